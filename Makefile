@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint netlists ngspice pins
+
+demo: ngspice
+	$(BIN)/python analysis/figure6.py out/demo
+	$(BIN)/hopwire build circuits/figure6.toml -o out/demo/figure6.cir
+	$(BIN)/hopwire campaign circuits/figure6.toml -o out/demo/campaign
+	@echo "The deck, the plots and the results are in out/demo."
+
+test: ngspice
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The decks of the small examples. A test fails when one is out of date.
+netlists: .venv/installed
+	for deck in netlists/*.cir; do \
+		$(BIN)/hopwire build circuits/$$(basename $$deck .cir).toml -o $$deck || exit; \
+	done
+
+ngspice: .venv/installed
+	$(BIN)/hopwire doctor --install
+
+pins: .venv/installed
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Hopwire needs Python 3.11 or later; name one, as in: make demo PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@

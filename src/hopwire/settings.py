@@ -1,0 +1,119 @@
+"""The base of every group of settings, and values written as engineers write them.
+
+The same classes serve the Python API and the sections of a design file, so both get the same
+checks and the same messages.
+"""
+
+import re
+from contextlib import suppress
+from functools import partial
+from math import isfinite
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from quantiphy import QuantiPhyError, Quantity
+
+from hopwire.draws import MAX_SEED
+from hopwire.errors import InputError, suggest
+
+
+class SettingError(InputError):
+    """A bad setting, with the path of keys that leads to it."""
+
+    def __init__(self, path: tuple[str | int, ...], reason: str) -> None:
+        super().__init__(path, reason)
+        self.path, self.reason = path, reason
+
+    def __str__(self) -> str:
+        place = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in self.path)
+        return f"{place.lstrip('.')}: {self.reason}" if place else self.reason
+
+
+class Settings(BaseModel):
+    """Immutable, checked settings. An unknown key is an error that suggests the nearest."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as failure:
+            raise _explain(failure, list(type(self).model_fields)) from None
+
+
+def _explain(failure: ValidationError, keys: list[str]) -> SettingError:
+    # A misspelt key also makes the right one go missing, and the spelling is the cause.
+    error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    path, value, context = error["loc"], error["input"], error.get("ctx", {})
+    match error["type"], context.get("error"):
+        case _, SettingError() as inner:
+            return SettingError(path + inner.path, inner.reason)
+        case _, ValueError() as cause:
+            reason = str(cause)
+        case "extra_forbidden", _:
+            reason = f"unknown key; {suggest(str(path[-1]), keys)}"
+        case "missing", _:
+            reason = "this key is required; add it"
+        case "literal_error", _:
+            choices = re.findall("'(.*?)'", context["expected"])
+            reason = f"unknown value {value!r:.60}; {suggest(str(value), choices)}"
+        case "tuple_type", _:
+            reason = f"{value!r:.60} is not a list; put it in [ ]"
+        case "model_type", _:
+            reason = f"{value!r:.60} is not a table; write {{ key = value }}"
+        case _:
+            reason = f"{value!r:.60} is not allowed; {error['msg'].replace('Input', 'it', 1)}"
+    return SettingError(path, reason)
+
+
+class _Engineering(Quantity):
+    """A quantity with only the prefixes that electronics uses, and no names or comments."""
+
+
+_Engineering.set_prefs(input_sf="TGMKkmuµμnpf", assign_rec=r"\A(?P<val>.*)\Z")
+
+
+def quantity(text: str, *units: str) -> float:
+    """Read ``4.7k``, ``4k7``, ``2.2meg`` or ``10 nF``. ``M`` is mega and ``m`` is milli."""
+    if "," in text:
+        raise InputError(f"the comma in {text!r:.60} is ambiguous; use a decimal point or drop it")
+    plain = re.sub("(?i)meg", "M", text.strip().removeprefix("±"))
+    plain = re.sub(r"^(\d+)([pnuµμmkKMGRV])(\d+)", r"\1.\3\2", plain)
+    with suppress(QuantiPhyError):
+        parsed = _Engineering(plain)
+        if parsed.units.lower() in ("", *map(str.lower, units)) and isfinite(parsed):
+            return float(parsed)
+    raise InputError(f'cannot read {text!r:.60}; write it like "4.7{units[0]}" or "470m{units[0]}"')
+
+
+def measured_in(*units: str) -> BeforeValidator:
+    """Lets a float field take text such as ``"10 nF"``. The first unit is the usual one."""
+    return BeforeValidator(partial(_value, units=units))
+
+
+def _value(value: object, units: tuple[str, ...]) -> object:
+    if isinstance(value, bool):
+        raise InputError(f"{str(value).lower()} is not a value; give a number")
+    return quantity(value, *units) if isinstance(value, str) else value
+
+
+def _share(value: object) -> object:
+    if isinstance(value, str) and value.rstrip().endswith("%"):
+        return quantity(value, "%") / 100
+    number = _value(value, ("%",))
+    if isinstance(number, int | float) and number >= 1:
+        raise InputError(f'{value!r} would be {number:.0%}; write "{number:g}%" for per cent')
+    return number
+
+
+OHMS = ("Ω", "ohm", "ohms", "R")
+
+Number = Annotated[float, measured_in("")]
+Volts = Annotated[float, measured_in("V")]
+Amps = Annotated[float, measured_in("A")]
+Ohms = Annotated[float, measured_in(*OHMS), Field(gt=0)]
+Seconds = Annotated[float, measured_in("s"), Field(gt=0)]
+Share = Annotated[float, BeforeValidator(_share), Field(ge=0, lt=1)]
+Count = Annotated[int, Field(strict=True, ge=0)]
+Positive = Annotated[int, Field(strict=True, ge=1)]
+Seed = Annotated[int, Field(strict=True, ge=0, le=MAX_SEED)]

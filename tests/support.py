@@ -1,0 +1,62 @@
+"""What many tests share."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.integrate import solve_ivp
+from scipy.special import expit
+
+import hopwire as hw
+
+ROOT = Path(__file__).parents[1]
+FIGURE6_STUCK = [(2, 6), (3, 3), (4, 7), (6, 5), (7, 1)]
+FIGURE6_COSTS = [165, 185, 243, 310, 361, 381]
+
+
+def figure6():
+    return hw.Assignment.read(ROOT / "circuits" / "figure6.csv")
+
+
+def public(name):
+    """A public file with a known answer. They are not ours to ship, so they may be absent."""
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"{name} is not beside the checkout")
+    return path
+
+
+def preset(row):
+    return hw.Tuning(preset=row and f"protzel-{row}")
+
+
+def solve(problem, *faults, hardware=None, tuning=None, simulation=None, seed=0):
+    circuit = hw.inject(hw.build(problem, hardware, tuning, seed), *faults)
+    return hw.evaluate(problem, hw.simulate(circuit, simulation))
+
+
+def equation_2(circuit, times, T=None, leak=1.0):
+    """Outputs from SciPy's integration of Eq. 2, from the circuit's own start noise."""
+    energy, activation = circuit.energy, circuit.energy.activation
+    T = energy.T.toarray() if T is None else T
+    slope = 4 * activation.gain
+
+    def outputs(u):
+        return expit(slope * (u - activation.threshold)) * ~energy.off
+
+    def jacobian(_, u):
+        return T * (slope * outputs(u) * (1 - outputs(u))) - np.eye(len(u)) * leak
+
+    start = activation.start + circuit.capacitors.start / circuit.start_noise * activation.noise
+    times = times / circuit.time_constant
+    solution = solve_ivp(
+        lambda _, u: T @ outputs(u) + energy.I - leak * u,
+        (0, times[-1]),
+        start,
+        method="LSODA",
+        jac=jacobian,
+        t_eval=times,
+        rtol=1e-10,
+        atol=1e-13,
+    )
+    return outputs(solution.y.T)
