@@ -1,0 +1,1 @@
+"""Optimisation problems, their energy functions and their files."""

@@ -1,0 +1,131 @@
+"""The quadratic energy that a Hopfield circuit descends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from hopwire.arrays import Bools, Floats, frozen
+from hopwire.errors import InputError
+
+MAX_NEURONS = 16_384
+MAX_WEIGHTS = 10_000_000
+
+START_NOISE = 1e-3
+"""How far outputs start from one another. SPICE's tolerances would lose the paper's 1e-6."""
+
+
+def require_neurons(count: int) -> None:
+    """Refuse a size before any memory is spent on it."""
+    if count > MAX_NEURONS:
+        raise InputError(
+            f"this needs {count:,} neurons and the limit is {MAX_NEURONS:,}; use a smaller problem"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Squares:
+    """The terms Σₖ weightₖ/2 · (coefficientsₖ·V − targetₖ)²."""
+
+    coefficients: sparse.csr_array
+    target: Floats
+    weight: Floats
+
+    @classmethod
+    def of(cls, coefficients: ArrayLike, target: float, weight: float) -> "Squares":
+        """One square for each row of `coefficients`, all with the same target and weight."""
+        rows = sparse.csr_array(coefficients, dtype=float)
+        return cls(rows, *(frozen(np.full(rows.shape[0], x)) for x in (target, weight)))
+
+    def __add__(self, other: "Squares") -> "Squares":
+        return Squares(
+            sparse.vstack([self.coefficients, other.coefficients], format="csr"),
+            frozen(np.concatenate([self.target, other.target])),
+            frozen(np.concatenate([self.weight, other.weight])),
+        )
+
+
+def row_sums(shape: tuple[int, int], factors: Floats | None = None) -> sparse.csr_array:
+    """Coefficients that add up each row of a grid, with a factor for each column."""
+    along = np.ones(shape[1]) if factors is None else factors
+    return sparse.kron(sparse.eye_array(shape[0]), sparse.csr_array([along]), format="csr")
+
+
+def column_sums(shape: tuple[int, int]) -> sparse.csr_array:
+    """Coefficients that add up each column of a grid."""
+    return sparse.hstack([sparse.eye_array(shape[1])] * shape[0], format="csr")
+
+
+@dataclass(frozen=True)
+class Activation:
+    """The transfer function V = 1/(1 + exp(−4·gain·(u − threshold))) of Eq. 1, and its start.
+
+    Every u starts at `start` ± `noise`.
+    """
+
+    gain: float
+    threshold: float
+    start: float
+    noise: float
+
+    @classmethod
+    def centred(cls, gain: float, threshold: float = 0.0) -> "Activation":
+        """Starts at V = 0.5 ± `START_NOISE`."""
+        return cls(gain, threshold, start=threshold, noise=START_NOISE / gain)
+
+
+@dataclass(frozen=True, eq=False)
+class Energy:
+    """E = −½·VᵀTV − IᵀV (Eq. 4), kept as its squares and the direct terms left beside them.
+
+    Neurons form a grid of `shape` and are numbered row by row. Those in `switched_off` have their
+    outputs grounded from outside.
+    """
+
+    shape: tuple[int, int]
+    squares: Squares
+    direct_T: sparse.csr_array
+    direct_I: Floats
+    activation: Activation
+    switched_off: Sequence[int] = ()
+
+    @property
+    def size(self) -> int:
+        """The number of neurons."""
+        return self.shape[0] * self.shape[1]
+
+    @property
+    def off(self) -> Bools:
+        """Whether each neuron is switched off."""
+        return np.isin(np.arange(self.size), self.switched_off)
+
+    @cached_property
+    def T(self) -> sparse.csr_array:
+        """The weights. Row i holds the inputs of neuron i."""
+        a = self.squares.coefficients
+        count = int(np.sum(np.diff(a.indptr).astype(np.int64) ** 2)) + self.direct_T.nnz
+        if count > MAX_WEIGHTS:
+            raise InputError(
+                f"this needs about {count:,} resistors and the limit is {MAX_WEIGHTS:,}; "
+                "use a smaller problem"
+            )
+        T = sparse.csr_array(self.direct_T - a.T @ sparse.diags_array(self.squares.weight) @ a)
+        T.eliminate_zeros()
+        T.sort_indices()
+        return T
+
+    @cached_property
+    def I(self) -> Floats:
+        """The bias of each neuron."""
+        squares = self.squares
+        return frozen(self.direct_I + squares.coefficients.T @ (squares.weight * squares.target))
+
+    def __call__(self, outputs: ArrayLike) -> Floats:
+        """E for one vector of outputs, or for each row of a matrix of them."""
+        V, squares = np.asarray(outputs, dtype=float), self.squares
+        residual = V @ squares.coefficients.T - squares.target
+        penalty = (residual**2 - squares.target**2) @ squares.weight / 2
+        return np.asarray(penalty - np.sum((V @ self.direct_T / 2 + self.direct_I) * V, axis=-1))

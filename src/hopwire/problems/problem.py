@@ -1,0 +1,183 @@
+"""What every problem provides: an energy, a read-out, a cost and a reference to score against."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from hopwire.arrays import Bools, Floats, frozen
+from hopwire.errors import InputError, suggest
+from hopwire.problems.energy import Energy, require_neurons
+from hopwire.settings import Number, SettingError, Settings
+
+Sense = Literal["min", "max"]
+Solution = dict[str, str] | dict[str, list[str]] | list[str]
+
+LARGEST_NUMBER = 1e100
+"""Sums and squares of numbers up to this stay finite."""
+
+_Weight = Annotated[Number, Field(ge=0, le=1e9)]
+
+
+class Tuning(Settings):
+    """The ``[energy]`` section: a row of the paper's tables, and overrides of single values."""
+
+    preset: str | None = None
+    A: _Weight | None = None
+    B: _Weight | None = None
+    C: _Weight | None = None
+    D: _Weight | None = None
+    gain: Annotated[Number, Field(ge=1e-6, le=1e9)] | None = None
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """The paper's A to D, its gain λ and its threshold u_s."""
+
+    A: float
+    B: float
+    C: float
+    D: float
+    gain: float
+    threshold: float = 0.0
+
+    def overridden(self, tuning: Tuning) -> "Parameters":
+        """These parameters, with those that `tuning` sets replaced."""
+        return replace(self, **tuning.model_dump(exclude={"preset"}, exclude_none=True))
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The best cost and the mean cost over all answers, in the user's units.
+
+    `exact` is false where `optimum` is only the best that a heuristic found.
+    """
+
+    optimum: float
+    average: float
+    exact: bool = True
+
+
+class Problem(ABC):
+    """An instance, laid out as a grid of yes-or-no decisions with one neuron for each.
+
+    A *state* is that grid as Booleans.
+    """
+
+    kind: ClassVar[str]
+    axes: ClassVar[tuple[str, str]]
+    """What a row and a column of the grid stand for."""
+    presets: ClassVar[Mapping[str, Parameters]]
+
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+    sense: Sense
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns of the grid."""
+        return len(self.rows), len(self.columns)
+
+    @property
+    def sign(self) -> int:
+        """The factor that turns the user's costs into costs to minimise."""
+        return 1 if self.sense == "min" else -1
+
+    @cached_property
+    def reference(self) -> Reference:
+        """The optimum and the average over all answers."""
+        nowhere = np.zeros(self.shape, bool)
+        reference = self.reference_given(nowhere, nowhere)
+        assert reference is not None
+        return reference
+
+    def read_out(self, outputs: Floats) -> tuple[Bools, float]:
+        """The state that a grid of outputs shows, and how far an output is from changing it."""
+        return outputs > 0.5, float(np.abs(outputs - 0.5).min())
+
+    @property
+    @abstractmethod
+    def magnitude(self) -> float:
+        """A bound on the size of the terms of a cost, from which its rounding error follows."""
+
+    @abstractmethod
+    def energy(self, tuning: Tuning | None = None) -> Energy:
+        """The energy whose minima are this problem's answers."""
+
+    @abstractmethod
+    def violation(self, state: Bools) -> str | None:
+        """The first constraint that `state` breaks, in words, or None if it is valid."""
+
+    @abstractmethod
+    def cost(self, state: Bools) -> float:
+        """The cost of a valid state, in the user's units."""
+
+    @abstractmethod
+    def solution(self, state: Bools) -> Solution:
+        """A valid state in the user's labels."""
+
+    @abstractmethod
+    def reference_given(self, high: Bools, low: Bools) -> Reference | None:
+        """The reference over answers with all of `high` on and all of `low` off.
+
+        None where there is no such answer, or where finding out would cost too much.
+        """
+
+    def _preset(self, name: str) -> Parameters:
+        if name not in self.presets:
+            reason = f"{self.kind} has no preset {name!r}; use one of {', '.join(self.presets)}"
+            raise SettingError(("energy", "preset"), reason)
+        return self.presets[name]
+
+
+def checked_numbers(values: ArrayLike, what: str) -> Floats:
+    """A read-only array of finite numbers."""
+    try:
+        array = frozen(values)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"the {what} are not a table of numbers; give rows of equal length"
+        ) from None
+    if (bad := np.argwhere(~(np.abs(array) <= LARGEST_NUMBER))).size:
+        position = ", ".join(str(index + 1) for index in bad[0])
+        raise InputError(
+            f"entry ({position}) of the {what} is {array[tuple(bad[0])]}; "
+            f"give a finite number within ±{LARGEST_NUMBER:g}"
+        )
+    return array
+
+
+def checked_square(values: ArrayLike, what: str, smallest: int) -> Floats:
+    """A read-only square matrix of finite numbers, of a size that Hopwire can build."""
+    matrix = checked_numbers(values, what)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or len(matrix) < smallest:
+        raise InputError(
+            f"the {what} are {' × '.join(map(str, matrix.shape))}; "
+            f"give a square matrix of at least {smallest} × {smallest}"
+        )
+    require_neurons(matrix.size)
+    return matrix
+
+
+def checked_labels(labels: Sequence[str] | None, count: int, what: str) -> tuple[str, ...]:
+    """`count` distinct labels: the user's, or the numbers from 1."""
+    names = tuple(map(str, range(1, count + 1) if labels is None else labels))
+    if len(names) != count:
+        raise InputError(f"there are {len(names)} {what} labels for {count} {what}s; give one each")
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise InputError(f"the {what} label {name!r} is used {times} times; make each distinct")
+    return names
+
+
+def checked_sense(sense: Sense) -> Sense:
+    """`sense`, if it is one."""
+    if sense not in ("min", "max"):
+        raise InputError(f"unknown sense {sense!r}; {suggest(str(sense), ('min', 'max'))}")
+    return sense
