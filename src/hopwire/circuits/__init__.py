@@ -1,0 +1,1 @@
+"""Parts, and the compiler that turns an energy into a netlist of them."""

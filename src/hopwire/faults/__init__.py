@@ -1,0 +1,1 @@
+"""Faults and variation. Each turns a circuit into another circuit."""
