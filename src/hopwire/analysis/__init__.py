@@ -1,0 +1,1 @@
+"""From waveforms to verdicts, and from verdicts to statistics."""

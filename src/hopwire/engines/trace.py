@@ -1,0 +1,61 @@
+"""What a run is asked for, and what it gives."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
+
+from hopwire.arrays import Floats
+from hopwire.circuits.circuit import Circuit
+from hopwire.settings import Seconds, Settings, Share
+
+
+class Simulation(Settings):
+    """The ``[simulation]`` section: how a circuit is run and read."""
+
+    deadline: Annotated[Seconds, Field(ge=1e-12, le=1e6)] | None = None
+    min_margin: Annotated[Share, Field(lt=0.5)] = 0.05
+    time_limit: Annotated[Seconds, Field(le=1e6)] | None = None
+
+
+class Status(StrEnum):
+    """How a run ended. Only `SETTLED` can be an answer; `SOLVER_FAILED` says nothing at all."""
+
+    SETTLED = "settled"
+    UNDECIDED = "undecided"
+    MOVING = "moving"
+    OSCILLATING = "oscillating"
+    SOLVER_FAILED = "solver-failed"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One call of the solver: its options, the time it was to reach, and why it was rejected."""
+
+    options: str
+    stop: float
+    failure: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Waveforms, with a row for each time and a column for each neuron. Empty if the solver failed.
+
+    An engine cannot read an answer, so its status is never `UNDECIDED`; `evaluate` finds that.
+    """
+
+    circuit: Circuit
+    settings: Simulation
+    status: Status
+    time: Floats = field(repr=False)
+    outputs: Floats = field(repr=False)
+    """As a share of V_ref."""
+    states: Floats = field(repr=False)
+    """In volts."""
+    engine: str
+    attempts: tuple[Attempt, ...]
+    deck: str = field(default="", repr=False)
+    """The deck of the last attempt."""
+    raw: bytes = field(default=b"", repr=False)
+    """ngspice's own file of the waveforms."""
