@@ -1,0 +1,5 @@
+"""``python -m hopwire``"""
+
+from hopwire.cli import main
+
+main()

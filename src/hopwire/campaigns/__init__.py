@@ -1,0 +1,1 @@
+"""Monte Carlo campaigns: what to try, running it, and what it shows."""

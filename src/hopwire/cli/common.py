@@ -1,0 +1,87 @@
+"""What the verbs share: arguments, exit codes and printing."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hopwire.errors import InputError, at
+
+if TYPE_CHECKING:
+    from hopwire.campaigns.study import Study
+    from hopwire.circuits.circuit import Circuit
+
+PICTURES = (".png", ".svg", ".pdf")
+
+Design = Annotated[Path, typer.Argument(metavar="DESIGN", help="A design file.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Picks the start noise.")]
+Faults = Annotated[
+    list[str] | None,
+    typer.Option("--fault", help="Such as stuck-high:2,6 or open:R12. Repeat it for more."),
+]
+
+
+class Exit(IntEnum):
+    """Exit codes."""
+
+    DONE = 0
+    MISSED = 1
+    BAD_INPUT = 2
+    SIMULATOR_FAILED = 3
+
+
+def circuit_of(design: Path, faults: list[str] | None, seed: int) -> tuple["Study", "Circuit"]:
+    """A design's nominal circuit, with the faults of the command line in it."""
+    from hopwire.design.loading import load
+    from hopwire.faults.kinds import inject, parse_fault
+
+    study = load(design)
+    with at("--fault"):
+        return study, inject(study.circuit(seed=seed), *map(parse_fault, faults or ()))
+
+
+def writable(path: Path, suffixes: Sequence[str], inputs: Iterable[Path] = ()) -> None:
+    """Check an output path before the work is done, and make its folder."""
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: cannot write this kind of file; end it in {', '.join(suffixes)}")
+    if path.exists() and any(path.samefile(source) for source in inputs):
+        raise InputError(f"{path}: this is an input of the design; choose another name")
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def plain(text: object) -> str:
+    """Text on one line that cannot drive a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def note(text: str) -> None:
+    """Say something beside the result."""
+    print(plain(text), file=sys.stderr)
+
+
+def show(as_json: bool, data: Mapping[str, object], lines: Iterable[str]) -> None:
+    """Print the result, as one JSON object or as lines for a person."""
+    print(json.dumps(data, allow_nan=False) if as_json else "\n".join(map(plain, lines)))
+
+
+def table(rows: Sequence[Sequence[object]], left: int = 1) -> list[str]:
+    """Rows as lines in aligned columns. The first `left` columns are flush left."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(width) if index < left else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in cells
+    ]
+
+
+def shown(value: float | None, spec: str) -> str:
+    """A number that may be unknown."""
+    return "-" if value is None else format(value, spec)

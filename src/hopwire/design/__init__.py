@@ -1,0 +1,1 @@
+"""The design file: its schema, loading it, and writing a first one."""

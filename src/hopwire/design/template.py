@@ -1,0 +1,102 @@
+"""A first design file for a problem file."""
+
+import os
+from math import ceil
+from pathlib import Path
+
+import tomli_w
+
+from hopwire.design.schema import KINDS
+from hopwire.errors import InputError, at, suggest
+from hopwire.problems.allocation import Allocation, Processors
+from hopwire.problems.assignment import Assignment
+from hopwire.problems.formats import orlib, tsplib
+from hopwire.problems.formats.table import parse_table
+from hopwire.problems.formats.text import read_text
+from hopwire.problems.problem import LARGEST_NUMBER, Problem
+from hopwire.problems.tsp import TSP
+
+_TEMPLATE = """\
+# A Hopwire design. Lines that start with # show a choice; remove the # to make it.
+
+[problem]
+kind = "{kind}"
+{file}
+{keys}
+
+[energy]
+# Without a preset, Hopwire chooses the weights and scales the costs.
+# preset = "{preset}"     # a row of the paper's tables; A, B, C, D and gain override it
+
+[hardware]
+neuron = "passive"
+wiring = "crossbar"
+amplifier = "ideal"
+series = "exact"
+# supply = "7.5V"          # plus and minus this
+
+[simulation]
+# deadline = "1ms"         # read the outputs at this time, and not when they have settled
+
+[campaign]
+trials = 50                # for each count of faults
+seed = 1
+tolerance = "0.1%"         # uniform, on every resistor
+min_quality = 0.8          # a trial survives if it is valid and reaches this q
+faults = [
+    {{ kind = "open", counts = [0, 1, 5] }},
+    {{ kind = "stuck-high", counts = [1, 2] }},
+]
+"""
+
+_ALLOCATION_KEYS = """\
+processors = {system.processors}
+replicas = {system.replicas}               # each task runs on this many processors
+capacity = {system.capacity:g}               # of one processor, in the units of the loads
+# failed = [2]             # processors that take no tasks, counted from 1"""
+
+
+def design_for(file: Path, folder: Path, kind: str | None = None) -> tuple[Problem, str]:
+    """The problem in `file`, and the text of a design for it that will be saved in `folder`."""
+    kind = kind or _guess_kind(file)
+    if kind not in KINDS:
+        raise InputError(f"--kind: unknown kind {kind!r}; {suggest(kind, KINDS)}")
+    problem: Problem
+    if kind == Allocation.kind:
+        problem = _allocation_that_fits(file)
+        keys = _ALLOCATION_KEYS.format(system=problem.system)
+    else:
+        problem = (TSP if kind == TSP.kind else Assignment).read(file)
+        keys = 'sense = "min"              # or "max"'
+    relative = Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
+    return problem, _TEMPLATE.format(
+        kind=kind,
+        file=tomli_w.dumps({"file": relative}).strip(),
+        keys=keys,
+        preset=list(problem.presets)[-1],
+    )
+
+
+def _guess_kind(file: Path) -> str:
+    with at(file):
+        text = read_text(file)
+        if tsplib.recognises(text):
+            return TSP.kind
+        if orlib.recognises(text):
+            return Assignment.kind
+        table = parse_table(text)
+        rows, columns = (
+            table.shape if table.shape[0] == table.shape[1] else table.without_index().shape
+        )
+    if 1 in (rows, columns):
+        return Allocation.kind
+    return TSP.kind if columns == 2 < rows else Assignment.kind
+
+
+def _allocation_that_fits(file: Path) -> Allocation:
+    """The loads on the paper's eight processors, with a capacity above 1 only if they need it."""
+    roomy = Allocation.read(file, Processors(capacity=LARGEST_NUMBER))
+    mean = roomy.loads.sum() * roomy.system.replicas / roomy.system.processors
+    return Allocation(
+        roomy.loads, Processors(capacity=ceil(mean + roomy.loads.max())), roomy.columns
+    )

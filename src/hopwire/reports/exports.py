@@ -1,0 +1,40 @@
+"""Tables for spreadsheets."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, fields
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from hopwire.campaigns.run import Results
+from hopwire.campaigns.trial import Result
+from hopwire.engines.trace import Trace
+
+
+def write_csv(
+    path: str | PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
+    """A CSV in which no text can be taken for a formula."""
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        writer.writerows([_inert(cell) for cell in row] for row in rows)
+
+
+def write_waveforms(trace: Trace, path: str | PathLike[str]) -> None:
+    """Seconds, the energy, and the volts on each output and state node, named as in the deck."""
+    circuit = trace.circuit
+    nodes = [circuit.nodes[node] for node in (*circuit.outputs, *circuit.states)]
+    columns = trace.time, circuit.energy(trace.outputs), trace.outputs * circuit.v_ref, trace.states
+    write_csv(path, ["time", "energy", *nodes], (row.tolist() for row in np.column_stack(columns)))
+
+
+def write_trials(results: Results, path: str | PathLike[str]) -> None:
+    """One line for each trial."""
+    write_csv(path, [field.name for field in fields(Result)], map(astuple, results.trials))
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith((*"=+-@",)) else cell
