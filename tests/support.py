@@ -47,7 +47,7 @@ def equation_2(circuit, times, T=None, leak=1.0):
     def jacobian(_, u):
         return T * (slope * outputs(u) * (1 - outputs(u))) - np.eye(len(u)) * leak
 
-    start = activation.start + circuit.capacitors.start / circuit.start_noise * activation.noise
+    start = activation.start + circuit.capacitors.start / circuit.sizing.volts
     times = times / circuit.time_constant
     solution = solve_ivp(
         lambda _, u: T @ outputs(u) + energy.I - leak * u,

@@ -1,3 +1,4 @@
+from .analysis.rules import check as check
 from .analysis.verdict import Verdict as Verdict
 from .analysis.verdict import evaluate as evaluate
 from .campaigns.run import Results as Results
@@ -7,8 +8,11 @@ from .campaigns.study import Instances as Instances
 from .campaigns.study import Study as Study
 from .circuits.circuit import Circuit as Circuit
 from .circuits.hardware import Hardware as Hardware
-from .circuits.hopfield import build as build
+from .circuits.hardware import ModelFile as ModelFile
+from .circuits.models import OpAmp as OpAmp
+from .compiler import build as build
 from .design.loading import load as load
+from .draws import Draws as Draws
 from .engines.ngspice.engine import deck as deck
 from .engines.ngspice.engine import simulate as simulate
 from .engines.trace import Simulation as Simulation
@@ -16,12 +20,24 @@ from .engines.trace import Status as Status
 from .engines.trace import Trace as Trace
 from .errors import InputError as InputError
 from .errors import SimulatorError as SimulatorError
+from .faults.fault import inject as inject
+from .faults.kinds import Bridge as Bridge
+from .faults.kinds import Dead as Dead
+from .faults.kinds import Drift as Drift
+from .faults.kinds import Lost as Lost
+from .faults.kinds import Offset as Offset
 from .faults.kinds import Open as Open
+from .faults.kinds import RailHigh as RailHigh
+from .faults.kinds import RailLow as RailLow
 from .faults.kinds import Short as Short
 from .faults.kinds import StuckHigh as StuckHigh
 from .faults.kinds import StuckLow as StuckLow
-from .faults.kinds import inject as inject
+from .faults.kinds import UpsetHigh as UpsetHigh
+from .faults.kinds import UpsetLow as UpsetLow
+from .faults.kinds import parse_fault as parse_fault
 from .faults.sampling import RandomFaults as RandomFaults
+from .faults.variation import Corner as Corner
+from .faults.variation import at_corner as at_corner
 from .netlists.deck import to_pyspice as to_pyspice
 from .problems.allocation import Allocation as Allocation
 from .problems.allocation import Processors as Processors
@@ -30,9 +46,11 @@ from .problems.energy import Energy as Energy
 from .problems.problem import Problem as Problem
 from .problems.problem import Tuning as Tuning
 from .problems.tsp import TSP as TSP
+from .reports.bom import write_bom as write_bom
 from .reports.curves import plot_degradation as plot_degradation
 from .reports.exports import write_trials as write_trials
 from .reports.exports import write_waveforms as write_waveforms
+from .reports.schematic import plot_schematic as plot_schematic
 from .reports.waveforms import plot as plot
 
 __version__: str

@@ -10,6 +10,7 @@ from enum import IntEnum
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri
 
 from hopwire.arrays import Floats, Ints
 from hopwire.errors import InputError
@@ -25,6 +26,11 @@ class Purpose(IntEnum):
     RESISTOR = 3
     FAULT_SITE = 4
     SEARCH = 5
+    POWER_UP = 6
+    OFFSET = 7
+    RESISTOR_DRIFT = 8
+    OFFSET_DRIFT = 9
+    FAULT_SIGN = 10
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,10 @@ class Draws:
     def signed(self, purpose: Purpose, parts: ArrayLike) -> Floats:
         """One number between −1 and 1 for each part index."""
         return 2 * self.uniform(purpose, parts) - 1
+
+    def normal(self, purpose: Purpose, parts: ArrayLike) -> Floats:
+        """One standard normal number for each part index."""
+        return np.asarray(ndtri(self.uniform(purpose, parts)))
 
     def shuffled(self, purpose: Purpose, parts: Ints) -> Ints:
         """`parts` in random order. Two parts keep their order whichever others are present."""

@@ -5,6 +5,7 @@ checks and the same messages.
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from math import isfinite
@@ -38,10 +39,11 @@ class Settings(BaseModel):
         try:
             super().__init__(**values)
         except ValidationError as failure:
-            raise _explain(failure, list(type(self).model_fields)) from None
+            raise explain(failure, list(type(self).model_fields)) from None
 
 
-def _explain(failure: ValidationError, keys: list[str]) -> SettingError:
+def explain(failure: ValidationError, keys: Sequence[str] = ()) -> SettingError:
+    """pydantic's complaint as one line with a remedy. `keys` are those that would be known."""
     # A misspelt key also makes the right one go missing, and the spelling is the cause.
     error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
     path, value, context = error["loc"], error["input"], error.get("ctx", {})
@@ -86,6 +88,11 @@ def quantity(text: str, *units: str) -> float:
     raise InputError(f'cannot read {text!r:.60}; write it like "4.7{units[0]}" or "470m{units[0]}"')
 
 
+def engineering(value: float, unit: str, digits: int = 3) -> str:
+    """Such as ``4.7 kΩ``."""
+    return str(Quantity(value, unit).render(prec=digits - 1)).replace(" u", " µ")
+
+
 def measured_in(*units: str) -> BeforeValidator:
     """Lets a float field take text such as ``"10 nF"``. The first unit is the usual one."""
     return BeforeValidator(partial(_value, units=units))
@@ -101,7 +108,7 @@ def _share(value: object) -> object:
     if isinstance(value, str) and value.rstrip().endswith("%"):
         return quantity(value, "%") / 100
     number = _value(value, ("%",))
-    if isinstance(number, int | float) and number >= 1:
+    if isinstance(number, int | float) and abs(number) >= 1:
         raise InputError(f'{value!r} would be {number:.0%}; write "{number:g}%" for per cent')
     return number
 
@@ -113,6 +120,7 @@ Volts = Annotated[float, measured_in("V")]
 Amps = Annotated[float, measured_in("A")]
 Ohms = Annotated[float, measured_in(*OHMS), Field(gt=0)]
 Seconds = Annotated[float, measured_in("s"), Field(gt=0)]
+Change = Annotated[float, BeforeValidator(_share), Field(gt=-1, lt=1)]
 Share = Annotated[float, BeforeValidator(_share), Field(ge=0, lt=1)]
 Count = Annotated[int, Field(strict=True, ge=0)]
 Positive = Annotated[int, Field(strict=True, ge=1)]

@@ -58,6 +58,25 @@ def test_init_then_simulate(hopwire, name, kind):
     assert "exists already" in hopwire("init", file, "-o", "designs/d.toml").err
 
 
+def test_check(hopwire, write):
+    assert hopwire("check", ROOT / "circuits" / "cmos-neuron.toml", "--json").json["models"]
+    outcome = hopwire("check", write("d.toml", SMALL + '[hardware]\nseries = "E12"'), "--json")
+    assert (outcome.code, [finding["rule"] for finding in outcome.json["findings"]]) == (
+        1,
+        ["rounding"],
+    )
+
+
+def test_build_writes_what_a_board_needs(hopwire):
+    files = ("-o", "d.cir", "--bom", "b.csv", "--schematic", "s.svg")
+    assert (
+        hopwire("build", ROOT / "circuits" / "real-parts.toml", "--corner", "hot", *files).code == 0
+    )
+    assert "temp=85" in Path("d.cir").read_text()
+    assert "op-amp, 3 MHz" in Path("b.csv").read_text()
+    assert b"<svg" in Path("s.svg").read_bytes()
+
+
 def test_campaign(hopwire, write):
     points = hopwire("campaign", write("d.toml", SMALL), "-o", "r", "--workers=1", "--json").json
     healthy, faulty = points["points"]

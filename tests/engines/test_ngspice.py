@@ -14,7 +14,7 @@ SMALL = hw.Assignment.random(3)
 
 
 def run(body, vectors=("v(a)",), stop=1e-3):
-    return process.run(f"test\nV1 a 0 1\nR1 a 0 1k\n{body}\n.end\n", vectors, stop, 30)
+    return process.run(process.Job(f"test\nV1 a 0 1\nR1 a 0 1k\n{body}\n.end\n", vectors, stop, 30))
 
 
 def test_a_sound_run_is_accepted():

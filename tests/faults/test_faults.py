@@ -5,8 +5,8 @@ from support import equation_2, figure6, preset
 import hopwire as hw
 from hopwire.circuits.parts import Role
 from hopwire.draws import Draws
-from hopwire.faults.kinds import parse_fault
-from hopwire.faults.sampling import with_tolerance
+from hopwire.faults.kinds import KINDS, parse_fault
+from hopwire.faults.variation import with_offsets, with_tolerance
 
 CIRCUIT = hw.build(figure6())
 
@@ -49,8 +49,12 @@ def test_names_read_back(name):
         (["open:C1x"], "no such"),
         (["stuck-high:0,1"], "rows are 1 to 7"),
         (["stuck-hi:1,1"], "did you mean 'stuck-high'"),
-        (["stuck-low:R1"], "write it like stuck-low:2,6"),
-        (["short:R1=0"], "cannot be simulated"),
+        (["stuck-low:R1"], "a neuron's row and column, like 2,6"),
+        (["lost:vcc"], "use V1 to V1, or ref_pos"),
+        (["stuck-low:1,1=2V"], "write it like stuck-low:2,6"),
+        (["bridge:1,1"], r"write it like bridge:2,6\+2,7"),
+        (["drift:R1=20"], 'write "20%"'),
+        (["short:R1=1u"], "cannot be simulated"),
         (["stuck-high:1,1", "stuck-low:1,1"], "already has stuck-high:1,1"),
     ],
 )
@@ -66,18 +70,18 @@ def draw(count, trial=0, **keys):
 def test_k_faults_are_the_first_k_of_one_sequence():
     assert draw(20, kind="open")[:5] == draw(5, kind="open") != draw(5, trial=1, kind="open")
     high, low = draw(5, kind="stuck-high"), draw(5, kind="stuck-low")
-    assert [(f.row, f.column) for f in high] == [(f.row, f.column) for f in low]
+    assert [fault.places for fault in high] == [fault.places for fault in low]
 
 
 @pytest.mark.parametrize(("on", "role"), [(None, Role.CONNECTION), ("leak", Role.LEAK)])
 def test_populations(on, role):
-    rows = [int(fault.part[1:]) - 1 for fault in draw(40, kind="short", on=on)]
+    rows = [int(fault.places[0][1:]) - 1 for fault in draw(40, kind="short", on=on)]
     assert set(CIRCUIT.resistors.role[rows]) == {role}
 
 
 def test_only_the_papers_placement_avoids_shared_lines():
     def clash(faults):
-        return len({f.row for f in faults}) < 3 or len({f.column for f in faults}) < 3
+        return any(len(set(line)) < 3 for line in zip(*(f.places[0] for f in faults), strict=True))
 
     trials = range(1000)
     assert not any(clash(draw(3, t, kind="stuck-high", placement="paper")) for t in trials)
@@ -89,3 +93,79 @@ def test_tolerance_is_uniform_within_its_limits():
     error = with_tolerance(CIRCUIT, 0.01, Draws()).resistors.value / CIRCUIT.resistors.value - 1
     assert 0.0098 < np.abs(error).max() < 0.01
     assert error.std() == pytest.approx(0.01 / np.sqrt(3), rel=0.06)
+
+
+SMALL = hw.Assignment.random(3)
+REAL = hw.build(SMALL, hw.Hardware(amplifier="opamp", neuron="integrator", wiring="bus"))
+
+
+def final(circuit, name, node):
+    trace = hw.simulate(hw.inject(circuit, parse_fault(name)))
+    return trace.volts[-1, circuit.nodes.index(node)]
+
+
+@pytest.mark.parametrize(
+    ("name", "node", "volts"),
+    [
+        ("stuck-high:vbus1", "vbus1", 7.5),
+        ("stuck-low:u2_2", "u2_2", -7.5),
+        ("dead:vbus2", "vbus2", 0),
+        ("short:C1", "u1_1", 0),
+        ("short:S1", "u1_1", 0),
+        ("rail-low:1,1", "v1_1", -7.475),
+        ("lost:ref_neg", "ref_neg", 0),
+        ("drift:vcc=-10%", "vcc", 6.75),
+        ("offset:vbus1=20mV", "sbus1", 0.02),
+    ],
+)
+def test_each_fault_has_its_physical_effect(name, node, volts):
+    assert final(REAL, name, node) == pytest.approx(volts, abs=2e-3)
+
+
+@pytest.mark.parametrize("amplifier", ["ideal", "opamp"])
+def test_a_bridge_ties_two_outputs_and_is_flagged(amplifier):
+    circuit = hw.build(SMALL, hw.Hardware(amplifier=amplifier))
+    assert hw.evaluate(SMALL, hw.simulate(circuit)).overcurrent == ()
+    trace = hw.simulate(hw.inject(circuit, hw.Bridge((1, 1), (1, 2)), hw.RailHigh(3, 3)))
+    assert trace.outputs[-1, 0] == pytest.approx(trace.outputs[-1, 1], abs=0.03)
+    assert trace.outputs[-1, 8] > 1.4
+    assert "U9" in hw.evaluate(SMALL, trace).overcurrent
+
+
+def test_an_upset_ends_and_the_circuit_recovers():
+    loser = hw.simulate(CIRCUIT).outputs[-1].argmin()
+    trace = hw.simulate(
+        hw.inject(CIRCUIT, hw.UpsetHigh(CIRCUIT.position(loser), value="2us", start="1ms"))
+    )
+    forced = trace.time[(trace.outputs[:, loser] > 0.9)]
+    assert (forced.min(), forced.max()) == pytest.approx((1e-3, 1.002e-3), abs=2e-8)
+    verdict = hw.evaluate(figure6(), trace)
+    assert (verdict.cost, verdict.settling_time > 1e-3) == (165, True)
+
+
+def test_an_open_capacitor_lets_its_neuron_run_ahead():
+    healthy, faulty = (hw.simulate(c) for c in (CIRCUIT, hw.inject(CIRCUIT, hw.Open("C1"))))
+    early = [np.interp(1e-8, trace.time, trace.outputs[:, 0]) for trace in (healthy, faulty)]
+    assert early[1] < 0.01 < 0.3 < early[0]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_can_be_drawn_named_and_run(kind):
+    faults = hw.RandomFaults(kind=kind, counts=[2]).draw(REAL, 2, Draws())
+    assert [parse_fault(str(fault)) for fault in faults] == faults
+    assert hw.simulate(hw.inject(REAL, *faults)).status != "solver-failed"
+
+
+def test_offsets_are_zero_until_they_are_drawn():
+    circuit = hw.build(hw.Assignment.random(20), hw.Hardware(amplifier="opamp"))
+    assert not circuit.amplifiers.offset.any()
+    assert with_offsets(circuit, Draws()).amplifiers.offset.std() == pytest.approx(1e-3, rel=0.08)
+
+
+def test_a_corner_moves_supplies_and_each_resistor_by_its_own_coefficient():
+    hot = hw.at_corner(REAL, hw.Corner(supply="-10%", temperature="127°C"))
+    trace = hw.simulate(hot)
+    volts = dict(zip(hot.nodes, trace.volts[-1], strict=True))
+    assert (volts["vcc"], volts["out_high"], volts["ref_neg"]) == pytest.approx((6.75, 4.5, -5))
+    assert 0.0045 < np.abs(hot.resistors.value / REAL.resistors.value - 1).max() < 0.005
+    assert "temp=127" in trace.deck

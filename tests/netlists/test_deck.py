@@ -39,7 +39,9 @@ def test_the_pyspice_circuit_is_the_decks_and_can_be_extended():
     assert deck.split("* Analysis")[0].split() == str(spice).split()
     spice.R("probe", "v1_7", "probe", 1e6)
     spice.R("load", "probe", 0, 1e6)
-    run = process.run(f"{spice}.tran 1n 1m 0 10u uic\n.end\n", ["v(v1_7)", "v(probe)"], 1e-3, 60)
+    run = process.run(
+        process.Job(f"{spice}.tran 1n 1m 0 10u uic\n.end\n", ["v(v1_7)", "v(probe)"], 1e-3, 60)
+    )
     output, probe = run.values[-1]
     assert probe == pytest.approx(output / 2)
     assert output > 4

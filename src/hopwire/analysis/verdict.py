@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from hopwire.analysis.power import Meter
 from hopwire.arrays import Floats, frozen
 from hopwire.engines.motion import settling_time
 from hopwire.engines.trace import Status, Trace
@@ -33,6 +34,13 @@ class Verdict:
     """How much worse than the optimum the cost is, as a share of it. None if that is 0."""
     margin: float | None = None
     settling_time: float | None = None
+    """From the end of the reset."""
+    power: float | None = None
+    """Watts, while the answer is held."""
+    energy: float | None = None
+    """Joules, over the settling time."""
+    overcurrent: tuple[str, ...] = ()
+    """The amplifiers that end up driving more than `max_load`."""
     outputs: Floats | None = field(default=None, repr=False, compare=False)
     """The final grid, from 0 to 1."""
 
@@ -50,10 +58,13 @@ def evaluate(problem: Problem, trace: Trace, *, conditional: bool = True) -> Ver
 
     outputs = frozen(trace.outputs[-1].reshape(problem.shape).clip(0, 1))
     state, margin = problem.read_out(outputs)
-    verdict = replace(verdict, outputs=outputs, margin=margin)
+    settled = settling_time(trace.time, trace.outputs) if trace.status is Status.SETTLED else 0.0
+    meter = Meter(trace, until=settled)
+    verdict = replace(verdict, outputs=outputs, margin=margin, overcurrent=meter.overloaded)
     if trace.status is not Status.SETTLED:
         return replace(verdict, reason=f"still {trace.status} at {trace.time[-1]:.3g} s")
-    verdict = replace(verdict, settling_time=settling_time(trace.time, trace.outputs))
+    taken = max(settled - trace.circuit.release, 0)
+    verdict = replace(verdict, settling_time=taken, power=meter.power, energy=meter.energy)
     if margin <= 0 or margin < trace.settings.min_margin:
         reason = f"the margin is {margin:.3f}, and min_margin is {trace.settings.min_margin:g}"
         return replace(verdict, status=Status.UNDECIDED, reason=reason)

@@ -1,6 +1,6 @@
 """Everything that decides a campaign's results, and the trials that follow from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,14 +10,19 @@ from pydantic import Field
 
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.hardware import Hardware
-from hopwire.circuits.hopfield import build
+from hopwire.circuits.hopfield import compile_energy
+from hopwire.circuits.models import Library
 from hopwire.draws import Draws
 from hopwire.engines.trace import Simulation
+from hopwire.errors import InputError, suggest
 from hopwire.faults.sampling import RandomFaults
+from hopwire.faults.variation import Corner
 from hopwire.problems.problem import Problem, Tuning
 from hopwire.settings import Number, Positive, Seed, Settings, Share
+from hopwire.vendors.library import library
 
 MAX_TRIALS = 10**9
+NOMINAL = "nominal"
 
 
 class Campaign(Settings):
@@ -45,6 +50,7 @@ class Point:
 
     faults: RandomFaults | None
     count: int
+    corner: str = NOMINAL
 
 
 @dataclass(frozen=True)
@@ -66,8 +72,26 @@ class Study:
     tuning: Tuning = field(default_factory=Tuning)
     simulation: Simulation = field(default_factory=Simulation)
     campaign: Campaign = field(default_factory=Campaign)
-    files: tuple[Path, ...] = ()
-    """The design file and the files that it names, if the study was loaded."""
+    corners: Mapping[str, Corner] = field(default_factory=dict)
+    sources: tuple[Path, ...] = ()
+    """The design file and its problem file, if the study was loaded."""
+
+    @cached_property
+    def library(self) -> Library:
+        """Measured once, so that every worker designs for the same figures."""
+        return library(self.hardware)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Every file that it was read from."""
+        return (*self.sources, *self.library.files)
+
+    def corner(self, name: str) -> Corner:
+        """One of `corners`, or the nominal one."""
+        known = {NOMINAL: Corner(), **self.corners}
+        if name not in known:
+            raise InputError(f"there is no corner {name!r:.60}; {suggest(name, known)}")
+        return known[name]
 
     @property
     def instances(self) -> int:
@@ -76,9 +100,11 @@ class Study:
 
     @cached_property
     def points(self) -> tuple[Point, ...]:
-        """One for each count of each entry of faults."""
-        points = [Point(entry, count) for entry in self.campaign.faults for count in entry.counts]
-        return tuple(points or [Point(None, 0)])
+        """One for each count of each entry of faults, at each corner."""
+        plans: list[tuple[RandomFaults | None, int]]
+        plans = [(entry, count) for entry in self.campaign.faults for count in entry.counts]
+        corners = dict.fromkeys([NOMINAL, *self.corners])
+        return tuple(Point(*plan, corner) for corner in corners for plan in plans or [(None, 0)])
 
     @property
     def total_trials(self) -> int:
@@ -90,7 +116,8 @@ class Study:
         problem = (
             self.problem.make(instance) if isinstance(self.problem, Instances) else self.problem
         )
-        return build(problem, self.hardware, self.tuning, seed)
+        circuit = compile_energy(problem, problem.energy(self.tuning), self.hardware, self.library)
+        return circuit.restarted(Draws(seed))
 
     def trial(self, number: int) -> Trial:
         """All points see the same boards: the same instances, tolerances and start noise."""

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from hopwire.analysis.statistics import share_interval
-from hopwire.campaigns.study import Point, Study
+from hopwire.campaigns.study import NOMINAL, Point, Study
 from hopwire.campaigns.trial import Result
 from hopwire.engines.trace import Status
 
@@ -20,6 +20,7 @@ class PointSummary:
     fault: str
     on: str | None
     placement: str
+    corner: str
     count: int
     trials: int
     valid: int
@@ -33,7 +34,8 @@ class PointSummary:
     @property
     def label(self) -> str:
         """The kind of fault and where it falls."""
-        return f"{self.fault} on {self.on} ({self.placement})" if self.on else "no faults"
+        where = f"{self.fault} on {self.on} ({self.placement})" if self.on else "no faults"
+        return where if self.corner == NOMINAL else f"{where}, {self.corner}"
 
     @property
     def valid_share(self) -> float | None:
@@ -63,6 +65,7 @@ def _summary(study: Study, point: Point, results: Sequence[Result]) -> PointSumm
         fault=point.faults.kind if point.faults else "none",
         on=point.faults.population if point.faults else None,
         placement=point.faults.placement if point.faults else "anywhere",
+        corner=point.corner,
         count=point.count,
         trials=len(results),
         valid=sum(result.valid for result in results),

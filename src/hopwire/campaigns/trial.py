@@ -8,8 +8,8 @@ from hopwire.campaigns.study import Study, Trial
 from hopwire.circuits.circuit import Circuit
 from hopwire.engines.ngspice.engine import simulate
 from hopwire.engines.trace import Status
-from hopwire.faults.kinds import inject
-from hopwire.faults.sampling import with_tolerance
+from hopwire.faults.fault import inject
+from hopwire.faults.variation import at_corner, with_offsets, with_tolerance
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,9 @@ class Result:
     gap: float | None
     margin: float | None
     settling_time: float | None
+    power: float | None
+    energy: float | None
+    overcurrent: str
     reason: str | None
     attempts: str
 
@@ -44,6 +47,7 @@ class Bench:
         study, draws = self.study, trial.draws
         board = with_tolerance(self._healthy(trial.instance), study.campaign.tolerance, draws)
         point = study.points[trial.point]
+        board = at_corner(with_offsets(board, draws), study.corner(point.corner), draws)
         faults = point.faults.draw(board, point.count, draws) if point.faults else []
         return inject(board.restarted(draws), *faults)
 
@@ -67,6 +71,9 @@ class Bench:
             verdict.gap,
             verdict.margin,
             verdict.settling_time,
+            verdict.power,
+            verdict.energy,
+            " ".join(verdict.overcurrent),
             verdict.reason,
             " ".join(attempt.options for attempt in trace.attempts),
         )

@@ -1,24 +1,59 @@
-"""A netlist, with just enough about its origin to read and label its outputs."""
+"""A netlist, with just enough about its origin to read, label and check it."""
 
 from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 
 from hopwire.arrays import Bools, Ints
-from hopwire.circuits.models import Model
-from hopwire.circuits.parts import Amplifiers, Capacitors, Resistors, Role, Sources, Switches
+from hopwire.circuits.hardware import Hardware
+from hopwire.circuits.models import Model, OpAmp, Subcircuit, VendorNeuron, VendorOpAmp, figures
+from hopwire.circuits.parts import (
+    Amplifiers,
+    Capacitors,
+    P,
+    Parts,
+    Resistors,
+    Role,
+    Sources,
+    Switches,
+)
+from hopwire.circuits.stability import Loop
+from hopwire.circuits.wiring import Plan
 from hopwire.draws import Draws, Purpose
 from hopwire.problems.energy import Energy
 from hopwire.problems.problem import Problem
 
+ROOM_TEMPERATURE = 27.0
+"""In °C, as in SPICE."""
+
 
 @dataclass(frozen=True)
 class Damage:
-    """The record of an injected fault: its name, the part it is in, and that part's neuron."""
+    """The record of an injected fault: its name, the part it is in, and the neurons it is at."""
 
     name: str
     part: str
-    neuron: int
+    neurons: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Sizing:
+    """What the compiler decided for the healthy circuit."""
+
+    wanted: Plan
+    built: Plan
+    """The weights that the energy asks for, and those that the values in stock give."""
+    unit: float
+    """The resistance of a weight of 1 into a neuron."""
+    start: float
+    """The u of an empty capacitor."""
+    volts: float
+    """On a state node, for a u of 1. Negative behind an integrator."""
+    wanted_gain: float
+    gain: float
+    """Of an output stage."""
+    loop: Loop
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +62,8 @@ class Circuit:
 
     problem: Problem
     energy: Energy
+    hardware: Hardware
+    sizing: Sizing
 
     nodes: tuple[str, ...]
     resistors: Resistors
@@ -41,9 +78,9 @@ class Circuit:
     states: Ints
     """The node whose voltage stands for each neuron's u."""
     v_ref: float
+    supply: float
     time_constant: float
-    start_noise: float
-    """The largest voltage that a capacitor starts with."""
+    temperature: float = ROOM_TEMPERATURE
     damage: tuple[Damage, ...] = ()
 
     def __repr__(self) -> str:
@@ -51,14 +88,40 @@ class Circuit:
         return f"<Circuit: {self.energy.size} neurons, {len(self.resistors)} resistors{faults}>"
 
     @property
-    def loop_gain(self) -> float:
-        """A bound on the gain around any loop, as designed."""
-        return float(self.energy.activation.gain * abs(self.energy.T).sum(axis=1).max())
+    def opamp(self) -> OpAmp | None:
+        """The figures of its op-amps, if they are real."""
+        return next(filter(None, map(figures, self.models)), None)
 
     @property
-    def noise_driven(self) -> bool:
-        """Whether the biases are so alike that it takes the start noise to tell neurons apart."""
-        return len(np.unique(self.energy.I)) <= 2 * max(self.energy.shape)
+    def imported(self) -> list[Subcircuit]:
+        """The subcircuits that came from the user's files."""
+        return [m.subcircuit for m in self.models if isinstance(m, VendorOpAmp | VendorNeuron)]
+
+    @property
+    def release(self) -> float:
+        """When the reset ends and the circuit starts to solve."""
+        return float(self.sources.off[self.sources.rows(Role.RESET)].max(initial=0))
+
+    @property
+    def last_event(self) -> float:
+        """When a source changes for the last time."""
+        return float(self.sources.off[np.isfinite(self.sources.off)].max(initial=0))
+
+    @property
+    def loop_gain(self) -> float:
+        """A bound on the gain around any loop, as designed."""
+        energy = self.energy
+        a = abs(energy.squares.coefficients)
+        weights = abs(energy.direct_T).sum(axis=1) + a.T @ (energy.squares.weight * a.sum(axis=1))
+        return float(energy.activation.gain * weights.max())
+
+    def table(self, kind: type[P]) -> P:
+        """Its parts of one kind."""
+        return cast(P, getattr(self, kind.__name__.lower()))
+
+    def having(self, parts: Parts) -> "Circuit":
+        """The circuit with another table of one kind of part."""
+        return replace(self, **cast(Any, {type(parts).__name__.lower(): parts}))
 
     def position(self, neuron: int) -> tuple[int, int]:
         """A neuron's row and column, counted from 1."""
@@ -66,10 +129,19 @@ class Circuit:
         return row + 1, column + 1
 
     def restarted(self, draws: Draws) -> "Circuit":
-        """The same circuit with other start noise, which is what breaks ties."""
-        noise = draws.signed(Purpose.START, np.arange(len(self.capacitors)))
-        capacitors = self.capacitors.changed(..., start=self.start_noise * noise)
-        return replace(self, capacitors=capacitors)
+        """The same circuit with other start noise, which is what breaks ties.
+
+        A board with a reset powers up in any state, and the noise is what its switches leave.
+        """
+        neurons, volts = np.arange(self.energy.size), self.sizing.volts
+        start = volts * self.energy.activation.noise * draws.signed(Purpose.START, neurons)
+        switches, resets = self.switches, self.switches.rows(Role.RESET)
+        if resets.size:
+            switches = switches.changed(resets, level=start)
+            start = volts / self.energy.activation.gain * draws.signed(Purpose.POWER_UP, neurons)
+        return replace(
+            self, switches=switches, capacitors=self.capacitors.changed(..., start=start)
+        )
 
     def stuck(self) -> tuple[Bools, Bools]:
         """Grids of the neurons whose outputs are held high, and held low."""

@@ -1,19 +1,14 @@
-"""From an energy to the circuit of the paper's Figure 1.
+"""From an energy to a Hopfield circuit: the paper's Figure 1, and its buildable relatives."""
 
-A passive node leaks through every resistor on it, so Eq. 2 with τ = 1 beside large weights would
-need a negative rᵢ. The voltage is scaled instead. With a conductance g for a weight of 1 and every
-node filled up to g·G by its rᵢ, the node sits at (u − u₀)·V_ref/G, τ is C/(g·G), and the amplifier
-has the gain λ·G. Measuring from the start value u₀ makes an empty capacitor the start state.
-"""
-
-import eseries
 import numpy as np
 
-from hopwire.arrays import Floats, Ints
-from hopwire.circuits.circuit import Circuit
+from hopwire.arrays import Ints
+from hopwire.circuits import neurons
+from hopwire.circuits.circuit import Circuit, Sizing
 from hopwire.circuits.draft import Draft
 from hopwire.circuits.hardware import Hardware
-from hopwire.circuits.models import Inverter, Sigmoid
+from hopwire.circuits.models import Library, Sigmoid
+from hopwire.circuits.neurons import Inputs
 from hopwire.circuits.parts import (
     GROUND,
     Amplifiers,
@@ -23,76 +18,71 @@ from hopwire.circuits.parts import (
     Sources,
     Switches,
 )
-from hopwire.draws import Draws
-from hopwire.errors import InputError
-from hopwire.problems.problem import Problem, Tuning
+from hopwire.circuits.stability import Loop
+from hopwire.circuits.stages import Stage, output_stages
+from hopwire.circuits.values import capacitance
+from hopwire.circuits.wiring import Wiring, plan
+from hopwire.problems.energy import Energy
+from hopwire.problems.problem import Problem
+from hopwire.settings import SettingError
 
-_SWITCH_OHMS = 1.0
 _USUAL_TIME_CONSTANT = 10e-6
+_TIME_MARGIN = 10
+"""How much slower than they must be the neurons are made, when the designer leaves τ open."""
 
 
-def build(
-    problem: Problem, hardware: Hardware | None = None, tuning: Tuning | None = None, seed: int = 0
+def compile_energy(
+    problem: Problem, energy: Energy, hardware: Hardware, library: Library
 ) -> Circuit:
-    """Compile a problem. `seed` picks the start noise."""
-    hardware, energy = hardware or Hardware(), problem.energy(tuning)
-    activation, v_ref, draft = energy.activation, hardware.v_ref, Draft()
-    neurons = np.arange(energy.size)
+    """The circuit, with every capacitor empty."""
+    draft, activation = Draft(hardware, library), energy.activation
+    if draft.swing < hardware.supply / 10:
+        raise SettingError(("hardware", "supply"), "leaves the op-amp no swing; raise it")
     names = [f"{row + 1}_{column + 1}" for row, column in np.ndindex(energy.shape)]
-    state, true, inverted = (draft.nodes(letter + name for name in names) for letter in "uvn")
-    references = draft.nodes(["ref_pos", "ref_neg"])
-    draft.add(Sources.of(role=Role.REFERENCE, node=references, value=[v_ref, -v_ref]))
+    everyone, outputs = np.arange(energy.size), draft.nodes("v", names)
+    driven = _switch_off(draft, np.flatnonzero(energy.off), outputs, names)
 
-    T, bias = energy.T.tocoo(), energy.I - activation.start
-    signed = np.concatenate([T.data, bias])
-    weight, neuron = np.abs(signed), np.concatenate([T.row, neurons])
-    if not weight.any():
-        raise InputError("every weight of the energy is 0; raise A, B, C or D")
-    driver = np.where(
-        signed > 0,
-        np.append(true[T.col], np.full(energy.size, references[0])),
-        np.append(inverted[T.col], np.full(energy.size, references[1])),
-    )
-    role = np.append(
-        np.where(T.row == T.col, Role.SELF, Role.CONNECTION), [Role.BIAS] * energy.size
-    )
-    loads = np.bincount(driver[role != Role.BIAS], weight[role != Role.BIAS], minlength=1)
-    unit = _unit_resistance(weight, loads.max(), hardware)
-    kept = weight * 2 * hardware.max_resistance > unit
-    ohms = np.minimum(unit / weight[kept], hardware.max_resistance)
-    neuron = neuron[kept]
-    draft.add(
-        Resistors.of(role=role[kept], neuron=neuron, a=state[neuron], b=driver[kept], value=ohms)
-    )
+    # A user's neuron has its gain and threshold already, so the node's scale and zero adapt to it.
+    own, load, start = library.neuron, 0.0, activation.start
+    if own:
+        load = own.measured.gain / activation.gain
+        start = activation.threshold - own.measured.threshold * load / draft.v_ref
+    weights = plan(energy, start, hardware.wiring)
+    wiring = Wiring(draft, weights, outputs, names)
+    if hardware.neuron == "integrator":
+        resting = energy.pull(energy.resting_state) + energy.I - start
+        inputs = neurons.integrator(draft, wiring, names, resting)
+    else:
+        inputs = neurons.passive(draft, wiring, names, load)
 
-    taken = np.bincount(neuron, 1 / ohms, minlength=energy.size)
-    total = taken.max() + 1 / ohms.min()
-    leak = 1 / (total - taken)
-    draft.add(Resistors.of(role=Role.LEAK, neuron=neurons, a=state, b=GROUND, value=leak))
-    farads = (
-        hardware.time_constant * total
-        if hardware.time_constant
-        else eseries.find_greater_than_or_equal(eseries.E6, _USUAL_TIME_CONSTANT * total)
-    )
-    draft.add(Capacitors.of(role=Role.TIMING, neuron=neurons, a=state, b=GROUND, value=farads))
+    volts, v_ref = inputs.volts, draft.v_ref
+    wanted = Sigmoid(activation.gain * v_ref / volts, (activation.threshold - start) * volts, v_ref)
+    if own:
+        pins = {"plus": inputs.states, "out": driven, "inverse": wiring.inverses}
+        draft.amplifiers(Role.OUTPUT, everyone, own, **pins, **draft.supplies())
+        stage = Stage(own.measured.gain, own.lags[0])
+    else:
+        stage = output_stages(draft, wanted, inputs.states, driven, names)
 
-    volts = v_ref / (total * unit)  # on a state node, for a u of 1
-    sigmoid = Sigmoid(
-        activation.gain * v_ref / volts, (activation.threshold - activation.start) * volts, v_ref
-    )
-    out = _switch_off(draft, np.flatnonzero(energy.off), true, names)
-    for part, model, nodes in (
-        (Role.OUTPUT, sigmoid, (state, out)),
-        (Role.INVERTER, Inverter(), (true, inverted)),
-    ):
-        index = draft.model(model)
+    lags = _lags(draft, inputs, stage)
+    loop = Loop(energy, stage.gain * abs(volts) / v_ref, lags)
+    safe = max(_USUAL_TIME_CONSTANT, _TIME_MARGIN * max(loop.limit_at_start(), sum(lags)))
+    farads = capacitance(inputs.ohms, safe, hardware)
+    ends = {"neuron": everyone, "a": inputs.states, "b": inputs.returns}
+    draft.add(Capacitors.of(role=Role.TIMING, value=farads, **ends))
+    if library != Library() if hardware.reset is None else hardware.reset:
+        control = draft.source("reset", Role.RESET, 1, off=_reset_time(draft, farads, lags))
         draft.add(
-            Amplifiers.of(role=part, neuron=neurons, model=index, plus=nodes[0], out=nodes[1])
+            Switches.of(role=Role.RESET, control=control, value=hardware.switch_resistance, **ends)
         )
 
     return Circuit(
         problem,
         energy,
+        hardware,
+        Sizing(
+            weights, inputs.built, wiring.unit, start, volts, abs(wanted.gain), stage.gain, loop
+        ),
         tuple(draft.node_names),
         draft.table(Resistors),
         draft.table(Capacitors),
@@ -100,44 +90,43 @@ def build(
         draft.table(Amplifiers),
         draft.table(Switches),
         tuple(draft.models),
-        outputs=true,
-        states=state,
+        outputs=outputs,
+        states=inputs.states,
         v_ref=v_ref,
-        time_constant=farads / total,
-        start_noise=activation.noise * volts,
-    ).restarted(Draws(seed))
-
-
-def _unit_resistance(weights: Floats, heaviest_load: float, hardware: Hardware) -> float:
-    """The resistance for a weight of 1.
-
-    It is the lowest that keeps a decade above the smallest resistor and overloads no output,
-    raised until the commonest weight is a preferred value.
-    """
-    least = max(
-        10 * hardware.min_resistance * weights.max(),
-        hardware.v_ref * heaviest_load / hardware.max_load,
+        supply=hardware.supply,
+        time_constant=farads * inputs.ohms,
     )
-    values, counts = np.unique(weights[weights > 0], return_counts=True)
-    common = values[counts.argmax()]
-    return float(common * eseries.find_greater_than_or_equal(eseries.E24, least / common))
 
 
-def _switch_off(draft: Draft, neurons: Ints, outputs: Ints, names: list[str]) -> Ints:
+def _switch_off(draft: Draft, off: Ints, outputs: Ints, names: list[str]) -> Ints:
     """Part some outputs from their amplifiers and ground them. Gives the node each one drives."""
     driven = outputs.copy()
-    if neurons.size:
-        driven[neurons] = draft.nodes(f"a{names[neuron]}" for neuron in neurons)
-        control = draft.node("disable")
-        draft.add(Sources.of(role=Role.DISABLE, node=control, value=1))
+    if off.size:
+        driven[off] = draft.nodes("a", (names[neuron] for neuron in off))
+        control, ohms = draft.source("disable", Role.DISABLE, 1), draft.hardware.switch_resistance
         draft.add(
             Switches.of(
-                role=Role.DISABLE,
-                neuron=neurons,
-                a=outputs[neurons],
-                b=GROUND,
-                control=control,
-                value=_SWITCH_OHMS,
+                role=Role.DISABLE, neuron=off, a=outputs[off], b=GROUND, control=control, value=ohms
             )
         )
     return driven
+
+
+def _lags(draft: Draft, inputs: Inputs, stage: Stage) -> tuple[float, float, float]:
+    """Round the inhibiting loop: the integrator, the output stage, and the summer or inverter."""
+    built, opamp = inputs.built, draft.opamp
+    if built.summers.nnz:
+        noise_gain = 1 + (abs(built.summers).sum(axis=1) * built.summer_gain).max()
+        back = opamp.lag(noise_gain) if opamp else 0.0
+    elif draft.library.neuron:
+        back = draft.library.neuron.lags[1]
+    else:
+        back = opamp.lag(2) if opamp else 0.0
+    return inputs.lag, stage.lag, back
+
+
+def _reset_time(draft: Draft, farads: float, lags: tuple[float, ...]) -> float:
+    """Long enough to empty the capacitors, and for every amplifier to slew and settle."""
+    hardware = draft.hardware
+    slewing = 2 * hardware.supply / draft.opamp.slew_rate if draft.opamp else 0.0
+    return float(f"{30 * (hardware.switch_resistance * farads + sum(lags)) + 3 * slewing:.2g}")

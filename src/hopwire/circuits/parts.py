@@ -6,7 +6,7 @@ rows but never remove one, so a designator means the same part in every trial.
 
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,8 +31,14 @@ class Role(IntEnum):
     TIMING = 5
     OUTPUT = 6
     INVERTER = 7
-    REFERENCE = 8
-    DISABLE = 9
+    INTEGRATOR = 8
+    SUMMER = 9
+    REFERENCE = 10
+    SUPPLY = 11
+    RESET = 12
+    DISABLE = 13
+    FAULT = 14
+    """No part of the board: it stands for a fault."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +46,7 @@ class Parts:
     """The columns that every table has. Subclasses add nodes, as indices, and values, in SI."""
 
     letter: ClassVar[str]
+    noun: ClassVar[str]
     defaults: ClassVar[dict[str, float]] = {}
 
     role: Ints
@@ -70,9 +77,15 @@ class Parts:
     def __len__(self) -> int:
         return len(self.role)
 
-    def designator(self, row: int) -> str:
+    @property
+    def on_board(self) -> int:
+        """How many rows are real parts. Those that stand for faults come after them."""
+        return int(np.searchsorted(self.role, Role.FAULT))
+
+    @classmethod
+    def designator(cls, row: int) -> str:
         """Such as ``R12``."""
-        return f"{self.letter}{row + 1}"
+        return f"{cls.letter}{row + 1}"
 
     def rows(self, *roles: Role) -> Ints:
         """The rows that have one of `roles`."""
@@ -96,11 +109,14 @@ class Parts:
         return self.joined(self, self.of(**columns))
 
 
+P = TypeVar("P", bound=Parts)
+
+
 @dataclass(frozen=True, eq=False)
 class Resistors(Parts):
-    """`value` ohms from node `a`, the driven end, to node `b`."""
+    """`value` ohms from node `a`, which it feeds, to node `b`, which drives it."""
 
-    letter = "R"
+    letter, noun = "R", "resistor"
     a: Ints
     b: Ints
     value: Floats
@@ -110,7 +126,7 @@ class Resistors(Parts):
 class Capacitors(Parts):
     """`value` farads, with node `a` at `start` volts above node `b` at t = 0."""
 
-    letter = "C"
+    letter, noun = "C", "capacitor"
     defaults: ClassVar = {"start": 0.0}
     a: Ints
     b: Ints
@@ -120,34 +136,50 @@ class Capacitors(Parts):
 
 @dataclass(frozen=True, eq=False)
 class Sources(Parts):
-    """`value` volts from `node` to ground."""
+    """`value` volts from `node` to ground between the times `on` and `off`, and else 0."""
 
-    letter = "V"
+    letter, noun = "V", "source"
+    defaults: ClassVar = {"on": 0.0, "off": np.inf}
     node: Ints
     value: Floats
+    on: Floats
+    off: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Amplifiers(Parts):
-    """Instances of `Circuit.models[model]`.
+    """Instances of `Circuit.models[model]`, with pins that a model lacks left at ground.
 
-    An amplifier whose `held` is not NaN has failed, and its output stays at that voltage.
+    `high` and `low` are the supplies, and `inverse` is the second output of a whole neuron.
+    `offset` volts are added to the `plus` input. An amplifier whose `held` is not NaN has failed,
+    and its output stays at that voltage.
     """
 
-    letter = "U"
-    defaults: ClassVar = {"held": np.nan}
+    letter, noun = "U", "amplifier"
+    pins: ClassVar = ("plus", "minus", "high", "low", "out", "inverse")
+    defaults: ClassVar = {**dict.fromkeys(pins, GROUND), "offset": 0.0, "held": np.nan}
     model: Ints
     plus: Ints
+    minus: Ints
+    high: Ints
+    low: Ints
     out: Ints
+    inverse: Ints
+    offset: Floats
     held: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Switches(Parts):
-    """`value` ohms between `a` and `b` while node `control` is at 1 V, and open at 0 V."""
+    """Closed while node `control` is at 1 V, and open at 0 V.
 
-    letter = "S"
+    A closed switch pulls node `a` to `level` volts above node `b`, through `value` ohms.
+    """
+
+    letter, noun = "S", "switch"
+    defaults: ClassVar = {"level": 0.0}
     a: Ints
     b: Ints
     control: Ints
     value: Floats
+    level: Floats

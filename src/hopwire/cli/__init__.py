@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from hopwire.cli import build, campaign, doctor, init, simulate
+from hopwire.cli import build, campaign, check, doctor, init, simulate
 from hopwire.cli.common import Exit, note
 from hopwire.errors import InputError, SimulatorError
 
@@ -17,7 +17,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for verb in (init.init, build.build, simulate.simulate, campaign.campaign, doctor.doctor):
+for verb in (
+    init.init,
+    build.build,
+    check.check,
+    simulate.simulate,
+    campaign.campaign,
+    doctor.doctor,
+):
     app.command()(verb)
 
 

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from hopwire.cli.common import Design, Faults, Json, Seed, circuit_of, show, writable
+from hopwire.cli.common import (
+    PICTURES,
+    Corner,
+    Design,
+    Faults,
+    Json,
+    Seed,
+    circuit_of,
+    show,
+    writable,
+)
 
 
 def build(
@@ -15,15 +25,24 @@ def build(
     ] = None,
     faults: Faults = None,
     seed: Seed = 0,
+    corner: Corner = "nominal",
+    bom: Annotated[Path | None, typer.Option(help="Write the bill of materials, as CSV.")] = None,
+    schematic: Annotated[Path | None, typer.Option(help="Draw it: .png, .svg or .pdf.")] = None,
     as_json: Json = False,
 ) -> None:
     """Write a deck that plain ngspice runs."""
-    from hopwire.engines.ngspice.engine import deck
+    import hopwire as hw
+    from hopwire.netlists.deck import flags
 
-    study, circuit = circuit_of(design, faults, seed)
+    study, circuit = circuit_of(design, faults, seed, corner)
     output = output or design.with_suffix(".cir")
-    writable(output, (), study.files)
-    output.write_text(deck(circuit, study.simulation), encoding="utf-8")
+    for path, suffixes in ((output, ()), (bom, ()), (schematic, PICTURES)):
+        writable(path, suffixes, study.files)
+    output.write_text(hw.deck(circuit, study.simulation), encoding="utf-8")
+    if bom:
+        hw.write_bom(circuit, bom)
+    if schematic:
+        hw.plot_schematic(circuit).savefig(schematic)
     reference = circuit.problem.reference
     facts = {
         "deck": str(output),
@@ -39,4 +58,6 @@ def build(
         f"Wrote {output}: {facts['neurons']:,} neurons, {facts['resistors']:,} resistors.",
         f"The {best} is {reference.optimum:.10g}, and the average {reference.average:.6g}.",
     ]
+    if needed := flags(circuit.imported):
+        lines.append(f"Its model needs ngspice {' '.join(needed)}.")
     show(as_json, facts, lines)

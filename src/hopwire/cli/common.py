@@ -20,6 +20,7 @@ PICTURES = (".png", ".svg", ".pdf")
 Design = Annotated[Path, typer.Argument(metavar="DESIGN", help="A design file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Picks the start noise.")]
+Corner = Annotated[str, typer.Option(help="One of the design's corners.")]
 Faults = Annotated[
     list[str] | None,
     typer.Option("--fault", help="Such as stuck-high:2,6 or open:R12. Repeat it for more."),
@@ -35,18 +36,23 @@ class Exit(IntEnum):
     SIMULATOR_FAILED = 3
 
 
-def circuit_of(design: Path, faults: list[str] | None, seed: int) -> tuple["Study", "Circuit"]:
-    """A design's nominal circuit, with the faults of the command line in it."""
-    from hopwire.design.loading import load
-    from hopwire.faults.kinds import inject, parse_fault
+def circuit_of(
+    design: Path, faults: list[str] | None, seed: int, corner: str
+) -> tuple["Study", "Circuit"]:
+    """A design's nominal circuit, at the corner and with the faults of the command line."""
+    import hopwire as hw
 
-    study = load(design)
+    study = hw.load(design)
+    with at("--corner"):
+        circuit = hw.at_corner(study.circuit(seed=seed), study.corner(corner), hw.Draws(seed))
     with at("--fault"):
-        return study, inject(study.circuit(seed=seed), *map(parse_fault, faults or ()))
+        return study, hw.inject(circuit, *map(hw.parse_fault, faults or ()))
 
 
-def writable(path: Path, suffixes: Sequence[str], inputs: Iterable[Path] = ()) -> None:
+def writable(path: Path | None, suffixes: Sequence[str], inputs: Iterable[Path] = ()) -> None:
     """Check an output path before the work is done, and make its folder."""
+    if path is None:
+        return
     if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: cannot write this kind of file; end it in {', '.join(suffixes)}")
     if path.exists() and any(path.samefile(source) for source in inputs):
@@ -80,6 +86,13 @@ def table(rows: Sequence[Sequence[object]], left: int = 1) -> list[str]:
         ).rstrip()
         for row in cells
     ]
+
+
+def measure(value: float | None, unit: str) -> str:
+    """A quantity that may be unknown, as an engineer writes it."""
+    from hopwire.settings import engineering
+
+    return "-" if value is None else engineering(value, unit)
 
 
 def shown(value: float | None, spec: str) -> str:

@@ -8,11 +8,13 @@ import typer
 
 from hopwire.cli.common import (
     PICTURES,
+    Corner,
     Design,
     Faults,
     Json,
     Seed,
     circuit_of,
+    measure,
     note,
     show,
     shown,
@@ -30,6 +32,7 @@ def simulate(
     design: Design,
     faults: Faults = None,
     seed: Seed = 0,
+    corner: Corner = "nominal",
     engine: Annotated[Literal["ngspice"], typer.Option(help="The solver.")] = "ngspice",
     plot: Annotated[Path | None, typer.Option(help="Draw the run: .png, .svg or .pdf.")] = None,
     csv: Annotated[Path | None, typer.Option(help="Write the waveforms as a table.")] = None,
@@ -39,10 +42,9 @@ def simulate(
     """Run the circuit once, with nominal values, and score its answer."""
     import hopwire as hw
 
-    study, circuit = circuit_of(design, faults, seed)
+    study, circuit = circuit_of(design, faults, seed, corner)
     for path, suffixes in ((plot, PICTURES), (csv, ()), (raw, ())):
-        if path:
-            writable(path, suffixes, study.files)
+        writable(path, suffixes, study.files)
     trace = hw.simulate(circuit, study.simulation)
     verdict = hw.evaluate(circuit.problem, trace)
     for attempt in trace.attempts:
@@ -70,15 +72,12 @@ def _facts(trace: "Trace", verdict: "Verdict") -> dict[str, object]:
 
 
 def _lines(verdict: "Verdict") -> list[str]:
-    from quantiphy import Quantity
-
     rows = [("status", str(verdict.status))]
     if isinstance(solution := verdict.solution, dict):
         pairs = (f"{k} -> {v if isinstance(v, str) else '+'.join(v)}" for k, v in solution.items())
         rows.append(("solution", ", ".join(pairs)))
     else:
         rows.append(("solution", " -> ".join(solution) if solution else f"none: {verdict.reason}"))
-    settling = verdict.settling_time
     rows += [
         ("cost", shown(verdict.cost, ".10g")),
         ("optimum", f"{verdict.optimum:.10g}" + ("" if verdict.optimum_exact else " (heuristic)")),
@@ -86,6 +85,10 @@ def _lines(verdict: "Verdict") -> list[str]:
         ("q", shown(verdict.quality, ".4f")),
         ("conditional q", shown(verdict.conditional_quality, ".4f")),
         ("margin", shown(verdict.margin, ".3f")),
-        ("settling time", "-" if settling is None else f"{Quantity(settling, 's'):.3q}"),
+        ("settling time", measure(verdict.settling_time, "s")),
+        ("power", measure(verdict.power, "W")),
+        ("energy", measure(verdict.energy, "J")),
     ]
+    if verdict.overcurrent:
+        rows.append(("overcurrent", ", ".join(verdict.overcurrent)))
     return table(rows, left=2)

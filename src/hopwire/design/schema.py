@@ -10,6 +10,7 @@ from hopwire.campaigns.study import Campaign, Instances, Study
 from hopwire.circuits.hardware import Hardware
 from hopwire.engines.trace import Simulation
 from hopwire.errors import suggest
+from hopwire.faults.variation import Corner
 from hopwire.problems.allocation import Allocation, Processors
 from hopwire.problems.assignment import Assignment
 from hopwire.problems.problem import Problem, Sense, Tuning
@@ -91,9 +92,13 @@ class DesignFile(Settings):
     hardware: Hardware = Hardware()
     simulation: Simulation = Simulation()
     campaign: Campaign = Campaign()
+    corners: dict[str, Corner] = Field(default_factory=dict)
 
     def study(self, path: Path) -> Study:
         """What the design file at `path` describes, with its input files read."""
         problem = self.problem.load(path.parent)
         files = (path, path.parent / self.problem.file) if self.problem.file else (path,)
-        return Study(problem, self.hardware, self.energy, self.simulation, self.campaign, files)
+        hardware = self.hardware.relative_to(path.parent)
+        return Study(
+            problem, hardware, self.energy, self.simulation, self.campaign, self.corners, files
+        )

@@ -29,11 +29,14 @@ kind = "{kind}"
 # preset = "{preset}"     # a row of the paper's tables; A, B, C, D and gain override it
 
 [hardware]
-neuron = "passive"
-wiring = "crossbar"
-amplifier = "ideal"
-series = "exact"
+neuron = "passive"         # or "integrator"
+wiring = "crossbar"        # or "bus", with far fewer resistors
+amplifier = "ideal"        # or "opamp", or {{ model = "LMC6482A.lib" }}
+series = "exact"           # or "E24", "E96", "E192"
 # supply = "7.5V"          # plus and minus this
+
+[corners]
+# hot = {{ temperature = 85, supply = "-5%" }}
 
 [simulation]
 # deadline = "1ms"         # read the outputs at this time, and not when they have settled

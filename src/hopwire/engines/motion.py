@@ -18,21 +18,11 @@ def motion(time: Floats, outputs: Floats, states: Floats | None) -> Status:
     A saturated output hides a node that is on its way to the threshold, so nodes count too. With
     `states` of None they do not, as when the outputs are latched at the end.
     """
-    third, last = (_window(time, outputs, start, start + 0.25) for start in (0.5, 0.75))
-    swing = np.ptp(last, axis=0)
-    if swing.max() < STILL:
-        return (
-            Status.MOVING
-            if states is not None and _creeps(time, outputs, states)
-            else Status.SETTLED
-        )
-    widest = swing.argmax()
-    wave = np.concatenate([third[:, widest], last[:, widest]])
-    middle = (last[:, widest].max() + last[:, widest].min()) / 2
-    sides = np.sign(wave - middle)[np.abs(wave - middle) > swing[widest] / 4]
-    sustained = swing[widest] > 0.9 * np.ptp(third[:, widest])
-    reverses = np.count_nonzero(np.diff(sides)) >= _MIN_REVERSALS
-    return Status.OSCILLATING if sustained and reverses else Status.MOVING
+    if np.ptp(_last_quarter(time, outputs), axis=0).max() >= STILL:
+        return Status.OSCILLATING if _oscillates(outputs) else Status.MOVING
+    if states is not None and _creeps(time, outputs, states):
+        return Status.MOVING
+    return Status.SETTLED
 
 
 def settling_time(time: Floats, outputs: Floats) -> float:
@@ -44,13 +34,23 @@ def settling_time(time: Floats, outputs: Floats) -> float:
     return float(np.interp(_NEAR_FINAL, error[pair], time[pair]))
 
 
+def _oscillates(outputs: Floats) -> bool:
+    """Judged on the last half of the samples, because they crowd where something happens."""
+    *_, third, last = np.array_split(outputs, 4)
+    swing = np.ptp(last, axis=0)
+    apart = np.concatenate([third, last]) - (last.min(axis=0) + swing / 2)
+    for wave in np.flatnonzero((swing >= STILL) & (swing > 0.9 * np.ptp(third, axis=0))):
+        sides = np.sign(apart[:, wave])[np.abs(apart[:, wave]) > swing[wave] / 4]
+        if np.count_nonzero(np.diff(sides)) >= _MIN_REVERSALS:
+            return True
+    return False
+
+
 def _creeps(time: Floats, outputs: Floats, states: Floats) -> bool:
     saturated = np.abs(outputs[-1] - 0.5) > 0.4
-    before, after = np.abs(_window(time, states, 0.75, 1)[[0, -1]])
+    before, after = np.abs(_last_quarter(time, states)[[0, -1]])
     return bool((saturated & (before > 1.02 * after)).any())
 
 
-def _window(time: Floats, waves: Floats, start: float, end: float) -> Floats:
-    """The samples that span two shares of the run."""
-    first, last = np.searchsorted(time, [start * time[-1], end * time[-1]], side="right")
-    return waves[max(first - 1, 0) : last + 1]
+def _last_quarter(time: Floats, waves: Floats) -> Floats:
+    return waves[max(int(np.searchsorted(time, 0.75 * time[-1], side="right")) - 1, 0) :]

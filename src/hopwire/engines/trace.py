@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Annotated
 
 from pydantic import Field
 
-from hopwire.arrays import Floats
+from hopwire.arrays import Floats, frozen
 from hopwire.circuits.circuit import Circuit
 from hopwire.settings import Seconds, Settings, Share
 
@@ -40,7 +41,7 @@ class Attempt:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """Waveforms, with a row for each time and a column for each neuron. Empty if the solver failed.
+    """The voltage of every node, with a row for each time. Empty if the solver failed.
 
     An engine cannot read an answer, so its status is never `UNDECIDED`; `evaluate` finds that.
     """
@@ -49,13 +50,20 @@ class Trace:
     settings: Simulation
     status: Status
     time: Floats = field(repr=False)
-    outputs: Floats = field(repr=False)
-    """As a share of V_ref."""
-    states: Floats = field(repr=False)
-    """In volts."""
+    volts: Floats = field(repr=False)
     engine: str
     attempts: tuple[Attempt, ...]
     deck: str = field(default="", repr=False)
     """The deck of the last attempt."""
     raw: bytes = field(default=b"", repr=False)
     """ngspice's own file of the waveforms."""
+
+    @cached_property
+    def outputs(self) -> Floats:
+        """A column for each neuron, as a share of V_ref."""
+        return frozen(self.volts[:, self.circuit.outputs] / self.circuit.v_ref)
+
+    @property
+    def states(self) -> Floats:
+        """A column for each neuron, in volts."""
+        return self.volts[:, self.circuit.states]

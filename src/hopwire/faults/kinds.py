@@ -1,158 +1,266 @@
-"""The faults that a part can have, and their names, such as ``open:R12``."""
+"""The faults that a part can have."""
 
 import re
-from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from dataclasses import replace
+from typing import Annotated, ClassVar
 
-from hopwire.circuits.circuit import Circuit, Damage
-from hopwire.circuits.parts import Role
+from pydantic import AfterValidator, Field, TypeAdapter
+
+from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.models import IdealOpAmp, Inverter, OpAmp, Sigmoid
+from hopwire.circuits.parts import (
+    GROUND,
+    Amplifiers,
+    Capacitors,
+    Resistors,
+    Role,
+    Sources,
+    Switches,
+)
 from hopwire.errors import InputError, at, suggest
-from hopwire.settings import OHMS, quantity
+from hopwire.faults.fault import Fault
+from hopwire.faults.places import Site, parse_place
+from hopwire.settings import Change, Ohms, Seconds, Volts
 
-LOWEST_OHMS, HIGHEST_OHMS = 1e-3, 1e12
-"""Outside these, ngspice gives wrong voltages and no warning."""
-
-
-class Fault(ABC):
-    """One thing wrong with one part. `str` gives the name that `parse_fault` reads."""
-
-    kind: ClassVar[str]
-
-    @abstractmethod
-    def site(self, circuit: Circuit) -> str:
-        """The designator of the part that fails."""
-
-    @abstractmethod
-    def apply(self, circuit: Circuit) -> tuple[Circuit, int]:
-        """The damaged circuit, and the neuron that the part belongs to."""
-
-    @classmethod
-    @abstractmethod
-    def parse(cls, place: str) -> Self:
-        """From what follows the colon in its name."""
+OPEN_OHMS, SHORT_OHMS = 1e9, 1.0
+_STRAY_FARADS = 1e-12
 
 
-@dataclass(frozen=True)
-class _ResistorFault(Fault):
-    part: str
-    resistance: float = 1.0
-
-    def __post_init__(self) -> None:
-        if not LOWEST_OHMS <= self.resistance <= HIGHEST_OHMS:
-            raise InputError(
-                f"{self.resistance:g} Ω cannot be simulated reliably; "
-                f"use {LOWEST_OHMS:g} to {HIGHEST_OHMS:g}"
-            )
-
-    def __str__(self) -> str:
-        usual = self.resistance == type(self)(self.part).resistance
-        return f"{self.kind}:{self.part}" + ("" if usual else f"={self.resistance:.12g}")
-
-    def site(self, circuit: Circuit) -> str:
-        return circuit.resistors.designator(self._row(circuit))
-
-    def apply(self, circuit: Circuit) -> tuple[Circuit, int]:
-        row = self._row(circuit)
-        resistors = circuit.resistors.changed(row, value=self.resistance)
-        return replace(circuit, resistors=resistors), int(resistors.neuron[row])
-
-    @classmethod
-    def parse(cls, place: str) -> Self:
-        if not (match := re.fullmatch(r"(\w+) *(?:=(.+))?", place)):
-            raise InputError(f"needs a resistor; write it like {cls.kind}:R12")
-        return cls(match[1].upper(), *([quantity(match[2], *OHMS)] if match[2] else []))
-
-    def _row(self, circuit: Circuit) -> int:
-        match = re.fullmatch("[Rr]([0-9]{1,9})", self.part)
-        if not match or not 1 <= int(match[1]) <= len(circuit.resistors):
-            raise InputError(f"there is no such resistor; use R1 to R{len(circuit.resistors)}")
-        return int(match[1]) - 1
+def _reliable(ohms: float) -> float:
+    if not 1e-3 <= ohms <= 1e12:  # outside these, ngspice gives wrong voltages and no warning
+        raise InputError(f"{ohms:g} Ω cannot be simulated reliably; use 0.001 to 1e+12")
+    return ohms
 
 
-@dataclass(frozen=True)
-class Open(_ResistorFault):
-    """A resistor goes open. Its node loses the load as well as the weight."""
-
-    kind = "open"
-    resistance: float = 1e9
+_OHMS: TypeAdapter[float] = TypeAdapter(Annotated[Ohms, AfterValidator(_reliable)])
+_VOLTS: TypeAdapter[float] = TypeAdapter(Annotated[Volts, Field(ge=-100, le=100)])
 
 
-@dataclass(frozen=True)
-class Short(_ResistorFault):
-    """A resistor goes short."""
+class Open(Fault):
+    """A resistor or a switch becomes 1 GΩ, or `value`. A capacitor leaves 1 pF of stray."""
 
-    kind = "short"
-    resistance: float = 1.0
+    kind, example = "open", "R12"
+    tables, values = (Resistors, Capacitors, Switches), _OHMS
+
+    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
+        table, row = circuit.table(sites[0].table), sites[0].row
+        if not isinstance(table, Capacitors):
+            return circuit.having(table.changed(row, value=self.value or OPEN_OHMS))
+        if self.value:
+            raise InputError("an open capacitor has no resistance; drop the value")
+        return circuit.having(table.changed(row, value=min(table.value[row], _STRAY_FARADS)))
 
 
-@dataclass(frozen=True)
-class _Stuck(Fault):
-    row: int
-    column: int
+class Short(Fault):
+    """A resistor becomes 1 Ω, or `value`. A capacitor or a switch gets that across it."""
 
-    level: ClassVar[float]
+    kind, example = "short", "R12=100"
+    tables, values = (Resistors, Capacitors, Switches), _OHMS
 
-    def __str__(self) -> str:
-        return f"{self.kind}:{self.row},{self.column}"
+    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
+        table, row, ohms = circuit.table(sites[0].table), sites[0].row, self.value or SHORT_OHMS
+        if isinstance(table, Capacitors | Switches):
+            return _joined(circuit, table.a[row], table.b[row], ohms)
+        return circuit.having(table.changed(row, value=ohms))
 
-    def site(self, circuit: Circuit) -> str:
-        return circuit.amplifiers.designator(self._amplifier(circuit))
 
-    def apply(self, circuit: Circuit) -> tuple[Circuit, int]:
-        row = self._amplifier(circuit)
-        amplifiers = circuit.amplifiers.changed(row, held=self.level * circuit.v_ref)
-        return replace(circuit, amplifiers=amplifiers), int(amplifiers.neuron[row])
+class Drift(Fault):
+    """A resistor, a capacitor or a source changes by the share `value`, or by 20%."""
 
-    @classmethod
-    def parse(cls, place: str) -> Self:
-        if not (match := re.fullmatch(r"\(?([0-9]{1,9}) *, *([0-9]{1,9})\)?", place)):
-            raise InputError(f"needs a row and a column; write it like {cls.kind}:2,6")
-        return cls(int(match[1]), int(match[2]))
+    kind, example = "drift", "R12=-10%"
+    tables, values = (Resistors, Capacitors, Sources), TypeAdapter(Change)
+    usual = 0.2
 
-    def _amplifier(self, circuit: Circuit) -> int:
-        rows, columns = circuit.energy.shape
-        if not (1 <= self.row <= rows and 1 <= self.column <= columns):
-            raise InputError(
-                f"there is no such neuron; rows are 1 to {rows} and columns 1 to {columns}"
-            )
-        return int(circuit.amplifiers.rows(Role.OUTPUT)[(self.row - 1) * columns + self.column - 1])
+    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
+        table, row = circuit.table(sites[0].table), sites[0].row
+        assert isinstance(table, Resistors | Capacitors | Sources)
+        change = self.usual if self.value is None else self.value
+        return circuit.having(table.changed(row, value=table.value[row] * (1 + change)))
+
+
+class Lost(Fault):
+    """A supply, a reference or a control line stays at 0 V."""
+
+    kind, example, tables = "lost", "ref_pos", (Sources,)
+
+    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
+        return circuit.having(circuit.sources.changed(sites[0].row, value=0))
+
+
+class Offset(Fault):
+    """An amplifier gets `value` volts more at its input, or 10 mV."""
+
+    kind, example = "offset", "2,6=5mV"
+    tables, values = (Amplifiers,), _VOLTS
+    usual = 10e-3
+
+    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
+        parts, row = circuit.amplifiers, sites[0].row
+        volts = self.usual if self.value is None else self.value
+        return circuit.having(parts.changed(row, offset=parts.offset[row] + volts))
+
+
+class _OnOutput(Fault):
+    example = "2,6"
+    tables = (Amplifiers,)
+    high: ClassVar[bool]
+
+    def level(self, circuit: Circuit, row: int) -> float:
+        """The top or the bottom of an amplifier's own swing."""
+        if circuit.amplifiers.role[row] == Role.OUTPUT:
+            return circuit.v_ref * self.high
+        opamp = circuit.opamp or OpAmp()
+        if self.high:
+            return circuit.supply - opamp.headroom_high
+        return opamp.headroom_low - circuit.supply
+
+
+class _Stuck(_OnOutput):
+    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
+        row = sites[0].row
+        return circuit.having(circuit.amplifiers.changed(row, held=self.level(circuit, row)))
 
 
 class StuckHigh(_Stuck):
-    """The output of the neuron at (row, column), counted from 1, is held at V_ref."""
+    """A neuron's output is held at V_ref, or another amplifier's at the top of its swing."""
 
-    kind = "stuck-high"
-    level = 1.0
+    kind, high = "stuck-high", True
 
 
 class StuckLow(_Stuck):
-    """The output of the neuron at (row, column), counted from 1, is held at 0."""
+    """A neuron's output is held at 0, or another amplifier's at the bottom of its swing."""
 
-    kind = "stuck-low"
-    level = 0.0
-
-
-KINDS: dict[str, type[Fault]] = {fault.kind: fault for fault in (Open, Short, StuckHigh, StuckLow)}
+    kind, high = "stuck-low", False
 
 
-def inject(circuit: Circuit, *faults: Fault) -> Circuit:
-    """The circuit with these faults in it. Nothing is trimmed again afterwards."""
-    for fault in faults:
-        with at(fault):
-            site = fault.site(circuit)
-            for earlier in circuit.damage:
-                if earlier.part == site:
-                    raise InputError(f"{site} already has {earlier.name}; keep one of the two")
-            circuit, neuron = fault.apply(circuit)
-        circuit = replace(circuit, damage=(*circuit.damage, Damage(str(fault), site, neuron)))
-    return circuit
+class Dead(_Stuck):
+    """An amplifier's output is held at 0 V."""
+
+    kind, example = "dead", "n2_6"
+
+    def level(self, circuit: Circuit, row: int) -> float:
+        return 0.0
+
+
+class _Loading(_OnOutput):
+    """Something outside fights an output, which is left in place."""
+
+    @classmethod
+    def fits(cls, circuit: Circuit, site: Site) -> bool:
+        return not isinstance(circuit.models[circuit.amplifiers.model[site.row]], IdealOpAmp)
+
+    def exposed(self, circuit: Circuit, row: int) -> tuple[Circuit, int]:
+        """The output's node. An ideal amplifier first gets a real one's output resistance."""
+        parts = circuit.amplifiers
+        node = int(parts.out[row])
+        if (inner := f"x{row + 1}") == circuit.nodes[node]:
+            return circuit, int(circuit.resistors.a[circuit.resistors.b == node][0])
+        if isinstance(circuit.models[parts.model[row]], Sigmoid | Inverter):
+            behind = len(circuit.nodes)
+            circuit = replace(
+                circuit.having(parts.changed(row, out=behind)), nodes=(*circuit.nodes, inner)
+            )
+            circuit = _joined(circuit, node, behind, OpAmp().output_resistance)
+        return circuit, node
+
+
+class _Rail(_Loading):
+    example, values = "2,6=100", _OHMS
+
+    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
+        circuit, node = self.exposed(circuit, sites[0].row)
+        name, volts = ("vcc", circuit.supply) if self.high else ("vee", -circuit.supply)
+        if name not in circuit.nodes:
+            circuit = _with_source(circuit, name, value=volts)
+        return _joined(circuit, node, circuit.nodes.index(name), self.value or SHORT_OHMS)
+
+
+class RailHigh(_Rail):
+    """An output is bridged to the positive supply through 1 Ω, or `value`."""
+
+    kind, high = "rail-high", True
+
+
+class RailLow(_Rail):
+    """An output is bridged to the negative supply through 1 Ω, or `value`."""
+
+    kind, high = "rail-low", False
+
+
+class Bridge(_Loading):
+    """Two outputs are bridged through 1 Ω, or `value`."""
+
+    kind, example, values, ends = "bridge", "2,6+2,7=100", _OHMS, 2
+
+    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
+        if sites[0] == sites[1]:
+            raise InputError("both ends are one output; name two")
+        circuit, one = self.exposed(circuit, sites[0].row)
+        circuit, other = self.exposed(circuit, sites[1].row)
+        return _joined(circuit, one, other, self.value or SHORT_OHMS)
+
+
+class _Upset(_Loading):
+    """Unless told otherwise, it lasts for τ and starts 30 τ after the reset."""
+
+    example, timed = "2,6=50us@1ms", True
+    values = TypeAdapter(Annotated[Seconds, Field(ge=1e-12, le=1e6)])
+
+    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
+        row, tau = sites[0].row, circuit.time_constant
+        on = circuit.release + (self.start or 30 * tau)
+        circuit, node = self.exposed(circuit, row)
+        circuit = _with_source(
+            circuit, f"upset{row + 1}", value=1, on=on, off=on + (self.value or tau)
+        )
+        pins = {"a": node, "b": GROUND, "control": len(circuit.nodes) - 1}
+        level = self.level(circuit, row)
+        return circuit.having(
+            circuit.switches.extended(role=Role.FAULT, value=SHORT_OHMS, level=level, **pins)
+        )
+
+
+class UpsetHigh(_Upset):
+    """An output is forced high for `value` seconds from `start`, and then let go."""
+
+    kind, high = "upset-high", True
+
+
+class UpsetLow(_Upset):
+    """An output is forced low for `value` seconds from `start`, and then let go."""
+
+    kind, high = "upset-low", False
+
+
+def _joined(circuit: Circuit, a: int, b: int, ohms: float) -> Circuit:
+    return circuit.having(circuit.resistors.extended(role=Role.FAULT, a=a, b=b, value=ohms))
+
+
+def _with_source(circuit: Circuit, name: str, **columns: float) -> Circuit:
+    sources = circuit.sources.extended(role=Role.FAULT, node=len(circuit.nodes), **columns)
+    return replace(circuit, sources=sources, nodes=(*circuit.nodes, name))
+
+
+KINDS: dict[str, type[Fault]] = {
+    fault.kind: fault
+    for fault in (
+        *(Open, Short, Drift, Lost, Offset, StuckHigh, StuckLow, Dead),
+        *(RailHigh, RailLow, Bridge, UpsetHigh, UpsetLow),
+    )
+}
+
+
+def kind_named(name: str) -> type[Fault]:
+    """The class of a kind of fault."""
+    if name.lower() not in KINDS:
+        raise InputError(f"unknown kind of fault; {suggest(name, KINDS)}")
+    return KINDS[name.lower()]
 
 
 def parse_fault(text: str) -> Fault:
-    """Read ``stuck-high:2,6``, ``open:R12`` or ``short:R12=100``."""
+    """Read a name such as ``stuck-high:2,6``, ``short:R12=100`` or ``upset-low:2,6=1us@1ms``."""
+    match = re.fullmatch(r"(?s)([^:]*):?([^=@]*)(?:=([^@]*))?(?:@(.*))?", text)
+    assert match
     with at(repr(text)):
-        name, _, place = (part.strip() for part in text.partition(":"))
-        if (kind := KINDS.get(name.lower())) is None:
-            raise InputError(f"unknown kind of fault; {suggest(name, KINDS)}")
-        return kind.parse(place)
+        places = (parse_place(place.strip()) for place in match[2].split("+"))
+        return kind_named(match[1].strip())(*places, value=match[3], start=match[4])

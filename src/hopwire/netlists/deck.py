@@ -8,20 +8,32 @@ from typing import Any
 
 import numpy as np
 
-from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.parts import Parts, Role
+from hopwire.circuits.circuit import ROOM_TEMPERATURE, Circuit
+from hopwire.circuits.models import Inverter, Subcircuit
+from hopwire.circuits.parts import GROUND, Amplifiers, Role, Sources
 from hopwire.netlists import subcircuits
-from hopwire.netlists.spice import NUMBER, Netlist, SpiceCircuit, comment, number
+from hopwire.netlists.spice import NUMBER, Netlist, SpiceCircuit, comment, comment_line, number
 
 _HEADINGS = {
     Role.CONNECTION: "Weights T_ij: from the true output if positive, the inverted one if negative",
     Role.SELF: "Self-connections T_ii",
-    Role.BIAS: "Biases I_i, from the positive or the negative reference",
-    Role.LEAK: "Leaks r_i, trimmed so that all neurons have one time constant",
+    Role.BIAS: "Biases, from the positive or the negative reference",
+    Role.LEAK: "Leaks r_i, which give all neurons one time constant",
+    Role.GAIN: "Gain-setting resistors of the op-amps",
     Role.TIMING: "Capacitors C_i",
+    Role.OUTPUT: "Neurons",
+    Role.INVERTER: "Inverters",
+    Role.INTEGRATOR: "Integrators",
+    Role.SUMMER: "Summers, one for each squared term of the energy",
     Role.REFERENCE: "References",
+    Role.SUPPLY: "Supplies",
+    Role.RESET: "Reset, which empties the capacitors but for the start noise",
     Role.DISABLE: "Grounding of the neurons that are switched off",
+    Role.FAULT: "Parts that stand for faults",
 }
+
+_EDGE = 1e-3
+"""The rise and fall time of a pulse, as a share of its width."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +53,23 @@ def to_pyspice(circuit: Circuit) -> Any:
     return spice
 
 
+def vectors(circuit: Circuit) -> list[str]:
+    """What a deck saves: the voltage of every node but ground."""
+    return [f"v({node})" for node in circuit.nodes[1:]]
+
+
+def flags(subcircuits: Sequence[Subcircuit]) -> list[str]:
+    """What ngspice needs on its command line to read these. A deck cannot ask for it."""
+    mode = max((subcircuit.mode for subcircuit in subcircuits), key=len, default="")
+    return ["-D", f"ngbehavior={mode}"] if mode else []
+
+
 def render(circuit: Circuit, transient: Transient) -> str:
     """The whole deck."""
-    saved = " ".join(f"v({circuit.nodes[node]})" for node in (*circuit.outputs, *circuit.states))
+    saved = " ".join(vectors(circuit))
     options = {"num_threads": 1, "filetype": "binary", **transient.options}
+    if circuit.temperature != ROOM_TEMPERATURE:
+        options["temp"] = number(circuit.temperature)
     times = (transient.first_step, transient.stop, 0, transient.max_step)
     lines = [
         str(_without_resistors(circuit))
@@ -96,56 +121,83 @@ def _under_headings(netlist: Any, roles: Sequence[int]) -> Iterator[int]:
 def _without_resistors(circuit: Circuit) -> Any:
     spice = SpiceCircuit("Hopwire circuit")
     spice.raw_spice = _preface(circuit)
-    node = circuit.nodes
-
-    def rows(parts: Parts) -> Iterator[int]:
-        return _under_headings(spice, parts.role.tolist())
-
-    sources, capacitors, switches = circuit.sources, circuit.capacitors, circuit.switches
-    for k in rows(sources):
-        spice.V(k + 1, node[sources.node[k]], 0, number(sources.value[k]))
+    node, sources, switches, capacitors = (
+        circuit.nodes,
+        circuit.sources,
+        circuit.switches,
+        circuit.capacitors,
+    )
+    for k in _under_headings(spice, sources.role.tolist()):
+        spice.V(k + 1, node[sources.node[k]], 0, _waveform(sources, k))
     _add_amplifiers(spice, circuit)
     if len(switches):
         spice.subcircuit(subcircuits.switch())
-    for k in rows(switches):
+    for k in _under_headings(spice, switches.role.tolist()):
         pins = (node[column[k]] for column in (switches.a, switches.b, switches.control))
-        spice.X(switches.designator(k), "switch", *pins, ron=number(switches.value[k]))
-    for k in rows(capacitors):
+        values = {"ron": number(switches.value[k]), "level": number(switches.level[k])}
+        spice.X(switches.designator(k), "switch", *pins, **values)
+    for k in _under_headings(spice, capacitors.role.tolist()):
         ends = node[capacitors.a[k]], node[capacitors.b[k]]
         spice.C(k + 1, *ends, number(capacitors.value[k]), ic=number(capacitors.start[k]))
     return spice
 
 
 def _preface(circuit: Circuit) -> str:
-    netlist, (rows, columns) = Netlist(), circuit.energy.shape
-    for line in (
+    rows, columns = circuit.energy.shape
+    lines = (
         f"problem: {circuit.problem.kind}, {rows} x {columns} neurons",
-        "run: ngspice -b -r out.raw deck.cir",
+        f"run: {' '.join(['ngspice', *flags(circuit.imported)])} -b -r out.raw deck.cir",
         "nodes: in row 2, column 6, u2_6 is the state, v2_6 the output and n2_6 its inverse",
         f"outputs: 0 V is off and {circuit.v_ref:.4g} V is on",
         f"time constant: {circuit.time_constant:.4g} s",
         *(f"fault: {damage.name}" for damage in circuit.damage),
-    ):
-        comment(netlist, line, gap=False)
-    return f"{netlist}\n"
+    )
+    return "".join(f"{comment_line(line)}\n" for line in lines) + "\n"
+
+
+def _waveform(sources: Sources, k: int) -> str:
+    volts, on, off = sources.value[k], sources.on[k], sources.off[k]
+    if np.isinf(off):
+        return number(volts)
+    edge = _EDGE * (off - on)
+    corners = (on, 0, on + edge, volts) if on else (0, volts)
+    return f"PWL({' '.join(map(number, (*corners, off - edge, volts, off, 0)))})"
 
 
 def _add_amplifiers(spice: Any, circuit: Circuit) -> None:
-    """A healthy amplifier and its inverter are one ``neuron``; the rest stand alone."""
     parts, node = circuit.amplifiers, circuit.nodes
     definitions = [subcircuits.amplifier(model) for model in circuit.models]
-    for definition in (*definitions, subcircuits.neuron()):
+    pairs = _ideal_neurons(circuit)
+    for definition in definitions + [subcircuits.neuron()] * bool(pairs):
         spice.subcircuit(definition)
-    comment(spice, "Neurons")
-    for k, inverter in zip(parts.rows(Role.OUTPUT), parts.rows(Role.INVERTER), strict=True):
-        if np.isnan(parts.held[k]) and parts.out[k] == parts.plus[inverter]:
-            pins = (node[parts.plus[k]], node[parts.out[k]], node[parts.out[inverter]])
-            spice.X(f"{parts.designator(k)}_{parts.designator(inverter)}", "neuron", *pins)
+    rows = np.setdiff1d(np.arange(len(parts)), list(pairs.values())).tolist()
+    for k in (rows[i] for i in _under_headings(spice, parts.role[rows].tolist())):
+        name, definition = parts.designator(k), definitions[parts.model[k]]
+        if not np.isnan(parts.held[k]):
+            spice.V(name, node[parts.out[k]], 0, number(parts.held[k]))
+            if parts.inverse[k] != GROUND:
+                spice.V(f"{name}n", node[parts.inverse[k]], 0, number(-parts.held[k]))
             continue
-        for row in (k, inverter):
-            if np.isnan(parts.held[row]):
-                definition = definitions[parts.model[row]]
-                wired = (node[getattr(parts, pin)[row]] for pin in definition.external_nodes)
-                spice.X(parts.designator(row), definition.name, *wired)
-            else:
-                spice.V(parts.designator(row), node[parts.out[row]], 0, number(parts.held[row]))
+        wired = {pin: node[getattr(parts, pin)[k]] for pin in Amplifiers.pins}
+        if parts.offset[k]:
+            spice.V(f"{name}offset", f"o{k + 1}", wired["plus"], number(parts.offset[k]))
+            wired["plus"] = f"o{k + 1}"
+        pins = [wired.get(pin, f"nc{k + 1}_{i}") for i, pin in enumerate(definition.external_nodes)]
+        if k in pairs:
+            spice.X(
+                f"{name}_{parts.designator(pairs[k])}", "neuron", *pins, node[parts.out[pairs[k]]]
+            )
+        else:
+            spice.X(name, definition.name, *pins)
+
+
+def _ideal_neurons(circuit: Circuit) -> dict[int, int]:
+    """The rows of the sigmoids and healthy ideal inverters that can be drawn as one ``neuron``."""
+    parts = circuit.amplifiers
+    if Inverter() not in circuit.models or circuit.imported:
+        return {}
+    working = np.isnan(parts.held)
+    inverters = np.flatnonzero(working & (parts.role == Role.INVERTER) & (parts.offset == 0))
+    inverter_on = dict(zip(parts.plus[inverters].tolist(), inverters.tolist(), strict=True))
+    sigmoids = np.flatnonzero(working & (parts.role == Role.OUTPUT)).tolist()
+    return {k: inverter_on[parts.out[k]] for k in sigmoids if parts.out[k] in inverter_on}

@@ -4,13 +4,23 @@ PySpice prints whatever it is given, NaN and newlines included, and some of its 
 things to different versions of ngspice. So numbers go in as checked plain text.
 """
 
+from dataclasses import dataclass
 from math import isfinite
 from typing import Any
 
 from PySpice.Spice.Netlist import Circuit as SpiceCircuit
 from PySpice.Spice.Netlist import Netlist, SubCircuit
 
-__all__ = ["NUMBER", "Netlist", "SpiceCircuit", "SubCircuit", "comment", "number"]
+__all__ = [
+    "NUMBER",
+    "Netlist",
+    "SpiceCircuit",
+    "SubCircuit",
+    "Verbatim",
+    "comment",
+    "comment_line",
+    "number",
+]
 
 NUMBER = "%.10g"
 
@@ -19,7 +29,19 @@ def number(value: float) -> str:
     """A value as every SPICE reads it."""
     if not isfinite(value):
         raise ValueError(f"a deck cannot hold the value {value}")
-    return NUMBER % value
+    return NUMBER % (value + 0.0)  # without the sign of a zero
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Vetted text that PySpice takes for a subcircuit."""
+
+    name: str
+    external_nodes: tuple[str, ...]
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class _Comment:
@@ -38,7 +60,11 @@ class _Comment:
         _Comment(netlist, self.text)
 
 
+def comment_line(text: str) -> str:
+    """One capped line of printable ASCII, which cannot become a statement."""
+    return "* " + "".join(c if " " <= c <= "~" else "?" for c in text[:200])
+
+
 def comment(netlist: Any, text: str, *, gap: bool = True) -> None:
-    """Add a comment. It is one capped line of printable ASCII, so it cannot become a statement."""
-    line = "".join(c if " " <= c <= "~" else "?" for c in text[:200])
-    _Comment(netlist, "\n" * gap + f"* {line}")
+    """Add a comment."""
+    _Comment(netlist, "\n" * gap + comment_line(text))

@@ -146,6 +146,7 @@ class Allocation(Problem):
             direct_T=sparse.diags_array(push, format="csr"),
             direct_I=-push / 2,
             activation=Activation.centred(p.gain),
+            cost_signal=p.D * float(np.mean(self.loads / unit)) ** 2,
             switched_off=tuple(np.flatnonzero(np.repeat(self._failed, self.shape[1])).tolist()),
         )
 

@@ -7,12 +7,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.sparse.linalg import aslinearoperator, eigsh
 
 from hopwire.arrays import Bools, Floats, frozen
+from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError
 
 MAX_NEURONS = 16_384
 MAX_WEIGHTS = 10_000_000
+_DENSE_EIGENVALUES = 200
 
 START_NOISE = 1e-3
 """How far outputs start from one another. SPICE's tolerances would lose the paper's 1e-6."""
@@ -82,7 +85,8 @@ class Energy:
     """E = −½·VᵀTV − IᵀV (Eq. 4), kept as its squares and the direct terms left beside them.
 
     Neurons form a grid of `shape` and are numbered row by row. Those in `switched_off` have their
-    outputs grounded from outside.
+    outputs grounded from outside. `cost_signal` is how much the cost term typically adds to one
+    neuron's drive over another's; errors in a circuit are small or large against it.
     """
 
     shape: tuple[int, int]
@@ -90,6 +94,7 @@ class Energy:
     direct_T: sparse.csr_array
     direct_I: Floats
     activation: Activation
+    cost_signal: float
     switched_off: Sequence[int] = ()
 
     @property
@@ -122,6 +127,44 @@ class Energy:
         """The bias of each neuron."""
         squares = self.squares
         return frozen(self.direct_I + squares.coefficients.T @ (squares.weight * squares.target))
+
+    def pull(self, outputs: Floats) -> Floats:
+        """T·V, without making T."""
+        a = self.squares.coefficients
+        return np.asarray(self.direct_T @ outputs - a.T @ (self.squares.weight * (a @ outputs)))
+
+    @cached_property
+    def noise_driven(self) -> bool:
+        """Whether whole rows or columns start with one drive, so only noise tells them apart."""
+        drive = np.ma.array(self.pull(0.5 * ~self.off) + self.I, mask=self.off).reshape(self.shape)
+        alike = 1e-9 * np.abs(self.I).max()
+        return any(drive.ptp(axis).max() <= alike for axis in (0, 1) if self.shape[axis] > 1)
+
+    def eigenvalue_range(self, among: Bools | None = None) -> tuple[float, float]:
+        """The least and the greatest eigenvalue of T, or of its part between some neurons."""
+        chosen = np.arange(self.size) if among is None else np.flatnonzero(among)
+        a = aslinearoperator(self.squares.coefficients[:, chosen])
+        weights = aslinearoperator(sparse.diags_array(self.squares.weight))
+        T = aslinearoperator(self.direct_T[chosen][:, chosen]) - a.T @ weights @ a
+        if len(chosen) <= _DENSE_EIGENVALUES:
+            values = np.linalg.eigvalsh(T @ np.eye(len(chosen))) if chosen.size else np.zeros(1)
+        else:
+            start = Draws().signed(Purpose.SEARCH, chosen)
+            values = eigsh(T, 2, which="BE", v0=start, tol=1e-4, return_eigenvectors=False)
+        return float(values.min()), float(values.max())
+
+    @cached_property
+    def resting_state(self) -> Floats:
+        """A typical answer, to size voltages by: where steepest descent from all zeros ends."""
+        squares, V = self.squares, np.zeros(self.size)
+        own = self.direct_T.diagonal() - squares.coefficients.power(2).T @ squares.weight
+        own[self.off] = -np.inf
+        for _ in range(self.size):
+            gain = (1 - 2 * V) * (self.pull(V) + self.I) + own / 2
+            if gain.max() <= 0:
+                break
+            V[gain.argmax()] = 1 - V[gain.argmax()]
+        return frozen(V)
 
     def __call__(self, outputs: ArrayLike) -> Floats:
         """E for one vector of outputs, or for each row of a matrix of them."""

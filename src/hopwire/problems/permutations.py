@@ -29,7 +29,13 @@ def permutation_energy(
         direct_T=T if cost_T is None else T - p.D * cost_T,
         direct_I=-p.C / 2 - p.D * cost_I.ravel(),
         activation=activation,
+        cost_signal=p.D * (float(cost_I.std()) + (0 if cost_T is None else spread(cost_T))),
     )
+
+
+def spread(weights: sparse.csr_array) -> float:
+    """The standard deviation of the weights that are there."""
+    return float(weights.data.std()) if weights.nnz else 0.0
 
 
 def permutation_violation(problem: Problem, state: Bools) -> str | None:

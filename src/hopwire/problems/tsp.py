@@ -31,6 +31,7 @@ from hopwire.problems.permutations import (
     allowed_mean,
     permutation_energy,
     permutation_violation,
+    spread,
 )
 from hopwire.problems.problem import (
     Parameters,
@@ -202,4 +203,5 @@ def _hopfield_tank_energy(p: Parameters, n: int, tour_T: sparse.csr_array) -> En
             start=p.threshold - log(n - 1) / (4 * p.gain),
             noise=0.1 / (4 * p.gain * (1 - 1 / n)),
         ),
+        cost_signal=p.D * spread(tour_T),
     )

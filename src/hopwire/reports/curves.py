@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from hopwire.campaigns.run import Results
 from hopwire.campaigns.summary import PointSummary
-from hopwire.reports.style import tidy
+from hopwire.reports.style import label, tidy
 
 
 def plot_degradation(results: Results) -> Figure:
@@ -17,12 +17,12 @@ def plot_degradation(results: Results) -> Figure:
     survival, valid, quality = figure.subplots(1, 3, sharex=True)
     curves: dict[object, list[PointSummary]] = defaultdict(list)
     for point, summary in zip(results.study.points, results.points, strict=True):
-        curves[point.faults].append(summary)
+        curves[point.faults, point.corner].append(summary)
     for points in curves.values():
         points.sort(key=lambda point: point.count)
         counts = [point.count for point in points]
         (line,) = survival.plot(counts, _floats([p.survival for p in points]), "o-")
-        line.set_label(points[0].label)
+        line.set_label(label(points[0].label, 60))
         low, high = np.transpose([point.survival_ci for point in points])
         survival.fill_between(counts, low, high, color=line.get_color(), alpha=0.15, lw=0)
         survival.vlines(counts, low, high, color=line.get_color(), lw=1)

@@ -27,7 +27,9 @@ def plot(trace: Trace) -> Figure:
     verdict = evaluate(problem, trace, conditional=False)
     final = trace.outputs[-1].reshape(problem.shape)
     state = problem.read_out(final)[0]
-    faulty = np.isin(np.arange(final.size), [damage.neuron for damage in circuit.damage])
+    faulty = np.isin(
+        np.arange(final.size), [n for damage in circuit.damage for n in damage.neurons]
+    )
 
     figure = Figure(figsize=(12, 7.5), layout="constrained")
     figure.suptitle(_headline(trace, verdict))
@@ -47,7 +49,9 @@ def plot(trace: Trace) -> Figure:
         legend["has a fault"] = Line2D([], [], color=FAULT)
     if verdict.settling_time:
         for axes in (outputs, states, energy):
-            legend["settled"] = axes.axvline(verdict.settling_time, color="black", ls=":", lw=1)
+            legend["settled"] = axes.axvline(
+                circuit.release + verdict.settling_time, color="black", ls=":", lw=1
+            )
     outputs.legend(
         legend.values(), legend, ncols=4, frameon=False, loc="lower left", bbox_to_anchor=(0, 1)
     )
@@ -77,8 +81,10 @@ def _headline(trace: Trace, verdict: Verdict) -> str:
 
 def _busy_times(trace: Trace) -> tuple[float, float]:
     """From a little before the outputs first move, to the end."""
-    moved = np.abs(trace.outputs - trace.outputs[0]).max(axis=1) > 0.02
-    return max(trace.time[moved.argmax()] / 3, trace.time[0]), trace.time[-1]
+    solving = trace.time >= trace.circuit.release
+    time, outputs = trace.time[solving], trace.outputs[solving]
+    moved = np.abs(outputs - outputs[0]).max(axis=1) > 0.02
+    return max(time[moved.argmax()] / 3, trace.time[0]), time[-1]
 
 
 def _draw_neurons(axes: Axes, time: Floats, volts: Floats, on: Bools, faulty: Bools) -> None:

@@ -4,82 +4,96 @@ from dataclasses import replace
 
 import numpy as np
 
-from hopwire.arrays import frozen
 from hopwire.circuits.circuit import Circuit
 from hopwire.engines.motion import motion
 from hopwire.engines.ngspice import process
+from hopwire.engines.ngspice.options import ladder
 from hopwire.engines.trace import Attempt, Simulation, Status, Trace
-from hopwire.netlists.deck import Transient, render
-
-_ACCURATE = {"reltol": 1e-3, "vntol": 1e-9, "abstol": 1e-12, "chgtol": 1e-20}
-
-OPTIONS: dict[str, dict[str, float | str]] = {
-    "trapezoidal": {**_ACCURATE},
-    "gear": {**_ACCURATE, "method": "gear", "itl4": 100},
-    "forgiving": {**_ACCURATE, "vntol": 1e-6, "abstol": 1e-9, "rshunt": 1e12, "itl4": 200},
-}
-"""Solver options, in the order in which they are tried. None loosens the error of a time step."""
+from hopwire.netlists.deck import Transient, flags, render, vectors
 
 _LENGTHS = (60, 240, 960)
 """In time constants: the first run, and its extensions."""
+
+_PATIENCE = 20_000
+"""After this many steps, a run is examined for an oscillation that would never let it end."""
+
+_MAX_VALUES = 100_000_000
 
 
 def deck(circuit: Circuit, settings: Simulation | None = None) -> str:
     """The deck that `simulate` runs first."""
     stop = _stops(circuit, settings or Simulation())[0]
-    return render(circuit, _transient(circuit, stop, next(iter(OPTIONS))))
+    return render(circuit, _transient(circuit, stop, next(iter(ladder(circuit)))))
 
 
 def simulate(circuit: Circuit, settings: Simulation | None = None) -> Trace:
     """Solve the transient in ngspice. A failure of the solver is a status, not an exception."""
     settings = settings or Simulation()
-    attempts: tuple[Attempt, ...] = ()
-    for stop in _stops(circuit, settings):
-        failed = {attempt.options for attempt in attempts if attempt.failure}
-        trace = _solve(circuit, settings, stop, [name for name in OPTIONS if name not in failed])
-        attempts += trace.attempts
-        if trace.status is not Status.MOVING:
-            break
-    return replace(trace, attempts=attempts)
+    attempts: list[Attempt] = []
+    for options in ladder(circuit):
+        try:
+            for stop in _stops(circuit, settings):
+                trace = _solve(circuit, settings, stop, options)
+                attempts += trace.attempts
+                if trace.status is not Status.MOVING:
+                    break
+        except process.Rejected as rejection:
+            attempts.append(Attempt(options, stop, str(rejection)))
+        else:
+            return replace(trace, attempts=tuple(attempts))
+    nothing = np.empty((0, len(circuit.nodes)))
+    failed = Status.SOLVER_FAILED
+    return Trace(circuit, settings, failed, nothing[:, 0], nothing, "ngspice", tuple(attempts))
 
 
 def expected_seconds(circuit: Circuit) -> float:
-    """About how long one run takes. Factoring a matrix that fills in dominates."""
-    return 0.03 + 1e-4 * len(circuit.resistors) + 3e-7 * circuit.energy.size**3
+    """Roughly how long one run takes: the steps, times the cost of loading and factoring."""
+    size, weights = circuit.energy.size, circuit.sizing.built
+    filled = size * (weights.neurons[:, :size].nnz > size)  # neurons that are wired to each other
+    step = (
+        5e-7 * len(circuit.resistors)
+        + 3e-9 * filled**3
+        + 7e-10 * size * len(weights.summer_gain) ** 2
+    )
+    steps = 1000 if circuit.energy.noise_driven else 250
+    if circuit.opamp or circuit.imported:
+        step += len(circuit.amplifiers) * (2e-4 if circuit.imported else 2.5e-5)
+        steps += 500
+    return float(0.03 + steps * step)
 
 
-def _solve(circuit: Circuit, settings: Simulation, stop: float, options: list[str]) -> Trace:
-    vectors = [f"v({circuit.nodes[node]})" for node in (*circuit.outputs, *circuit.states)]
+def _solve(circuit: Circuit, settings: Simulation, stop: float, options: str) -> Trace:
+    most = max(_MAX_VALUES // len(circuit.nodes), 2_000)
+    try:
+        return _run(circuit, settings, stop, options, min(_PATIENCE, most))
+    except process.OutOfSteps as cut:
+        shorter = _run(circuit, settings, cut.reached, options, 2 * most)
+        if shorter.status is Status.OSCILLATING:
+            return shorter
+    return _run(circuit, settings, stop, options, min(20 * _PATIENCE, most))
+
+
+def _run(circuit: Circuit, settings: Simulation, stop: float, options: str, steps: int) -> Trace:
+    text = render(circuit, _transient(circuit, stop, options))
     time_limit = settings.time_limit or 60 + 50 * expected_seconds(circuit)
-    attempts: list[Attempt] = []
-    for name in options:
-        text = render(circuit, _transient(circuit, stop, name))
-        try:
-            run = process.run(text, vectors, stop, time_limit)
-        except process.Rejected as rejection:
-            attempts.append(Attempt(name, stop, str(rejection)))
-            continue
-        volts, states = np.hsplit(run.values, 2)
-        outputs = frozen(volts / circuit.v_ref)
-        status = motion(run.time, outputs, None if settings.deadline else states)
-        done = (*attempts, Attempt(name, stop))
-        return Trace(
-            circuit, settings, status, run.time, outputs, states, "ngspice", done, text, run.raw
-        )
-    none = np.empty((0, circuit.energy.size))
-    status = Status.SOLVER_FAILED
-    return Trace(circuit, settings, status, none[:, 0], none, none, "ngspice", (*attempts,), text)
+    run = process.run(
+        process.Job(text, vectors(circuit), stop, time_limit, flags(circuit.imported), steps)
+    )
+    volts = np.pad(run.values, ((0, 0), (1, 0)))  # ground comes first
+    volts.flags.writeable = False
+    states = None if settings.deadline else volts[:, circuit.states]
+    status = motion(run.time - circuit.release, volts[:, circuit.outputs] / circuit.v_ref, states)
+    attempts = (Attempt(options, stop),)
+    return Trace(circuit, settings, status, run.time, volts, "ngspice", attempts, text, run.raw)
 
 
 def _stops(circuit: Circuit, settings: Simulation) -> list[float]:
     if settings.deadline:
-        return [settings.deadline]
-    return [length * circuit.time_constant for length in _LENGTHS]
+        return [circuit.release + settings.deadline]
+    return [1.5 * circuit.last_event + length * circuit.time_constant for length in _LENGTHS]
 
 
 def _transient(circuit: Circuit, stop: float, options: str) -> Transient:
     # ngspice takes its first step on trust, so that step must resolve the fastest loop.
     first_step = min(circuit.time_constant / (1 + circuit.loop_gain), stop / 100)
-    # A step's error is reltol × trtol. Start noise is amplified a thousandfold, and errors with it.
-    trtol = 3e-4 if circuit.noise_driven else 3e-2
-    return Transient(stop, first_step, stop / 60, {**OPTIONS[options], "trtol": trtol})
+    return Transient(stop, first_step, stop / 60, ladder(circuit)[options])
