@@ -7,7 +7,8 @@ demo: ngspice
 	$(BIN)/python analysis/figure6.py out/demo
 	$(BIN)/hopwire build circuits/figure6.toml -o out/demo/figure6.cir
 	$(BIN)/hopwire campaign circuits/figure6.toml -o out/demo/campaign
-	@echo "The deck, the plots and the results are in out/demo."
+	$(BIN)/hopwire report out/demo/campaign > /dev/null
+	@echo "The deck, the plots and the report are in out/demo."
 
 test: ngspice
 	$(BIN)/pytest -q -n auto --dist worksteal

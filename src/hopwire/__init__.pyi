@@ -1,7 +1,8 @@
 from .analysis.rules import check as check
 from .analysis.verdict import Verdict as Verdict
 from .analysis.verdict import evaluate as evaluate
-from .campaigns.run import Results as Results
+from .campaigns.replay import replay as replay
+from .campaigns.results import Results as Results
 from .campaigns.run import run_campaign as run_campaign
 from .campaigns.study import Campaign as Campaign
 from .campaigns.study import Instances as Instances
@@ -35,7 +36,9 @@ from .faults.kinds import StuckLow as StuckLow
 from .faults.kinds import UpsetHigh as UpsetHigh
 from .faults.kinds import UpsetLow as UpsetLow
 from .faults.kinds import parse_fault as parse_fault
+from .faults.rates import Rate as Rate
 from .faults.sampling import RandomFaults as RandomFaults
+from .faults.universe import Universe as Universe
 from .faults.variation import Corner as Corner
 from .faults.variation import at_corner as at_corner
 from .netlists.deck import to_pyspice as to_pyspice
@@ -48,8 +51,10 @@ from .problems.problem import Tuning as Tuning
 from .problems.tsp import TSP as TSP
 from .reports.bom import write_bom as write_bom
 from .reports.curves import plot_degradation as plot_degradation
+from .reports.exports import write_fmea as write_fmea
 from .reports.exports import write_trials as write_trials
 from .reports.exports import write_waveforms as write_waveforms
+from .reports.page import render_report as render_report
 from .reports.schematic import plot_schematic as plot_schematic
 from .reports.waveforms import plot as plot
 

@@ -30,15 +30,18 @@ class Purpose(IntEnum):
     OFFSET = 7
     RESISTOR_DRIFT = 8
     OFFSET_DRIFT = 9
-    FAULT_SIGN = 10
+    FAULT_MODE = 10
+    STRIKE = 11
+    CAPACITOR = 12
+    SOURCE = 13
 
 
 @dataclass(frozen=True)
 class Draws:
-    """All the randomness of one trial."""
+    """All the randomness of one trial. With a column of trials, every draw has a row for each."""
 
     seed: int = 0
-    trial: int = 0
+    trial: int | Ints = 0
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:

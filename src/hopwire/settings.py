@@ -7,11 +7,11 @@ checks and the same messages.
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from math import isfinite
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 from quantiphy import QuantiPhyError, Quantity
 
 from hopwire.draws import MAX_SEED
@@ -39,10 +39,10 @@ class Settings(BaseModel):
         try:
             super().__init__(**values)
         except ValidationError as failure:
-            raise explain(failure, list(type(self).model_fields)) from None
+            raise _explain(failure, list(type(self).model_fields)) from None
 
 
-def explain(failure: ValidationError, keys: Sequence[str] = ()) -> SettingError:
+def _explain(failure: ValidationError, keys: Sequence[str] = ()) -> SettingError:
     """pydantic's complaint as one line with a remedy. `keys` are those that would be known."""
     # A misspelt key also makes the right one go missing, and the spelling is the cause.
     error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
@@ -68,6 +68,17 @@ def explain(failure: ValidationError, keys: Sequence[str] = ()) -> SettingError:
     return SettingError(path, reason)
 
 
+def checked(kind: Any, value: object) -> float:
+    """One value of one of the types below."""
+    try:
+        return float(_adapter(kind).validate_python(value))
+    except ValidationError as failure:
+        raise _explain(failure) from None
+
+
+_adapter = cache(TypeAdapter)
+
+
 class _Engineering(Quantity):
     """A quantity with only the prefixes that electronics uses, and no names or comments."""
 
@@ -85,7 +96,7 @@ def quantity(text: str, *units: str) -> float:
         parsed = _Engineering(plain)
         if parsed.units.lower() in ("", *map(str.lower, units)) and isfinite(parsed):
             return float(parsed)
-    raise InputError(f'cannot read {text!r:.60}; write it like "4.7{units[0]}" or "470m{units[0]}"')
+    raise InputError(f'cannot read {text!r:.60}; write it like "4.7{units[0]}"')
 
 
 def engineering(value: float, unit: str, digits: int = 3) -> str:
@@ -113,6 +124,32 @@ def _share(value: object) -> object:
     return number
 
 
+def _portion(value: object) -> object:
+    return (
+        quantity(value, "%") / 100
+        if isinstance(value, str) and "%" in value
+        else _value(value, ("%",))
+    )
+
+
+_HOURS = {"hours": 1, "days": 24, "years": 8766}
+
+
+def _hours(value: object) -> float:
+    if match := re.fullmatch(r"(.+?) *(h|hrs?|hours?|d|days?|y|yrs?|years?)", str(value).strip()):
+        return quantity(match[1], "") * next(
+            h for unit, h in _HOURS.items() if unit[0] == match[2][0]
+        )
+    raise InputError(f'{value!r:.60} has no unit of time; write it like "5000h", "90d" or "10y"')
+
+
+def duration(hours: float) -> str:
+    """Such as ``10 years``."""
+    unit = "years" if hours >= _HOURS["years"] else "hours"
+    number = f"{hours / _HOURS[unit]:.4g}"
+    return f"{number} {unit[:-1] if number == '1' else unit}"
+
+
 OHMS = ("Ω", "ohm", "ohms", "R")
 
 Number = Annotated[float, measured_in("")]
@@ -121,7 +158,10 @@ Amps = Annotated[float, measured_in("A")]
 Ohms = Annotated[float, measured_in(*OHMS), Field(gt=0)]
 Seconds = Annotated[float, measured_in("s"), Field(gt=0)]
 Change = Annotated[float, BeforeValidator(_share), Field(gt=-1, lt=1)]
+Growth = Annotated[float, BeforeValidator(_share), Field(gt=-1, le=1e4)]
 Share = Annotated[float, BeforeValidator(_share), Field(ge=0, lt=1)]
+Portion = Annotated[float, BeforeValidator(_portion), Field(ge=0, le=1)]
+Hours = Annotated[float, BeforeValidator(_hours), Field(gt=0, le=1e9)]
 Count = Annotated[int, Field(strict=True, ge=0)]
 Positive = Annotated[int, Field(strict=True, ge=1)]
 Seed = Annotated[int, Field(strict=True, ge=0, le=MAX_SEED)]

@@ -28,6 +28,11 @@ def test_defaults_pass(problem, neuron, wiring, amplifier):
         ({"amplifier": {"headroom_high": 3}, "wiring": "bus"}, "headroom"),
         ({"amplifier": {"gain": 1000}}, "gain"),
         ({"amplifier": {"offset": "5mV"}}, "offset"),
+        (
+            {"amplifier": {"slew_rate": "0.05V/us"}, "wiring": "bus", "time_constant": "60us"},
+            "slew",
+        ),
+        ({"reset": True, "switch_resistance": "1k"}, "reset"),
         ({"series": "E24"}, "rounding"),
         ({"amplifier": "opamp", "wiring": "bus", "time_constant": "5us"}, "stability"),
     ],

@@ -73,7 +73,9 @@ def test_build_writes_what_a_board_needs(hopwire):
         hopwire("build", ROOT / "circuits" / "real-parts.toml", "--corner", "hot", *files).code == 0
     )
     assert "temp=85" in Path("d.cir").read_text()
-    assert "op-amp, 3 MHz" in Path("b.csv").read_text()
+    assert "63,resistor,10000.0," in Path("b.csv").read_text(
+        encoding="utf-8"
+    )  # as bought, not as heated
     assert b"<svg" in Path("s.svg").read_bytes()
 
 
@@ -93,7 +95,8 @@ def test_campaign(hopwire, write):
         (["simulate", "d.toml", "--plot", "w.bmp"], "end it in .png"),
         (["simulate", "d.toml", "--sead", "1"], "--sead"),
         (["simulate", "d.toml", "--engine", "spectre"], "spectre"),
-        (["build", "d.toml", "-o", "d.toml"], "an input of the design"),
+        (["build", "d.toml", "-o", "d.toml"], "this is an input"),
+        (["build", "d.toml", "-o", "b.csv", "--bom", "b.csv"], "another output"),
         (["build", "d.toml", "-o", "."], "Is a directory"),
         (["campaign", "d.toml", "-o", "r", "--workers", "0"], "--workers"),
         (["init", "d.toml"], "d.toml: "),

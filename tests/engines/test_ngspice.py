@@ -70,7 +70,7 @@ def test_a_hang_is_a_solver_failure_and_not_an_answer(wrapped_ngspice):
 
 def test_a_slow_circuit_gets_a_longer_run():
     circuit = hw.build(SMALL)
-    capacitors = circuit.capacitors.changed(..., value=circuit.capacitors.value * 40)
+    capacitors = circuit.capacitors.changed(value=circuit.capacitors.value * 40)
     trace = hw.simulate(replace(circuit, capacitors=capacitors))
     assert trace.status == "settled"
     assert trace.time[-1] > 2 * trace.attempts[0].stop

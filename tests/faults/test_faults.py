@@ -4,9 +4,7 @@ from support import equation_2, figure6, preset
 
 import hopwire as hw
 from hopwire.circuits.parts import Role
-from hopwire.draws import Draws
-from hopwire.faults.kinds import KINDS, parse_fault
-from hopwire.faults.variation import with_offsets, with_tolerance
+from hopwire.faults.kinds import parse_fault
 
 CIRCUIT = hw.build(figure6())
 
@@ -63,38 +61,6 @@ def test_bad_faults(names, message):
         hw.inject(CIRCUIT, *map(parse_fault, names))
 
 
-def draw(count, trial=0, **keys):
-    return hw.RandomFaults(counts=[count], **keys).draw(CIRCUIT, count, Draws(1, trial))
-
-
-def test_k_faults_are_the_first_k_of_one_sequence():
-    assert draw(20, kind="open")[:5] == draw(5, kind="open") != draw(5, trial=1, kind="open")
-    high, low = draw(5, kind="stuck-high"), draw(5, kind="stuck-low")
-    assert [fault.places for fault in high] == [fault.places for fault in low]
-
-
-@pytest.mark.parametrize(("on", "role"), [(None, Role.CONNECTION), ("leak", Role.LEAK)])
-def test_populations(on, role):
-    rows = [int(fault.places[0][1:]) - 1 for fault in draw(40, kind="short", on=on)]
-    assert set(CIRCUIT.resistors.role[rows]) == {role}
-
-
-def test_only_the_papers_placement_avoids_shared_lines():
-    def clash(faults):
-        return any(len(set(line)) < 3 for line in zip(*(f.places[0] for f in faults), strict=True))
-
-    trials = range(1000)
-    assert not any(clash(draw(3, t, kind="stuck-high", placement="paper")) for t in trials)
-    anywhere = np.mean([clash(draw(3, t, kind="stuck-high")) for t in trials])
-    assert anywhere == pytest.approx(1 - 36 / 48 * 25 / 47, abs=0.05)
-
-
-def test_tolerance_is_uniform_within_its_limits():
-    error = with_tolerance(CIRCUIT, 0.01, Draws()).resistors.value / CIRCUIT.resistors.value - 1
-    assert 0.0098 < np.abs(error).max() < 0.01
-    assert error.std() == pytest.approx(0.01 / np.sqrt(3), rel=0.06)
-
-
 SMALL = hw.Assignment.random(3)
 REAL = hw.build(SMALL, hw.Hardware(amplifier="opamp", neuron="integrator", wiring="bus"))
 
@@ -147,19 +113,6 @@ def test_an_open_capacitor_lets_its_neuron_run_ahead():
     healthy, faulty = (hw.simulate(c) for c in (CIRCUIT, hw.inject(CIRCUIT, hw.Open("C1"))))
     early = [np.interp(1e-8, trace.time, trace.outputs[:, 0]) for trace in (healthy, faulty)]
     assert early[1] < 0.01 < 0.3 < early[0]
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_kind_can_be_drawn_named_and_run(kind):
-    faults = hw.RandomFaults(kind=kind, counts=[2]).draw(REAL, 2, Draws())
-    assert [parse_fault(str(fault)) for fault in faults] == faults
-    assert hw.simulate(hw.inject(REAL, *faults)).status != "solver-failed"
-
-
-def test_offsets_are_zero_until_they_are_drawn():
-    circuit = hw.build(hw.Assignment.random(20), hw.Hardware(amplifier="opamp"))
-    assert not circuit.amplifiers.offset.any()
-    assert with_offsets(circuit, Draws()).amplifiers.offset.std() == pytest.approx(1e-3, rel=0.08)
 
 
 def test_a_corner_moves_supplies_and_each_resistor_by_its_own_coefficient():

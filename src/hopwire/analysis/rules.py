@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from hopwire.arrays import Floats
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.models import Sigmoid, figures
+from hopwire.circuits.models import OpAmp, Sigmoid, figures
 from hopwire.circuits.parts import GROUND, Role
 from hopwire.engines.ngspice.engine import expected_seconds
 from hopwire.faults.kinds import OPEN_OHMS
@@ -45,10 +45,17 @@ class Finding:
         return engineering(number, self.unit) if self.unit else f"{number:,.0f}"
 
 
-def check(circuit: Circuit) -> list[Finding]:
-    """Every rule that applies to a circuit, passed or not."""
-    rules = _range, _load, _headroom, _gain, _offset, _rounding, _stability, _floating, _run_time
-    return [finding for rule in rules for finding in rule(circuit)]
+def check(circuit: Circuit, offset: float | None = None) -> list[Finding]:
+    """Every rule that applies to a circuit, passed or not. `offset` replaces the op-amp's σ."""
+    return [
+        *(finding for rule in (_range, _load, _headroom, _gain) for finding in rule(circuit)),
+        *_offset(circuit, offset),
+        *(
+            f
+            for rule in (_rounding, _stability, _reset, _floating, _run_time)
+            for f in rule(circuit)
+        ),
+    ]
 
 
 def _range(circuit: Circuit) -> Iterator[Finding]:
@@ -83,7 +90,7 @@ def _load(circuit: Circuit) -> Iterator[Finding]:
         float(amps.max()),
         min(circuit.hardware.max_load, 0.8 * opamp.current_limit if opamp else np.inf),
         "A",
-        "lower max_load to what the op-amp can drive, and raise max_resistance if need be",
+        "keep max_load under the op-amp's current limit, and raise max_resistance to suit it",
     )
 
 
@@ -111,7 +118,7 @@ def _gain(circuit: Circuit) -> Iterator[Finding]:
     most, what = sizing.gain / 0.9, "what its parts give"
     if (opamp := figures(model)) and opamp.gain / 10 < most:
         most, what = opamp.gain / 10, "a tenth of the open-loop gain"
-    remedy = 'lower the energy\'s gain or weights, or try neuron = "integrator"'
+    remedy = 'lower the energy\'s gain, raise max_resistance, or try neuron = "integrator"'
     if not isinstance(model, Sigmoid):
         yield Finding(
             "gain",
@@ -123,27 +130,29 @@ def _gain(circuit: Circuit) -> Iterator[Finding]:
         )
 
 
-def _offset(circuit: Circuit) -> Iterator[Finding]:
+def _offset(circuit: Circuit, sigma: float | None) -> Iterator[Finding]:
     """Each neuron's own error. What a summer or an inverter adds to a whole row changes no choice.
 
     A shifted threshold acts from the start, while u has to grow. The neurons decide within
     τ/(λ·μ), with μ the greatest eigenvalue of T, so it counts λ·μ times as much as a current.
     Where noise makes the first choice anyway, it only takes the place of that noise.
     """
-    if (opamp := circuit.opamp) is None:
+    if circuit.opamp is None and sigma is None:
         return
+    opamp = circuit.opamp or OpAmp(bias_current=0)
+    sigma = opamp.offset if sigma is None else sigma
     energy, sizing = circuit.energy, circuit.sizing
     growth = (
         1 if energy.noise_driven else max(1, energy.activation.gain * energy.eigenvalue_range()[1])
     )
-    errors = [opamp.offset / abs(sizing.volts) * growth]
+    errors = [sigma / abs(sizing.volts) * growth]
     if circuit.amplifiers.rows(Role.INTEGRATOR).size:
         load = np.median(abs(sizing.built.neurons).sum(axis=1))
-        errors.append(opamp.offset / circuit.v_ref * load)
+        errors.append(sigma / circuit.v_ref * load)
     errors.append(abs(opamp.bias_current) * sizing.unit / circuit.v_ref / 3)
     yield Finding(
         "offset",
-        f"error from offsets of σ = {engineering(opamp.offset, 'V')}, against the cost signal",
+        f"error from offsets of σ = {engineering(sigma, 'V')}, against the cost signal",
         _against_cost(circuit, float(np.linalg.norm(errors))),
         _ERROR_SHARE,
         "%",
@@ -166,12 +175,36 @@ def _rounding(circuit: Circuit) -> Iterator[Finding]:
 
 
 def _stability(circuit: Circuit) -> Iterator[Finding]:
-    if limit := circuit.sizing.loop.limit_at_rest():
-        what, remedy = (
-            "time constant, against the onset of oscillation",
-            "raise time_constant or leave it out, or use a faster op-amp",
+    loop, remedy = (
+        circuit.sizing.loop,
+        "raise time_constant or leave it out, or use a faster op-amp",
+    )
+    for rule, against, limit in (
+        ("stability", "the onset of oscillation", loop.limit_at_rest()),
+        ("slew", "the time to slew over V_ref", loop.slewing),
+    ):
+        if limit:
+            yield Finding(
+                rule,
+                f"time constant, against {against}",
+                circuit.time_constant,
+                limit,
+                "s",
+                remedy,
+                least=True,
+            )
+
+
+def _reset(circuit: Circuit) -> Iterator[Finding]:
+    if circuit.switches.rows(Role.RESET).size:
+        node = circuit.time_constant / float(np.median(circuit.capacitors.value))
+        what, ohms = (
+            "a reset switch, against 1% of the resistance that it shorts",
+            circuit.hardware.switch_resistance,
         )
-        yield Finding("stability", what, circuit.time_constant, limit, "s", remedy, least=True)
+        yield Finding(
+            "reset", what, ohms, node / 100, "Ω", "lower switch_resistance, or raise min_resistance"
+        )
 
 
 def _floating(circuit: Circuit) -> Iterator[Finding]:

@@ -1,4 +1,7 @@
-"""Confidence intervals for trials that may share a problem instance."""
+"""Confidence intervals for trials that may have weights, and may share a problem instance."""
+
+from dataclasses import dataclass, replace
+from math import ceil, log2
 
 import numpy as np
 from scipy.special import betaincinv
@@ -7,35 +10,61 @@ from hopwire.arrays import Floats
 
 CONFIDENCE = 0.95
 
+Interval = tuple[float, float]
 
-def share_interval(
-    hits: Floats, unknown: Floats, trials: Floats, confidence: float = CONFIDENCE
-) -> tuple[float, float]:
-    """An interval for a share, from its counts in each instance.
 
-    The `unknown` trials count as misses for the lower end, and as hits for the upper.
+@dataclass(frozen=True)
+class Tally:
+    """Sums over the trials of each instance, of a weight w and a score x between 0 and 1.
 
-    Trials of one instance tend to fail together, so the independent samples are the instances.
-    With only one, the claim is about that instance, its trials are the samples, and this is the
-    Clopper–Pearson interval.
+    Trials of one instance tend to fail together, so where a campaign has `many` instances, those
+    are the independent samples. With only one, the claim is about it, and its trials are.
     """
+
+    w: Floats
+    ww: Floats
+    wx: Floats
+    wxx: Floats
+    many: bool
+
+    @property
+    def mean(self) -> float | None:
+        """The weighted mean, if there is a trial."""
+        return float(self.wx.sum() / self.w.sum()) if self.w.sum() else None
+
+    def lower(self, tail: float) -> float:
+        """Gaffke's bound for the mean, which holds with no spread among the samples too.
+
+        It is a quantile of their mean under Dirichlet weights, with a sample of 0 added. A beta
+        distribution of the same mean and variance stands for that. For samples of 0 and 1 it is
+        the bound of Clopper and Pearson. Unequal weights count as fewer samples, by Kish's rule.
+        """
+        if (total := self.wx.sum()) <= 0:
+            return 0.0
+        weight = self.w.sum()
+        n = weight**2 / np.sum(self.w**2 if self.many else self.ww)
+        squares = np.sum(self.wx**2 / self.w if self.many else self.wxx)
+        mean, square = np.array([total, squares]) / weight * n / (n + 1)
+        size = mean * (1 - mean) * (n + 2) / (square - mean**2) - 1
+        return float(betaincinv(mean * size, (1 - mean) * size, tail))
+
+    def upper(self, tail: float) -> float:
+        """The same from above."""
+        misses = np.where(self.wx < self.w * (1 - 1e-12), self.w - self.wx, 0)
+        return 1 - replace(self, wx=misses, wxx=misses - self.wx + self.wxx).lower(tail)
+
+
+def interval(least: Tally, most: Tally, confidence: float = CONFIDENCE) -> Interval:
+    """For a mean, from tallies that give each unknown trial the lowest score, and the highest."""
     tail = (1 - confidence) / 2
-    return _lower(hits, trials, tail), 1 - _lower(trials - hits - unknown, trials, tail)
+    return least.lower(tail), most.upper(tail)
 
 
-def _lower(hits: Floats, trials: Floats, tail: float) -> float:
-    """Gaffke's bound for the mean of samples in 0..1, which holds with no spread among them too.
+def looks(precision: float) -> tuple[list[int], float]:
+    """When to look whether an interval is within ± `precision`, and the confidence to use.
 
-    It is a quantile of their mean under Dirichlet weights, with a sample of 0 added. A beta
-    distribution of the same mean and variance stands for that; for samples of 0 and 1 it is exact.
+    Every look, and one more for the end of the campaign, gets an equal share of the risk. So the
+    interval keeps its coverage wherever the campaign stops.
     """
-    if len(trials) == 1:
-        n, total, squares = trials[0], hits[0], hits[0]
-    else:
-        n, total, squares = len(trials), np.sum(hits / trials), np.sum((hits / trials) ** 2)
-    if not total:
-        return 0.0
-    mean = total / (n + 1)
-    variance = (squares / (n + 1) - mean**2) / (n + 2)
-    weight = mean * (1 - mean) / variance - 1
-    return float(betaincinv(mean * weight, (1 - mean) * weight, tail))
+    counts = [ceil(3 / precision) * 2**k for k in range(ceil(log2(1 / precision)) + 1)]
+    return counts, 1 - (1 - CONFIDENCE) / (len(counts) + 1)

@@ -1,65 +1,130 @@
-"""Run a campaign on all cores."""
+"""Run a campaign, or what is left of it."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, wait
-from dataclasses import dataclass
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
 
-import loky
-
+from hopwire.analysis.statistics import looks
+from hopwire.campaigns.identity import identity
+from hopwire.campaigns.plan import Point, tasks, trial_number
+from hopwire.campaigns.results import Results
+from hopwire.campaigns.store import FILE_NAME, Store, Versions, only_writer
 from hopwire.campaigns.study import Study
-from hopwire.campaigns.summary import PointSummary, summarise
-from hopwire.campaigns.trial import Bench, Result
-from hopwire.engines.ngspice import program
-from hopwire.errors import at
+from hopwire.campaigns.summary import is_precise
+from hopwire.campaigns.workers import Batch, Workers
+from hopwire.errors import InputError
 
-_bench: Bench
-
-
-@dataclass(frozen=True)
-class Results:
-    """Every trial of a campaign, and a summary of each point."""
-
-    study: Study
-    trials: tuple[Result, ...]
-    points: tuple[PointSummary, ...]
+_LONGEST_SPAN = 2**16
 
 
 def run_campaign(
-    study: Study, *, workers: int | None = None, progress: Callable[[int], object] | None = None
+    study: Study,
+    folder: str | PathLike[str] | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], object] | None = None,
 ) -> Results:
-    """Run every trial. `progress` is told how many are done."""
-    bench = Bench(study)
-    program.find()
-    with at("campaign.faults"):
-        for number in range(1, len(study.points) + 1):
-            bench.circuit(study.trial(number))
-    trials = []
-    for result in _results(bench, min(workers or loky.cpu_count(), study.total_trials)):
-        trials.append(result)
-        if progress:
-            progress(len(trials))
-    trials.sort(key=lambda result: result.trial)
-    return Results(study, tuple(trials), summarise(study, trials))
+    """Run the trials that `folder` does not hold yet. Without one, the results are temporary.
+
+    `scheduler` is the address of a Dask cluster. `progress` is told how many trials are done, and
+    of how many at most.
+    """
+    planned, versions = tasks(study), Versions.here("ngspice")
+    points = [task.point for task in planned]
+    with only_writer(None if folder is None else Path(folder)):
+        store = Store(None if folder is None else Path(folder, FILE_NAME), create=True)
+        if not _admit(store, study, points, versions):
+            return Results(store)
+        done = store.query("SELECT COUNT(*) FROM trials").fetchone()[0]
+        with Workers(planned, versions, workers, scheduler) as pool:
+            for limits in _stages(store, points):
+                for results in pool.run(_missing(store, points, limits, 1)):
+                    store.add(results)
+                    done += len(results)
+                    if progress:
+                        progress(done, sum(point.planned for point in points))
+        store.record(complete=True)
+    return Results(store)
 
 
-def _results(bench: Bench, workers: int) -> Iterator[Result]:
-    numbers = iter(range(1, bench.study.total_trials + 1))
-    if workers == 1:
-        yield from map(bench.run, numbers)
-        return
-    with loky.ProcessPoolExecutor(workers, initializer=_start, initargs=(bench.study,)) as pool:
-        pending = {pool.submit(_run, number) for number in islice(numbers, 2 * workers)}
-        while pending:
-            done, pending = wait(pending, return_when=FIRST_COMPLETED)
-            pending |= {pool.submit(_run, number) for number in islice(numbers, len(done))}
-            yield from (future.result() for future in done)
+def _admit(store: Store, study: Study, points: Sequence[Point], versions: Versions) -> bool:
+    """Let a run into the store, unless its trials would be another kind. False if none is left."""
+    same = identity(study)
+    if (before := store.fact("identity")) is not None:
+        made_by = Versions(**store.fact("versions"))
+        # A later version may have more keys, and its defaults for them are what this one does.
+        keys = before | same if made_by == versions else before
+        changed = [key for key in keys if before.get(key) != same.get(key)]
+        more = {new.planned - old.planned for new, old in zip(points, store.points, strict=False)}
+        if made_by.engine != versions.engine:
+            reason = f"is from the {made_by.engine} engine; use that"
+        elif store.fact("complete") and not changed and more == {0}:
+            return False
+        elif made_by != versions:
+            reason = f"is from {made_by}, which {versions} cannot extend; read it with `report`"
+        elif changed:
+            reason = f"{changed[0]} has changed since these results; undo that"
+        else:
+            reason = "campaign.trials is lower than before; raise it" * (min(more) < 0)
+        if reason:
+            raise InputError(f"{store.path}: {reason}, or choose another folder")
+    circuit = study.circuit()
+    grid = {
+        "axes": circuit.problem.axes,
+        "rows": circuit.problem.rows,
+        "columns": circuit.problem.columns,
+    }
+    store.record(
+        study.origin, identity=same, versions=versions, points=points, grid=grid, complete=False
+    )
+    return True
 
 
-def _start(study: Study) -> None:
-    global _bench
-    _bench = Bench(study)
+def _stages(store: Store, points: Sequence[Point]) -> Iterator[dict[int, int]]:
+    """How many trials each point is to have next. It is asked again when it has them."""
+    ahead = {
+        number: [
+            *(
+                n
+                for n in (looks(point.precision)[0] if point.precision else ())
+                if n < point.planned
+            ),
+            point.planned,
+        ]
+        for number, point in enumerate(points)
+    }
+    while ahead:
+        limits = {number: counts.pop(0) for number, counts in ahead.items()}
+        yield limits
+        ahead = {
+            k: counts
+            for k, counts in ahead.items()
+            if counts and not is_precise(store, k, limits[k])
+        }
 
 
-def _run(number: int) -> Result:
-    return _bench.run(number)
+def _missing(
+    store: Store, points: Sequence[Point], limits: Mapping[int, int], size: int
+) -> Iterator[Batch]:
+    """Batches of up to `size` trials not yet stored. Points advance together, in growing spans."""
+    start, sql = (
+        0,
+        "SELECT trial FROM trials WHERE point = :point AND trial BETWEEN :first AND :last",
+    )
+    while start < max(limits.values()):
+        stop = start + min(max(size, start // 4), _LONGEST_SPAN)
+        alike: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for number, limit in limits.items():
+            first, last = (trial_number(number, index, len(points)) for index in (start, stop))
+            rows = store.query(sql, point=number, first=first, last=last)
+            stored, point = {(trial - 1) // len(points) for (trial,) in rows}, points[number]
+            for index in range(start, min(stop, limit)):
+                if index not in stored:
+                    alike[point.board(index) % point.instances, number].append(index)
+        for (_, number), indices in sorted(alike.items()):
+            yield from (
+                (number, tuple(indices[k : k + size])) for k in range(0, len(indices), size)
+            )
+        start = stop

@@ -1,4 +1,4 @@
-"""Everything that decides a campaign's results, and the trials that follow from it."""
+"""Everything that decides a campaign's results."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -15,25 +15,29 @@ from hopwire.circuits.models import Library
 from hopwire.draws import Draws
 from hopwire.engines.trace import Simulation
 from hopwire.errors import InputError, suggest
+from hopwire.faults.rates import Rates
 from hopwire.faults.sampling import RandomFaults
-from hopwire.faults.variation import Corner
+from hopwire.faults.variation import Corner, Variation
 from hopwire.problems.problem import Problem, Tuning
-from hopwire.settings import Number, Positive, Seed, Settings, Share
+from hopwire.settings import Hours, Number, Positive, Seed, Share
 from hopwire.vendors.library import library
 
 MAX_TRIALS = 10**9
 NOMINAL = "nominal"
 
 
-class Campaign(Settings):
+class Campaign(Variation):
     """The ``[campaign]`` section."""
 
     trials: Annotated[Positive, Field(le=MAX_TRIALS)] = 200
     seed: Seed = 1
-    tolerance: Share = 0.0
     min_quality: Annotated[Number, Field(le=1)] = 0.8
     conditional_quality: bool = False
     faults: tuple[RandomFaults, ...] = ()
+    rates: Rates = Field(default_factory=dict)
+    mission: Hours | None = None
+    precision: Annotated[Share, Field(ge=1e-5, le=0.25)] | None = None
+    require: Share | None = None
 
 
 @dataclass(frozen=True)
@@ -45,27 +49,23 @@ class Instances:
 
 
 @dataclass(frozen=True)
-class Point:
-    """One row of a campaign's table: `count` random faults of one entry, or none at all."""
+class Origin:
+    """A design file as it was read, with all that is needed to read it again elsewhere."""
 
-    faults: RandomFaults | None
-    count: int
-    corner: str = NOMINAL
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One run. Trials are numbered from 1 across the points, so more of them renumber none."""
-
-    number: int
-    point: int
-    instance: int
-    draws: Draws
+    name: str
+    text: str
+    inputs: Mapping[tuple[str, str], bytes]
+    """By the name that the design gives a file, and the path from that file's folder."""
+    paths: tuple[Path, ...] = ()
+    """Where they all were."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Study:
-    """A problem, or many instances of one, with all the settings of a design file."""
+    """A problem, or many instances of one, with all the settings of a design file.
+
+    With `variants`, a campaign runs each of those under its name, in place of this study.
+    """
 
     problem: Problem | Instances
     hardware: Hardware = field(default_factory=Hardware)
@@ -73,8 +73,8 @@ class Study:
     simulation: Simulation = field(default_factory=Simulation)
     campaign: Campaign = field(default_factory=Campaign)
     corners: Mapping[str, Corner] = field(default_factory=dict)
-    sources: tuple[Path, ...] = ()
-    """The design file and its problem file, if the study was loaded."""
+    variants: Mapping[str, "Study"] = field(default_factory=dict)
+    origin: Origin | None = None
 
     @cached_property
     def library(self) -> Library:
@@ -84,7 +84,12 @@ class Study:
     @property
     def files(self) -> tuple[Path, ...]:
         """Every file that it was read from."""
-        return (*self.sources, *self.library.files)
+        return self.origin.paths if self.origin else ()
+
+    @property
+    def instances(self) -> int:
+        """How many problems the trials take turns with."""
+        return self.problem.count if isinstance(self.problem, Instances) else 1
 
     def corner(self, name: str) -> Corner:
         """One of `corners`, or the nominal one."""
@@ -93,24 +98,6 @@ class Study:
             raise InputError(f"there is no corner {name!r:.60}; {suggest(name, known)}")
         return known[name]
 
-    @property
-    def instances(self) -> int:
-        """How many problems the trials take turns with."""
-        return self.problem.count if isinstance(self.problem, Instances) else 1
-
-    @cached_property
-    def points(self) -> tuple[Point, ...]:
-        """One for each count of each entry of faults, at each corner."""
-        plans: list[tuple[RandomFaults | None, int]]
-        plans = [(entry, count) for entry in self.campaign.faults for count in entry.counts]
-        corners = dict.fromkeys([NOMINAL, *self.corners])
-        return tuple(Point(*plan, corner) for corner in corners for plan in plans or [(None, 0)])
-
-    @property
-    def total_trials(self) -> int:
-        """Over all points."""
-        return self.campaign.trials * len(self.points)
-
     def circuit(self, instance: int = 0, seed: int = 0) -> Circuit:
         """The healthy circuit, with nominal values."""
         problem = (
@@ -118,8 +105,3 @@ class Study:
         )
         circuit = compile_energy(problem, problem.energy(self.tuning), self.hardware, self.library)
         return circuit.restarted(Draws(seed))
-
-    def trial(self, number: int) -> Trial:
-        """All points see the same boards: the same instances, tolerances and start noise."""
-        board, point = divmod(number - 1, len(self.points))
-        return Trial(number, point, board % self.instances, Draws(self.campaign.seed, board))

@@ -100,7 +100,8 @@ class Circuit:
     @property
     def release(self) -> float:
         """When the reset ends and the circuit starts to solve."""
-        return float(self.sources.off[self.sources.rows(Role.RESET)].max(initial=0))
+        sources, rows = self.sources, self.sources.rows(Role.RESET)
+        return float(sources.off[rows].max()) if sources.value[..., rows].any() else 0.0
 
     @property
     def last_event(self) -> float:
@@ -138,10 +139,8 @@ class Circuit:
         switches, resets = self.switches, self.switches.rows(Role.RESET)
         if resets.size:
             switches = switches.changed(resets, level=start)
-            start = volts / self.energy.activation.gain * draws.signed(Purpose.POWER_UP, neurons)
-        return replace(
-            self, switches=switches, capacitors=self.capacitors.changed(..., start=start)
-        )
+            start = self.v_ref * draws.signed(Purpose.POWER_UP, neurons)
+        return replace(self, switches=switches, capacitors=self.capacitors.changed(start=start))
 
     def stuck(self) -> tuple[Bools, Bools]:
         """Grids of the neurons whose outputs are held high, and held low."""

@@ -1,5 +1,6 @@
 """The designer's choices about parts."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -16,6 +17,8 @@ class ModelFile(Settings):
     model: Path
     subckt: str | None = None
     pins: tuple[str | int, ...] | None = None
+    supply_current: Annotated[Amps, Field(ge=0, le=0.2)] | None = None
+    """From the datasheet, for a model that draws the wrong one."""
 
 
 def _named_or_table(*names: str, other: type[Settings] = ModelFile) -> BeforeValidator:
@@ -23,7 +26,7 @@ def _named_or_table(*names: str, other: type[Settings] = ModelFile) -> BeforeVal
 
     def pick(value: object) -> object:
         if isinstance(value, dict):
-            return (ModelFile if value.keys() & ModelFile.model_fields else other)(**value)
+            return (ModelFile if value.keys() & {"model", "subckt", "pins"} else other)(**value)
         if not isinstance(value, ModelFile | other) and value not in names:
             remedy = suggest(str(value), (*names, '{ model = "FILE" }'))
             raise InputError(f"unknown value {value!r:.60}; {remedy}")
@@ -51,13 +54,16 @@ class Hardware(Settings):
     time_constant: Annotated[Seconds, Field(ge=1e-9, le=100)] | None = None
     reset: bool | None = None
     switch_resistance: Annotated[Ohms, Field(ge=0.01, le=1e4)] = 1.0
-    tempco: Annotated[float, measured_in("ppm", "ppm/K", "ppm/°C"), Field(ge=0, le=2000)] = 50.0
+    tempco: Annotated[
+        float, measured_in("ppm", "ppm/K", "ppm/°C", "ppm/C"), Field(ge=0, le=2000)
+    ] = 50.0
 
-    def relative_to(self, folder: Path) -> Self:
-        """With its model files looked for in `folder`."""
+    def located(self, locate: Callable[[str], Path]) -> Self:
+        """With its model files where `locate` says that they are."""
         files = {key: file for key, file in self if isinstance(file, ModelFile)}
         moved = {
-            k: file.model_copy(update={"model": folder / file.model}) for k, file in files.items()
+            k: file.model_copy(update={"model": locate(str(file.model))})
+            for k, file in files.items()
         }
         return self.model_copy(update=moved)
 

@@ -65,8 +65,15 @@ def compile_energy(
         stage = output_stages(draft, wanted, inputs.states, driven, names)
 
     lags = _lags(draft, inputs, stage)
-    loop = Loop(energy, stage.gain * abs(volts) / v_ref, lags)
-    safe = max(_USUAL_TIME_CONSTANT, _TIME_MARGIN * max(loop.limit_at_start(), sum(lags)))
+    loop = Loop(
+        energy,
+        stage.gain * abs(volts) / v_ref,
+        lags,
+        v_ref / draft.opamp.slew_rate if draft.opamp else 0.0,
+    )
+    safe = max(
+        _USUAL_TIME_CONSTANT, _TIME_MARGIN * max(loop.limit_at_start(), sum(lags), loop.slewing)
+    )
     farads = capacitance(inputs.ohms, safe, hardware)
     ends = {"neuron": everyone, "a": inputs.states, "b": inputs.returns}
     draft.add(Capacitors.of(role=Role.TIMING, value=farads, **ends))

@@ -8,18 +8,23 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from hopwire.errors import InputError
 from hopwire.settings import Amps, Number, Ohms, Settings, Volts, measured_in, quantity
 
 
 def _volts_a_second(value: object) -> object:
     if isinstance(value, str) and (match := re.fullmatch(r"(.+)/ *([nuµμm]?s)", value.strip())):
         return quantity(match[1], "V") / quantity(f"1{match[2]}", "s")
+    if isinstance(value, int | float) and 0 < value < 1e3:
+        raise InputError(f'{value:g} would be in V/s; write "{value:g}V/us"')
     return value
 
 
 def _plain_gain(value: object) -> object:
     if isinstance(value, str) and value.strip().lower().endswith("db"):
         return 10 ** (min(quantity(value, "dB"), 1000) / 20)
+    if isinstance(value, int | float) and 0 < value < 200:
+        raise InputError(f'{value:g} is too low for a ratio; write "{value:g}dB"')
     return value
 
 

@@ -95,12 +95,14 @@ class Parts:
         """A table of just these rows, in this order."""
         return self.of(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
-    def changed(self, rows: Any, **columns: ArrayLike) -> Self:
-        """A copy with new values in some rows."""
+    def changed(self, rows: Any = slice(None), **columns: ArrayLike) -> Self:
+        """A copy with new values in some rows. Values with a first axis of boards give it one."""
         updated = {}
         for name, values in columns.items():
-            updated[name] = column = getattr(self, name).copy()
-            column[rows] = values
+            old = getattr(self, name)
+            boards = np.broadcast_shapes(old.shape[:-1], np.shape(values)[:-1])
+            updated[name] = column = np.array(np.broadcast_to(old, (*boards, len(self))), order="C")
+            column[..., rows] = values
             column.flags.writeable = False
         return replace(self, **updated)
 
@@ -183,3 +185,7 @@ class Switches(Parts):
     control: Ints
     value: Floats
     level: Floats
+
+
+TABLES: tuple[type[Parts], ...] = Resistors, Capacitors, Amplifiers, Sources, Switches
+"""Random draws depend on this order."""

@@ -24,6 +24,8 @@ class Loop:
     energy: Energy
     gain: float
     lags: tuple[float, ...]
+    slewing: float
+    """The time that an output takes from off to on at its slew rate."""
 
     def limit_at_start(self) -> float:
         """The least τ at which the circuit is stable with every neuron in its linear region."""

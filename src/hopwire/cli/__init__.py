@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from hopwire.cli import build, campaign, check, doctor, init, simulate
+from hopwire.cli import build, campaign, check, doctor, faults, init, replay, report, simulate
 from hopwire.cli.common import Exit, note
 from hopwire.errors import InputError, SimulatorError
 
@@ -18,12 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for verb in (
-    init.init,
-    build.build,
-    check.check,
-    simulate.simulate,
-    campaign.campaign,
-    doctor.doctor,
+    *(init.init, check.check, build.build, simulate.simulate, faults.faults),
+    *(campaign.campaign, replay.replay, report.report, doctor.doctor),
 ):
     app.command()(verb)
 

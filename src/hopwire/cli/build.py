@@ -7,6 +7,7 @@ import typer
 
 from hopwire.cli.common import (
     PICTURES,
+    TABLES,
     Corner,
     Design,
     Faults,
@@ -36,13 +37,12 @@ def build(
 
     study, circuit = circuit_of(design, faults, seed, corner)
     output = output or design.with_suffix(".cir")
-    for path, suffixes in ((output, ()), (bom, ()), (schematic, PICTURES)):
-        writable(path, suffixes, study.files)
+    writable((output, ()), (bom, TABLES), (schematic, PICTURES), inputs=study.files)
     output.write_text(hw.deck(circuit, study.simulation), encoding="utf-8")
     if bom:
-        hw.write_bom(circuit, bom)
+        hw.write_bom(study.circuit(), bom)
     if schematic:
-        hw.plot_schematic(circuit).savefig(schematic)
+        hw.plot_schematic(study.circuit()).savefig(schematic)
     reference = circuit.problem.reference
     facts = {
         "deck": str(output),

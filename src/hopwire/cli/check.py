@@ -16,7 +16,7 @@ def check(
     import hopwire as hw
 
     study, circuit = circuit_of(design, faults, 0, corner)
-    findings = hw.check(circuit)
+    findings = hw.check(circuit, study.campaign.offset)
     missed = [finding for finding in findings if not finding.passed]
     rows = [
         (

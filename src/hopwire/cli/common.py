@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from hopwire.campaigns.study import Study
     from hopwire.circuits.circuit import Circuit
 
-PICTURES = (".png", ".svg", ".pdf")
+PICTURES, TABLES = (".png", ".svg", ".pdf"), (".csv",)
 
 Design = Annotated[Path, typer.Argument(metavar="DESIGN", help="A design file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Picks the start noise.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a campaign.")]
+Engine = Annotated[Literal["ngspice"], typer.Option(help="The solver.")]
 Corner = Annotated[str, typer.Option(help="One of the design's corners.")]
 Faults = Annotated[
     list[str] | None,
@@ -34,6 +36,7 @@ class Exit(IntEnum):
     MISSED = 1
     BAD_INPUT = 2
     SIMULATOR_FAILED = 3
+    INTERRUPTED = 130
 
 
 def circuit_of(
@@ -49,15 +52,20 @@ def circuit_of(
         return study, hw.inject(circuit, *map(hw.parse_fault, faults or ()))
 
 
-def writable(path: Path | None, suffixes: Sequence[str], inputs: Iterable[Path] = ()) -> None:
-    """Check an output path before the work is done, and make its folder."""
-    if path is None:
-        return
-    if suffixes and path.suffix.lower() not in suffixes:
-        raise InputError(f"{path}: cannot write this kind of file; end it in {', '.join(suffixes)}")
-    if path.exists() and any(path.samefile(source) for source in inputs):
-        raise InputError(f"{path}: this is an input of the design; choose another name")
-    path.parent.mkdir(parents=True, exist_ok=True)
+def writable(*outputs: tuple[Path | None, Sequence[str]], inputs: Iterable[Path] = ()) -> None:
+    """Before the work is done, check each output against its suffixes, and make its folder."""
+    taken = list(inputs)
+    for path, suffixes in outputs:
+        if path is None:
+            continue
+        if suffixes and path.suffix.lower() not in suffixes:
+            raise InputError(
+                f"{path}: cannot write this kind of file; end it in {', '.join(suffixes)}"
+            )
+        if any(path.resolve() == other.resolve() for other in taken):
+            raise InputError(f"{path}: this is an input, or another output; choose another name")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        taken.append(path)
 
 
 def plain(text: object) -> str:

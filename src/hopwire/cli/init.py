@@ -24,7 +24,7 @@ def init(
     output = output or file.with_suffix(".toml")
     if output.exists():
         raise InputError(f"{output}: exists already; remove it, or choose another name with -o")
-    writable(output, ())
+    writable((output, ()))
     output.write_text(text, encoding="utf-8")
     rows, columns = problem.shape
     show(

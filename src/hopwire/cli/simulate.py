@@ -1,15 +1,18 @@
 """``hopwire simulate``"""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hopwire.cli.common import (
     PICTURES,
+    TABLES,
     Corner,
     Design,
+    Engine,
     Faults,
     Json,
     Seed,
@@ -33,7 +36,7 @@ def simulate(
     faults: Faults = None,
     seed: Seed = 0,
     corner: Corner = "nominal",
-    engine: Annotated[Literal["ngspice"], typer.Option(help="The solver.")] = "ngspice",
+    engine: Engine = "ngspice",
     plot: Annotated[Path | None, typer.Option(help="Draw the run: .png, .svg or .pdf.")] = None,
     csv: Annotated[Path | None, typer.Option(help="Write the waveforms as a table.")] = None,
     raw: Annotated[Path | None, typer.Option(help="Keep ngspice's raw file.")] = None,
@@ -43,22 +46,36 @@ def simulate(
     import hopwire as hw
 
     study, circuit = circuit_of(design, faults, seed, corner)
-    for path, suffixes in ((plot, PICTURES), (csv, ()), (raw, ())):
-        writable(path, suffixes, study.files)
+    writable((plot, PICTURES), (csv, TABLES), (raw, ()), inputs=study.files)
     trace = hw.simulate(circuit, study.simulation)
     verdict = hw.evaluate(circuit.problem, trace)
-    for attempt in trace.attempts:
-        if attempt.failure:
-            note(f"note: ngspice failed with the {attempt.options} options: {attempt.failure}")
-    show(as_json, _facts(trace, verdict), _lines(verdict))
-    if trace.status is hw.Status.SOLVER_FAILED:
-        raise SimulatorError(f"{design}: ngspice failed on this circuit: {verdict.reason}")
+    show_run(trace, verdict, as_json)
     if plot:
         hw.plot(trace).savefig(plot)
     if csv:
         hw.write_waveforms(trace, csv)
     if raw:
         raw.write_bytes(trace.raw)
+
+
+def show_run(
+    trace: "Trace",
+    verdict: "Verdict",
+    as_json: bool,
+    facts: Mapping[str, object] | None = None,
+    rows: Sequence[tuple[str, str]] = (),
+) -> None:
+    """Print a run, after any `facts` or `rows` about it. A failure of the solver then raises."""
+    for attempt in trace.attempts:
+        if attempt.failure:
+            note(f"note: the solver failed with the {attempt.options} options: {attempt.failure}")
+    show(
+        as_json,
+        {**(facts or {}), **_facts(trace, verdict)},
+        table([*rows, *_rows(verdict)], left=2),
+    )
+    if verdict.outputs is None:
+        raise SimulatorError(f"ngspice failed on this circuit: {verdict.reason}")
 
 
 def _facts(trace: "Trace", verdict: "Verdict") -> dict[str, object]:
@@ -71,7 +88,7 @@ def _facts(trace: "Trace", verdict: "Verdict") -> dict[str, object]:
     }
 
 
-def _lines(verdict: "Verdict") -> list[str]:
+def _rows(verdict: "Verdict") -> list[tuple[str, str]]:
     rows = [("status", str(verdict.status))]
     if isinstance(solution := verdict.solution, dict):
         pairs = (f"{k} -> {v if isinstance(v, str) else '+'.join(v)}" for k, v in solution.items())
@@ -91,4 +108,4 @@ def _lines(verdict: "Verdict") -> list[str]:
     ]
     if verdict.overcurrent:
         rows.append(("overcurrent", ", ".join(verdict.overcurrent)))
-    return table(rows, left=2)
+    return rows

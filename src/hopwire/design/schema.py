@@ -1,5 +1,6 @@
 """The sections of a design file. All but ``[problem]`` are the settings of the Python API."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -41,13 +42,13 @@ class ProblemSection(Settings):
             )
         return self
 
-    def load(self, folder: Path) -> Problem | Instances:
-        """The problem or its instances. A file is looked for in `folder`."""
+    def load(self, locate: Callable[[str], Path]) -> Problem | Instances:
+        """The problem or its instances."""
         kind, options = self._recipe()
         if self.random:
             make = partial(kind.random, self.random.size, self.random.seed, **options)
             return Instances(make, self.random.instances)
-        return kind.read(folder / str(self.file), **options)
+        return kind.read(locate(str(self.file)), **options)
 
     def _recipe(self) -> tuple[type[Assignment | TSP | Allocation], dict[str, Any]]:
         raise NotImplementedError
@@ -93,12 +94,9 @@ class DesignFile(Settings):
     simulation: Simulation = Simulation()
     campaign: Campaign = Campaign()
     corners: dict[str, Corner] = Field(default_factory=dict)
+    sweep: dict[str, Any] = Field(default_factory=dict)
 
-    def study(self, path: Path) -> Study:
-        """What the design file at `path` describes, with its input files read."""
-        problem = self.problem.load(path.parent)
-        files = (path, path.parent / self.problem.file) if self.problem.file else (path,)
-        hardware = self.hardware.relative_to(path.parent)
-        return Study(
-            problem, hardware, self.energy, self.simulation, self.campaign, self.corners, files
-        )
+    def study(self, locate: Callable[[str], Path]) -> Study:
+        """What the file describes but for its sweep. `locate` finds the files that it names."""
+        problem, hardware = self.problem.load(locate), self.hardware.located(locate)
+        return Study(problem, hardware, self.energy, self.simulation, self.campaign, self.corners)

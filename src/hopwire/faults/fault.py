@@ -2,15 +2,19 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import TypeAdapter, ValidationError
+import numpy as np
+from pydantic import Field
 
+from hopwire.arrays import Bools, Ints
 from hopwire.circuits.circuit import Circuit, Damage
 from hopwire.circuits.parts import SHARED, Parts
 from hopwire.errors import InputError, at
 from hopwire.faults.places import Place, Site, locate, place_name
-from hopwire.settings import Seconds, explain
+from hopwire.settings import checked, measured_in
+
+_START = Annotated[float, measured_in("s"), Field(ge=0, le=1e6)]
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -21,7 +25,7 @@ class Fault(ABC):
     example: ClassVar[str]
     tables: ClassVar[tuple[type[Parts], ...]]
     """The parts that can have it."""
-    values: ClassVar[TypeAdapter[Any] | None] = None
+    values: ClassVar[Any] = None
     """The type of its `value`, if it takes one."""
     ends: ClassVar[int] = 1
     timed: ClassVar[bool] = False
@@ -38,17 +42,26 @@ class Fault(ABC):
     ) -> None:
         if all(hasattr(place, "__index__") for place in places):
             places = tuple(zip(places[::2], places[1::2], strict=False))  # type: ignore[arg-type]
-        if (
-            len(places) != self.ends
-            or not all(places)
-            or (value is not None and self.values is None)
-            or (start is not None and not self.timed)
-        ):
-            raise InputError(
-                f"is not in the form of its kind; write it like {self.kind}:{self.example}"
-            )
-        checked = {"value": _checked(self.values, value), "start": _checked(_START, start)}
-        self.__dict__.update(places=places, **checked)
+        if len(places) != self.ends or not all(places):
+            raise self._misshapen()
+        value, start = self.checked(value, start)
+        self.__dict__.update(places=places, value=value, start=start)
+
+    @classmethod
+    def checked(
+        cls, value: float | str | None, start: float | str | None = None
+    ) -> tuple[float | None, float | None]:
+        """A value and a start as numbers, if this kind can take them."""
+        if (value is not None and cls.values is None) or (start is not None and not cls.timed):
+            raise cls._misshapen()
+        return (
+            None if value is None else checked(cls.values, value),
+            None if start is None else checked(_START, start),
+        )
+
+    @classmethod
+    def _misshapen(cls) -> InputError:
+        return InputError(f"is not in the form of its kind; write it like {cls.kind}:{cls.example}")
 
     def __str__(self) -> str:
         extras = (("=", self.value), ("@", self.start))
@@ -59,23 +72,13 @@ class Fault(ABC):
         return f"<{self}>"
 
     @classmethod
-    def fits(cls, circuit: Circuit, site: Site) -> bool:
-        """Whether a part of one of `tables` can have this fault."""
-        return True
+    def fits(cls, circuit: Circuit, rows: Ints) -> Bools:
+        """Whether each of some parts, from one of `tables`, can have this fault."""
+        return np.ones(len(rows), bool)
 
     @abstractmethod
     def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
         """The damaged circuit."""
-
-
-_START: TypeAdapter[float] = TypeAdapter(Seconds)
-
-
-def _checked(kind: TypeAdapter[Any] | None, value: float | str | None) -> float | None:
-    try:
-        return None if kind is None or value is None else float(kind.validate_python(value))
-    except ValidationError as failure:
-        raise explain(failure) from None
 
 
 def inject(circuit: Circuit, *faults: Fault) -> Circuit:
@@ -87,7 +90,7 @@ def inject(circuit: Circuit, *faults: Fault) -> Circuit:
             sites = [locate(healthy, place, fault.tables) for place in fault.places]
             if (part := str(sites[0])) in damage:
                 raise InputError(f"{part} already has {damage[part].name}; keep one of the two")
-            if not all(fault.fits(circuit, site) for site in sites):
+            if not fault.fits(circuit, np.array([site.row for site in sites])).all():
                 raise InputError('an ideal op-amp overcomes any load; use amplifier = "opamp"')
             circuit = fault.apply(circuit, sites)
         neurons = {int(circuit.table(site.table).neuron[site.row]) for site in sites}

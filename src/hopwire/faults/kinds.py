@@ -4,8 +4,10 @@ import re
 from dataclasses import replace
 from typing import Annotated, ClassVar
 
-from pydantic import AfterValidator, Field, TypeAdapter
+import numpy as np
+from pydantic import AfterValidator, Field
 
+from hopwire.arrays import Bools, Ints
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.models import IdealOpAmp, Inverter, OpAmp, Sigmoid
 from hopwire.circuits.parts import (
@@ -20,7 +22,7 @@ from hopwire.circuits.parts import (
 from hopwire.errors import InputError, at, suggest
 from hopwire.faults.fault import Fault
 from hopwire.faults.places import Site, parse_place
-from hopwire.settings import Change, Ohms, Seconds, Volts
+from hopwire.settings import Growth, Ohms, Seconds, Volts
 
 OPEN_OHMS, SHORT_OHMS = 1e9, 1.0
 _STRAY_FARADS = 1e-12
@@ -32,8 +34,8 @@ def _reliable(ohms: float) -> float:
     return ohms
 
 
-_OHMS: TypeAdapter[float] = TypeAdapter(Annotated[Ohms, AfterValidator(_reliable)])
-_VOLTS: TypeAdapter[float] = TypeAdapter(Annotated[Volts, Field(ge=-100, le=100)])
+_OHMS = Annotated[Ohms, AfterValidator(_reliable)]
+_VOLTS = Annotated[Volts, Field(ge=-100, le=100)]
 
 
 class Open(Fault):
@@ -68,7 +70,7 @@ class Drift(Fault):
     """A resistor, a capacitor or a source changes by the share `value`, or by 20%."""
 
     kind, example = "drift", "R12=-10%"
-    tables, values = (Resistors, Capacitors, Sources), TypeAdapter(Change)
+    tables, values = (Resistors, Capacitors, Sources), Growth
     usual = 0.2
 
     def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
@@ -146,8 +148,9 @@ class _Loading(_OnOutput):
     """Something outside fights an output, which is left in place."""
 
     @classmethod
-    def fits(cls, circuit: Circuit, site: Site) -> bool:
-        return not isinstance(circuit.models[circuit.amplifiers.model[site.row]], IdealOpAmp)
+    def fits(cls, circuit: Circuit, rows: Ints) -> Bools:
+        yields = np.array([not isinstance(model, IdealOpAmp) for model in circuit.models])
+        return np.asarray(yields[circuit.amplifiers.model[rows]])
 
     def exposed(self, circuit: Circuit, row: int) -> tuple[Circuit, int]:
         """The output's node. An ideal amplifier first gets a real one's output resistance."""
@@ -204,11 +207,11 @@ class _Upset(_Loading):
     """Unless told otherwise, it lasts for τ and starts 30 τ after the reset."""
 
     example, timed = "2,6=50us@1ms", True
-    values = TypeAdapter(Annotated[Seconds, Field(ge=1e-12, le=1e6)])
+    values = Annotated[Seconds, Field(ge=1e-12, le=1e6)]
 
     def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
         row, tau = sites[0].row, circuit.time_constant
-        on = circuit.release + (self.start or 30 * tau)
+        on = circuit.release + (30 * tau if self.start is None else self.start)
         circuit, node = self.exposed(circuit, row)
         circuit = _with_source(
             circuit, f"upset{row + 1}", value=1, on=on, off=on + (self.value or tau)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.parts import Amplifiers, Capacitors, Parts, Resistors, Role, Sources, Switches
+from hopwire.circuits.parts import TABLES, Amplifiers, Parts, Role, Sources
 from hopwire.errors import InputError
 
 Place = str | tuple[int, int]
 
-_TABLES = {kind.letter: kind for kind in (Resistors, Capacitors, Amplifiers, Sources, Switches)}
+_TABLES = {table.letter: table for table in TABLES}
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,64 @@
 """How one healthy board differs from the next, and from one day to the next."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
+from scipy.special import ndtr, ndtri
 
+from hopwire.arrays import Floats
 from hopwire.circuits.circuit import ROOM_TEMPERATURE, Circuit
 from hopwire.circuits.models import Sigmoid, figures
-from hopwire.circuits.parts import Role
+from hopwire.circuits.parts import Capacitors, Resistors, Role, Sources
 from hopwire.draws import Draws, Purpose
-from hopwire.settings import Change, Settings, measured_in
+from hopwire.faults.populations import assigned, table_of
+from hopwire.settings import Change, Settings, Share, Volts, checked, measured_in
+
+_TOLERANCED: dict[type[Resistors | Capacitors | Sources], Purpose] = {
+    Resistors: Purpose.RESISTOR,
+    Capacitors: Purpose.CAPACITOR,
+    Sources: Purpose.SOURCE,
+}
+_SIGMAS = 3
+
+
+def _by_class(tolerance: object) -> object:
+    return tolerance if isinstance(tolerance, dict) else {"resistors": checked(Share, tolerance)}
+
+
+def _of_known_parts(tolerances: dict[str, float]) -> dict[str, float]:
+    for key in tolerances:
+        table_of(key, list(_TOLERANCED))
+    return tolerances
+
+
+class Variation(Settings):
+    """The keys of ``[campaign]`` that make boards differ. A lone tolerance is the resistors'."""
+
+    tolerance: Annotated[
+        dict[str, Share], BeforeValidator(_by_class), AfterValidator(_of_known_parts)
+    ] = Field(default_factory=dict)
+    distribution: Literal["uniform", "normal"] = "uniform"
+    offset: Annotated[Volts, Field(ge=0, le=0.1)] | None = None
+
+    def varied(self, circuit: Circuit, draws: Draws) -> Circuit:
+        """A board with its own values, offsets and start noise."""
+        limits = np.array([*self.tolerance.values(), 0])
+        for table, purpose in _TOLERANCED.items():
+            parts = circuit.table(table)
+            if (limit := limits[assigned(circuit, table, list(self.tolerance))]).any():
+                error = draws.signed(purpose, np.arange(len(parts)))
+                if self.distribution == "normal":  # the limit is 3σ, and no part is past it
+                    error = ndtri(0.5 + error * (ndtr(_SIGMAS) - 0.5)) / _SIGMAS
+                circuit = circuit.having(parts.changed(value=parts.value * (1 + limit * error)))
+        sigma = _figure(circuit, "offset") if self.offset is None else self.offset
+        return _shifted(circuit, sigma, draws, Purpose.OFFSET).restarted(draws)
+
+    def matters(self, circuit: Circuit) -> bool:
+        """Whether two boards can differ in more than which of two tied answers they give."""
+        offsets = _figure(circuit, "offset").any() if self.offset is None else self.offset
+        return bool(offsets or any(self.tolerance.values()) or circuit.energy.noise_driven)
 
 
 class Corner(Settings):
@@ -21,33 +69,25 @@ class Corner(Settings):
     temperature: Annotated[float, measured_in("°C", "C"), Field(ge=-100, le=250)] = ROOM_TEMPERATURE
 
 
-def with_tolerance(circuit: Circuit, tolerance: float, draws: Draws) -> Circuit:
-    """Every resistor moved uniformly within ± `tolerance` of its value."""
-    resistors = circuit.resistors
-    factor = 1 + tolerance * draws.signed(Purpose.RESISTOR, np.arange(len(resistors)))
-    return circuit.having(resistors.changed(..., value=resistors.value * factor))
-
-
-def with_offsets(circuit: Circuit, draws: Draws) -> Circuit:
-    """Every real op-amp with an offset from a normal distribution."""
-    return _shifted(circuit, "offset", 1, draws, Purpose.OFFSET)
-
-
 def at_corner(circuit: Circuit, corner: Corner, draws: Draws | None = None) -> Circuit:
     """The circuit at a corner. Each part's own temperature coefficient is one of `draws`."""
     draws, sources, resistors = draws or Draws(), circuit.sources, circuit.resistors
-    supply, warmer = 1 + corner.supply, corner.temperature - circuit.temperature
-    roles = [sources.role == Role.SUPPLY, sources.role == Role.REFERENCE]
-    volts = sources.value * np.select(roles, [supply, 1 + corner.reference], 1)
-    tempco = (
-        1e-6
-        * circuit.hardware.tempco
-        * draws.signed(Purpose.RESISTOR_DRIFT, np.arange(len(resistors)))
-    )
+    if warmer := corner.temperature - circuit.temperature:
+        tempco = (
+            1e-6
+            * circuit.hardware.tempco
+            * draws.signed(Purpose.RESISTOR_DRIFT, np.arange(len(resistors)))
+        )
+        circuit = circuit.having(resistors.changed(value=resistors.value * (1 + warmer * tempco)))
+        circuit = _shifted(
+            circuit, warmer * _figure(circuit, "offset_drift"), draws, Purpose.OFFSET_DRIFT
+        )
+    supply, roles = 1 + corner.supply, [sources.role == Role.SUPPLY, sources.role == Role.REFERENCE]
     return replace(
-        _shifted(circuit, "offset_drift", warmer, draws, Purpose.OFFSET_DRIFT),
-        sources=sources.changed(..., value=volts),
-        resistors=resistors.changed(..., value=resistors.value * (1 + warmer * tempco)),
+        circuit,
+        sources=sources.changed(
+            value=sources.value * np.select(roles, [supply, 1 + corner.reference], 1)
+        ),
         models=tuple(
             replace(model, swing=model.swing * supply) if isinstance(model, Sigmoid) else model
             for model in circuit.models
@@ -58,10 +98,17 @@ def at_corner(circuit: Circuit, corner: Corner, draws: Draws | None = None) -> C
     )
 
 
-def _shifted(
-    circuit: Circuit, figure: str, times: float, draws: Draws, purpose: Purpose
-) -> Circuit:
+def _figure(circuit: Circuit, name: str) -> Floats:
+    """A datasheet figure of each amplifier, or 0 for an ideal one."""
+    return np.array([getattr(figures(model), name, 0.0) for model in circuit.models])[
+        circuit.amplifiers.model
+    ]
+
+
+def _shifted(circuit: Circuit, sigma: Floats | float, draws: Draws, purpose: Purpose) -> Circuit:
+    if not np.any(sigma):
+        return circuit
     parts = circuit.amplifiers
-    sigma = np.array([getattr(figures(model), figure, 0.0) for model in circuit.models])
-    shift = times * sigma[parts.model] * draws.normal(purpose, np.arange(len(parts)))
-    return circuit.having(parts.changed(..., offset=parts.offset + shift))
+    return circuit.having(
+        parts.changed(offset=parts.offset + sigma * draws.normal(purpose, np.arange(len(parts))))
+    )

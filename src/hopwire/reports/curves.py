@@ -1,35 +1,48 @@
-"""How a campaign's results fall off with the number of faults."""
+"""The plots of a campaign."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from hopwire.campaigns.run import Results
-from hopwire.campaigns.summary import PointSummary
-from hopwire.reports.style import label, tidy
+from hopwire.campaigns.criticality import by_neuron
+from hopwire.campaigns.plan import Plan
+from hopwire.campaigns.results import Results
+from hopwire.campaigns.summary import PointSummary, Sample
+from hopwire.reports.claims import faults_of
+from hopwire.reports.style import FAULT, OFF, ON, label, label_grid, tidy
+
+MAX_ROWS = 60
+
+
+def curves(results: Results) -> list[list[PointSummary]]:
+    """The points that differ only in their count of faults, if any do."""
+    series: dict[str, list[PointSummary]] = defaultdict(list)
+    for point in results.points:
+        if point.plan is Plan.COUNT:
+            series[point.label].append(point)
+    found = [sorted(points, key=lambda point: point.count or 0) for points in series.values()]
+    return found if any(points[1:] for points in found) else []
 
 
 def plot_degradation(results: Results) -> Figure:
-    """Survival with its interval, the valid share and the mean q, for each entry of faults."""
-    figure = Figure(figsize=(12, 4), layout="constrained")
+    """Survival, validity and mean q against the count of faults, or else the outcomes."""
+    if not (series := curves(results)):
+        return plot_outcomes(results)
+    figure = Figure(figsize=(12, 4 + 0.07 * len(series)), layout="constrained")
     survival, valid, quality = figure.subplots(1, 3, sharex=True)
-    curves: dict[object, list[PointSummary]] = defaultdict(list)
-    for point, summary in zip(results.study.points, results.points, strict=True):
-        curves[point.faults, point.corner].append(summary)
-    for points in curves.values():
-        points.sort(key=lambda point: point.count)
-        counts = [point.count for point in points]
-        (line,) = survival.plot(counts, _floats([p.survival for p in points]), "o-")
-        line.set_label(label(points[0].label, 60))
-        low, high = np.transpose([point.survival_ci for point in points])
-        survival.fill_between(counts, low, high, color=line.get_color(), alpha=0.15, lw=0)
-        survival.vlines(counts, low, high, color=line.get_color(), lw=1)
-        valid.plot(counts, _floats([point.valid_share for point in points]), "o-")
-        quality.plot(counts, _floats([point.mean_quality for point in points]), "o-")
-    least = results.study.campaign.min_quality
-    survival.set_title(f"Survival (valid, q ≥ {least:g}), 95% interval")
+    for points in series:
+        counts = [point.count or 0 for point in points]
+        name = label(points[0].label, 70)
+        _band(survival, counts, [(p.survival, *p.survival_ci) for p in points], label=name)
+        _band(valid, counts, [(p.valid_share, *p.valid_ci) for p in points])
+        _band(quality, counts, [(p.mean_quality, *(p.quality_ci or (None, None))) for p in points])
+    least = series[0][0].min_quality
+    survival.set_title(f"Survival (valid, q ≥ {least:g})")
     valid.set_title("Valid answers")
     quality.set_title("Mean q of the valid answers")
     quality.axhline(least, color="black", ls=":", lw=1)
@@ -39,10 +52,100 @@ def plot_degradation(results: Results) -> Figure:
     for axes in (survival, valid, quality):
         axes.set_xlabel("faults")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        tidy(axes)
-    figure.legend(loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False, title="with 95% intervals")
     return figure
 
 
-def _floats(values: list[float | None]) -> list[float]:
-    return [np.nan if value is None else value for value in values]
+def plot_outcomes(results: Results) -> Figure:
+    """How the trials of each point ended."""
+    points = results.points[:MAX_ROWS]
+    figure = Figure(figsize=(12, 1.2 + 0.3 * len(points)), layout="constrained")
+    axes, left = figure.subplots(), np.zeros(len(points))
+    outcomes = {
+        "survives": (ON, [p.survived for p in points]),
+        "valid, q too low": ("#9cc3e4", [p.valid - p.survived for p in points]),
+        "invalid": (FAULT, [p.statuses.get("settled", 0) - p.valid for p in points]),
+    }
+    others = {
+        "undecided": "#e69f00",
+        "moving": "#8e6bb8",
+        "oscillating": "#4b2e72",
+        "solver-failed": OFF,
+    }
+    outcomes |= {
+        name: (colour, [p.statuses.get(name, 0) for p in points]) for name, colour in others.items()
+    }
+    for name, (colour, counts) in outcomes.items():
+        if any(counts):
+            shares = np.divide(counts, [max(p.trials, 1) for p in points])
+            axes.barh(range(len(points)), shares, left=left, color=colour, label=name)
+            left += shares
+    axes.set_yticks(range(len(points)), [label(faults_of(p), 70) for p in points])
+    axes.set(xlim=(0, 1), ylim=(len(points) - 0.4, -0.6), xlabel="share of the trials")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    if left.any():
+        figure.legend(loc="outside upper center", ncols=7, frameon=False)
+    return figure
+
+
+def plot_reliability(results: Results) -> Figure:
+    """R(t) with its bounds, beside what it would be if every fault were fatal."""
+    figure = Figure(figsize=(9, 4.2), layout="constrained")
+    axes = figure.subplots()
+    for mission in results.missions:
+        hours = np.linspace(0, mission.hours, 101)
+        rows = np.column_stack(mission.curve(hours)).tolist()
+        colour = _band(
+            axes, hours.tolist(), rows, label=label(mission.conditions or "R(t)", 60), marker=""
+        )
+        axes.plot(hours, np.exp(-mission.curve.rate * hours), ":", color=colour)
+    axes.plot([], [], ":", color="black", label="if every fault were fatal")
+    axes.set(xlabel="hours", ylabel="boards that still work")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(frameon=False)
+    return figure
+
+
+def plot_criticality(results: Results, number: int) -> Figure:
+    """The neuron grid, by how much the faults of each neuron's parts do harm at one point."""
+    point, grid = results.points[number], results.store.fact("grid")
+    heat = np.full((len(grid["rows"]), len(grid["columns"])), np.nan)
+    by_rate = point.plan is Plan.EVERY and point.fit is not None
+    for neuron, weight, failed in by_neuron(
+        Sample(results.store, number, working=point.plan is Plan.EVERY)
+    ):
+        heat.flat[neuron] = (
+            failed * point.universe / point.planned if by_rate else 100 * failed / weight
+        )
+    figure = Figure(figsize=(6.5, 5), layout="constrained")
+    axes = figure.subplots()
+    axes.set_facecolor(OFF)
+    image = axes.imshow(
+        heat, cmap="Reds", vmin=0, vmax=np.nanmax(heat, initial=0) or 1, aspect="auto"
+    )
+    meaning = (
+        "FIT of its faults that break the board"
+        if by_rate
+        else "% of boards with a fault here that fail"
+    )
+    figure.colorbar(image, label=meaning)
+    label_grid(axes, grid["axes"], grid["rows"], grid["columns"])
+    axes.set_title(label(faults_of(point), 70), fontsize=10)
+    return figure
+
+
+def _band(
+    axes: Axes,
+    x: Sequence[float],
+    rows: Sequence[Sequence[float | None]],
+    marker: str = "o",
+    label: str = "",
+) -> Any:
+    """A curve between its bounds. Gives its colour."""
+    middle, low, high = np.array(rows, float).T
+    colour = axes.plot(x, middle, marker=marker, label=label)[0].get_color()
+    axes.fill_between(x, low, high, color=colour, alpha=0.15, lw=0)
+    if marker:
+        axes.vlines(x, low, high, color=colour, lw=1)
+    tidy(axes)
+    return colour

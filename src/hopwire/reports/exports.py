@@ -8,9 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from hopwire.campaigns.run import Results
+from hopwire.campaigns.criticality import Effect
+from hopwire.campaigns.plan import Plan
+from hopwire.campaigns.results import Results
 from hopwire.campaigns.trial import Result
 from hopwire.engines.trace import Trace
+from hopwire.reports.claims import faults_of
 
 
 def write_csv(
@@ -32,8 +35,27 @@ def write_waveforms(trace: Trace, path: str | PathLike[str]) -> None:
 
 
 def write_trials(results: Results, path: str | PathLike[str]) -> None:
-    """One line for each trial."""
-    write_csv(path, [field.name for field in fields(Result)], map(astuple, results.trials))
+    """One line for each trial, with its point's label, and whether it survived."""
+    points = [(faults_of(point), point.min_quality) for point in results.points]
+    rows = (
+        (*t, points[t.point][0], t.quality is not None and t.quality >= points[t.point][1])
+        for t in results.trials()
+    )
+    write_csv(path, [*Result._fields, "label", "survived"], rows)
+
+
+def write_fmea(results: Results, path: str | PathLike[str]) -> None:
+    """One line for each single fault, the most critical part first."""
+    rows = (
+        (point.label, rank, part.part, *astuple(effect), effect.critical_fit)
+        for number, point in enumerate(results.points)
+        if point.plan is Plan.EVERY
+        for rank, part in enumerate(results.criticality(number), 1)
+        for effect in part.effects
+    )
+    write_csv(
+        path, ["label", "rank", "part", *(f.name for f in fields(Effect)), "critical_fit"], rows
+    )
 
 
 def _inert(cell: object) -> object:

@@ -1,8 +1,12 @@
 """The look that all figures share. Figures are made without pyplot, so they need no display."""
 
+from collections.abc import Sequence
+
 from matplotlib.axes import Axes
 
-ON, OFF, FAULT = "#1f6fb2", "#b4bcc4", "#d1342f"
+ON, OFF, FAULT, HEALTHY = "#1f6fb2", "#b4bcc4", "#d1342f", "#2aa876"
+
+_MAX_TICKS = 30
 
 
 def label(text: str, width: int = 14) -> str:
@@ -16,3 +20,15 @@ def tidy(axes: Axes) -> None:
     axes.grid(color="#e6e9ec")
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def label_grid(
+    axes: Axes, names: Sequence[str], rows: Sequence[str], columns: Sequence[str]
+) -> None:
+    """Put a problem's own labels round its grid of neurons."""
+    for axis, name, labels in zip((axes.yaxis, axes.xaxis), names, (rows, columns), strict=True):
+        shown = range(0, len(labels), -(-len(labels) // _MAX_TICKS))
+        axis.set_ticks(shown, [label(labels[index]) for index in shown], fontsize=8)
+        axis.set_label_text(label(name))
+    if max(map(len, columns)) > 2:
+        axes.tick_params(axis="x", rotation=90)

@@ -1,5 +1,7 @@
 """The picture of one run: waveforms beside the answer."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,14 +15,16 @@ from hopwire.engines.trace import Status, Trace
 from hopwire.errors import SimulatorError
 from hopwire.problems.problem import Problem
 from hopwire.problems.tsp import TSP
-from hopwire.reports.style import FAULT, OFF, ON, label, tidy
+from hopwire.reports.style import FAULT, HEALTHY, OFF, ON, label, label_grid, tidy
 
-_MAX_TICKS = 30
 _MAX_NAMED_FAULTS = 6
 
 
-def plot(trace: Trace) -> Figure:
-    """Outputs, node voltages and energy over time, the final grid, and a TSP's tour."""
+def plot(trace: Trace, healthy: Trace | None = None) -> Figure:
+    """Outputs, node voltages and energy over time, the final grid, and a TSP's tour.
+
+    The neurons that are on in a `healthy` run are drawn beneath, dashed.
+    """
     if trace.status is Status.SOLVER_FAILED:
         raise SimulatorError(f"there are no waveforms to plot: {trace.attempts[-1].failure}")
     circuit, problem = trace.circuit, trace.circuit.problem
@@ -47,13 +51,23 @@ def plot(trace: Trace) -> Figure:
     legend = {"ends on": Line2D([], [], color=ON), "ends off": Line2D([], [], color=OFF)}
     if faulty.any():
         legend["has a fault"] = Line2D([], [], color=FAULT)
+    if healthy and healthy is not trace and healthy.time.size:
+        on = problem.read_out(healthy.outputs[-1].reshape(problem.shape))[0]
+        dashed: dict[str, Any] = {"color": HEALTHY, "ls": "--", "lw": 1, "zorder": 1}
+        outputs.plot(healthy.time, healthy.outputs[:, on.ravel()] * circuit.v_ref, **dashed)
+        states.plot(healthy.time, healthy.states[:, on.ravel()], **dashed)
+        (legend["on when healthy"],) = energy.plot(
+            healthy.time, circuit.energy(healthy.outputs), **dashed
+        )
+    else:
+        on = np.zeros(problem.shape, bool)
     if verdict.settling_time:
         for axes in (outputs, states, energy):
             legend["settled"] = axes.axvline(
                 circuit.release + verdict.settling_time, color="black", ls=":", lw=1
             )
     outputs.legend(
-        legend.values(), legend, ncols=4, frameon=False, loc="lower left", bbox_to_anchor=(0, 1)
+        legend.values(), legend, ncols=5, frameon=False, loc="lower left", bbox_to_anchor=(0, 1)
     )
     for axes in (outputs, states, energy):
         tidy(axes)
@@ -64,6 +78,7 @@ def plot(trace: Trace) -> Figure:
     else:
         grid = right.subplots()
     _draw_grid(grid, problem, final, faulty.reshape(problem.shape))
+    grid.plot(*np.nonzero(on)[::-1], "o", color=HEALTHY, markersize=5)
     return figure
 
 
@@ -103,14 +118,7 @@ def _draw_grid(axes: Axes, problem: Problem, outputs: Floats, faulty: Bools) -> 
     axes.figure.colorbar(image, ax=axes, location="top", shrink=0.6, label="final output / V_ref")
     for row, column in np.argwhere(faulty):
         axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, ec=FAULT, lw=2))
-    for axis, name, labels in zip(
-        (axes.yaxis, axes.xaxis), problem.axes, (problem.rows, problem.columns), strict=True
-    ):
-        shown = range(0, len(labels), -(-len(labels) // _MAX_TICKS))
-        axis.set_ticks(shown, [label(labels[index]) for index in shown], fontsize=8)
-        axis.set_label_text(name)
-    if max(map(len, problem.columns)) > 2:
-        axes.tick_params(axis="x", rotation=90)
+    label_grid(axes, problem.axes, problem.rows, problem.columns)
 
 
 def _draw_tour(axes: Axes, points: Floats, names: tuple[str, ...], state: Bools | None) -> None:

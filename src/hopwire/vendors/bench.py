@@ -133,9 +133,10 @@ def _candidates(vetted: Vetted, file: ModelFile, pins: int) -> list[Definition]:
     chosen = named.get((file.subckt or file.model.stem).lower())
     mains = [chosen] if chosen else [d for d in named.values() if not d.is_helper]
     if not (fitting := [definition for definition in mains if len(definition.pins) == pins]):
-        has = ", ".join(f"{d.label} has {len(d.pins)}" for d in mains)
+        has = ", ".join(f"{d.label} has {len(d.pins)}" for d in named.values())
         raise InputError(
-            f"no subcircuit has {pins} pins ({has:.200}); say what each pin is, as in "
+            f'its main subcircuit lacks {pins} pins ({has:.200}); choose one with subckt = "…", or '
+            'list the pins, with "nc" for one left open and another "v+" for an enable, as in '
             'pins = ["in+", "in-", "v+", "v-", "out", "nc"]'
         )
     return fitting
@@ -186,4 +187,4 @@ def _wiring(
                 return bench
         if monotonic() > deadline:
             raise Unfit(f"no order of its pins was found in {_SEARCH_SECONDS} s")
-    raise Unfit(f"no order of its pins works, and in the first {reasons[0]}")
+    raise Unfit(f"no wiring that was tried works, and in the first {reasons[0]}")

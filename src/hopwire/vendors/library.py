@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 
 from hopwire.circuits.hardware import Hardware, ModelFile
@@ -43,14 +44,16 @@ def library(hardware: Hardware) -> Library:
 def _opamp(vetted: Vetted, file: ModelFile, supply: float, max_load: float) -> VendorOpAmp:
     with _on_the_bench(file):
         bench = find(vetted, file, measure.OPAMP_PINS, supply, measure.probe_opamp)
-        return VendorOpAmp(bench.part, measure.opamp(bench, max_load))
+        stated = file.model_dump(include={"supply_current"}, exclude_none=True)
+        return VendorOpAmp(bench.part, measure.opamp(bench, max_load).model_copy(update=stated))
 
 
 @lru_cache(maxsize=8)
 def _neuron(vetted: Vetted, file: ModelFile, supply: float, max_load: float) -> VendorNeuron:
     with _on_the_bench(file):
         bench = find(vetted, file, measure.NEURON_PINS, supply, measure.probe_neuron)
-        return measure.neuron(bench, max_load)
+        stated = file.model_dump(include={"supply_current"}, exclude_none=True)
+        return replace(measure.neuron(bench, max_load), **stated)
 
 
 @contextmanager

@@ -27,6 +27,10 @@ _ANALYSES = {
     *(".print", ".plot", ".probe", ".save", ".meas", ".measure", ".width"),
 }
 _UNSAFE = re.compile(r"(?i)[`\\]|[^ -~]|\bfile\s*=")
+_UNREADABLE = {
+    r"\*?[* ]*(\$CDNENC|LTspice Encrypted|\.prot)": "the model is encrypted; ask for a plain one",
+    r"\.endl": "this ends a library section; copy the section you need into a file of its own",
+}
 
 log = logging.getLogger(__name__)
 
@@ -94,6 +98,10 @@ def vet(path: Path, prefix: str) -> Vetted:
 
 
 def _require_safe(word: str, statement: str) -> None:
+    if word[0] in "anu":
+        raise InputError(
+            f"{word!r:.30} is a code model; use the part's PSpice or plain SPICE model"
+        )
     if word not in _DEFINITIONS and word[0] not in _DEVICES:
         raise InputError(
             f"{word!r:.30} is not a plain circuit statement; remove it, or use another model"
@@ -132,6 +140,9 @@ def _logical_lines(text: str) -> list[tuple[int, str]]:
                 f"line {number}: {raw.strip()!r:.40} would run commands; "
                 "remove them, or use another model"
             )
+        for pattern, what in _UNREADABLE.items():
+            if re.match(pattern, raw.strip(), re.IGNORECASE):
+                raise InputError(f"line {number}: {what}")
         line = " ".join(re.split(r";|//|(?:^|\s)\$", re.sub("[µμ]", "u", raw))[0].split())
         if line.startswith("+") and lines:
             lines[-1][1].append(line[1:].strip())

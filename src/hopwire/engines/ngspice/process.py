@@ -4,14 +4,21 @@ ngspice exits with 0 after a singular matrix, a run cut short and a vector it di
 exit code is only the first check.
 """
 
+import ctypes
+import errno
+import os
 import re
+import shutil
+import signal
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 import numpy as np
 
@@ -19,8 +26,18 @@ from hopwire.arrays import Floats
 from hopwire.engines.ngspice import program
 from hopwire.errors import SimulatorError
 
-_COMPLAINT = re.compile(r"(?im)^.*(singular matrix|\berror\b|timestep too small|aborted).*$")
+_COMPLAINT = re.compile(
+    r"(?im)^.*(singular matrix|\berror\b|timestep too small|aborted).*?(:\s*\n.*\n.*|$)"
+)
 _POLL_SECONDS = 0.2
+_FULL_DISK = 2**20
+_FROM_OUTSIDE = (1, 2, 9, 15)
+"""SIGHUP, SIGINT, SIGKILL and SIGTERM say nothing about the deck, so it gets a second try."""
+
+_PR_SET_PDEATHSIG = 1
+_DIE_WITH_PARENT = (
+    partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, 9) if sys.platform == "linux" else None
+)
 
 
 class Rejected(Exception):
@@ -62,6 +79,10 @@ def run(job: Job) -> Run:
         Path(folder, "deck.cir").write_text(job.deck, encoding="utf-8")
         results = Path(folder, "out.raw")
         code, messages = _call(job, results)
+        if -code in _FROM_OUTSIDE and not _has_enough(job, results):
+            code, messages = _call(job, results)
+        if -code == getattr(signal, "SIGXFSZ", None) or shutil.disk_usage(folder).free < _FULL_DISK:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), gettempdir())
         raw = results.read_bytes() if results.exists() else b""
     if complaint := _COMPLAINT.search(messages):
         raise Rejected(" ".join(complaint[0].split())[:200])
@@ -107,10 +128,14 @@ def _read(raw: bytes) -> tuple[list[str], Floats]:
     )
 
 
+def _has_enough(job: Job, results: Path) -> bool:
+    most = (len(job.vectors) + 1) * (8 * job.max_steps + 100) + 10_000
+    return results.exists() and results.stat().st_size > most
+
+
 def _call(job: Job, results: Path) -> tuple[int, str]:
     """ngspice's exit code and stderr. It is stopped once it has surely passed `max_steps`."""
     command = [str(program.find()), *job.flags, "-n", "-b", "-r", results.name, "deck.cir"]
-    enough_bytes = (len(job.vectors) + 1) * (8 * job.max_steps + 100) + 10_000
     deadline = time.monotonic() + job.time_limit
     try:
         process = subprocess.Popen(
@@ -119,6 +144,8 @@ def _call(job: Job, results: Path) -> tuple[int, str]:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
+            start_new_session=True,  # Ctrl-C would make it stop early, like a run that failed
+            preexec_fn=_DIE_WITH_PARENT,
         )
     except OSError as error:
         raise SimulatorError(f"ngspice does not start ({error}); run `hopwire doctor`") from None
@@ -128,7 +155,7 @@ def _call(job: Job, results: Path) -> tuple[int, str]:
                 with suppress(subprocess.TimeoutExpired):
                     messages = process.communicate(timeout=min(left, _POLL_SECONDS))[1]
                     return process.returncode, messages.decode(errors="replace")
-                if results.exists() and results.stat().st_size > enough_bytes:
+                if _has_enough(job, results):
                     process.kill()
             raise Rejected(f"not done within the time_limit of {job.time_limit:.3g} s")
         finally:

@@ -1,0 +1,119 @@
+import csv
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+
+from hopwire.engines.ngspice import program
+
+LABEL = "=<script>document.title='ran'</script>"
+DESIGN = f"""
+[problem]
+kind = "assignment"
+file = "costs.csv"
+[corners]
+"{LABEL}" = {{ supply = "1%" }}
+[campaign]
+trials = 3
+mission = "1y"
+faults = [{{ kind = "stuck-high", counts = [0, 2] }}]
+rates = {{ resistors = 0, capacitors = 0, inverters = 0 }}
+"""
+
+
+@pytest.fixture
+def results(hopwire, write):
+    write("costs.csv", f",x,y\n{LABEL},1,5\nb,4,2\n")
+    assert hopwire("campaign", write("d.toml", DESIGN), "-o", "r", "--workers=1").code == 0
+    for name in ("d.toml", "costs.csv"):  # the results hold all that they need
+        Path(name).unlink()
+
+
+def test_replay(results, hopwire):
+    worst = hopwire("replay", "r", "worst", "--json").json
+    assert (worst["valid"], worst["agrees"]) == (False, True)
+    assert hopwire("replay", "r", worst["trial"], "--json").json == worst
+    subprocess.run(
+        [program.find(), "-b", "-r", "o.raw", worst["deck"]], check=True, capture_output=True
+    )
+    assert Path(worst["plot"]).exists()
+    assert "there is no trial 99999" in hopwire("replay", "r", 99999).err
+    assert "no results here" in hopwire("replay", "elsewhere", 1).err
+
+
+def test_report(results, hopwire):
+    assert hopwire("report", "r", "--worst=1").code == 0
+    page = BeautifulSoup(Path("r/report.html").read_text(), "html.parser")
+    assert "of boards survive (95% interval 0.0% to 70.8%) with 2 × stuck-high" in page.p.text
+    sections = [
+        "Degradation",
+        "Outcomes",
+        "Criticality",
+        "Reliability",
+        "The worst trials",
+        "Origin",
+    ]
+    assert [heading.text for heading in page("h2")] == sections
+    assert all(image["src"].startswith("data:") for image in page("img"))
+    assert not page("script")
+    for text in (LABEL, "illustrative", "hopwire replay r "):
+        assert text in page.text
+    for name in ("trials", "fmea"):
+        with Path(f"r/{name}.csv").open(encoding="utf-8") as file:
+            cells = [cell for row in csv.reader(file) for cell in row]
+        assert any(LABEL in cell for cell in cells)
+        assert not any(cell.startswith("=") for cell in cells)
+
+    if chromium := shutil.which("chromium"):
+        quiet = "--disable-gpu --disable-background-networking --disable-component-update"
+        flags = [
+            *quiet.split(),
+            f"--user-data-dir={Path.cwd()}/profile",
+            *["--no-sandbox"] * (os.geteuid() == 0),
+        ]
+        command = [
+            chromium,
+            "--headless",
+            *flags,
+            "--dump-dom",
+            Path("r/report.html").absolute().as_uri(),
+        ]
+        shown = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+        assert "<title>Hopwire campaign: d.toml</title>" in shown
+
+
+SMALL = '[problem]\nkind = "assignment"\nrandom = { size = 2 }\n[campaign]\ntrials = 6\n'
+
+
+@pytest.mark.parametrize(("share", "code"), [("50%", 0), ("60%", 1)])
+def test_a_requirement_is_judged_by_the_lower_bound(hopwire, write, share, code):
+    outcome = hopwire(
+        "campaign", write("d.toml", f'{SMALL}require = "{share}"'), "-o", "r", "--workers=1"
+    )
+    assert (outcome.code, "100.0%  54.0% to 100.0%" in outcome.out) == (code, True)
+
+
+def test_a_sweep_over_any_keys(hopwire, write):
+    sweep = '[sweep]\nproblem.random.size = [2, 3]\n"energy.gain" = [0.1, 20]'
+    points = hopwire(
+        "campaign", write("d.toml", SMALL + sweep), "-o", "r", "--workers=1", "--json"
+    ).json["points"]
+    assert points[2]["variant"] == "problem.random.size = 3, energy.gain = 0.1"
+    assert [point["survival"] for point in points] == [0, 1, 0, 1]
+    assert len(hopwire("replay", "r", 4, "--json").json["outputs"]) == 9
+    outcome = hopwire("campaign", write("d.toml", SMALL + "[sweep]\nenergy.gian = [1]"), "-o", "r")
+    assert "sweep, at energy.gian = 1: energy.gian: unknown key" in outcome.err
+
+
+def test_the_faults_can_be_listed(hopwire, write):
+    listed = hopwire("faults", write("d.toml", SMALL), "--json").json
+    assert listed["faults"][0] == {
+        "fault": "open:R1",
+        "part": "R1",
+        "class": "connection resistor",
+        "fit": 0.3,
+    }
+    assert sum(fault["fit"] for fault in listed["faults"]) == pytest.approx(listed["fit"])

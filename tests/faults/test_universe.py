@@ -1,0 +1,126 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from support import figure6
+
+import hopwire as hw
+from hopwire.circuits.parts import TABLES, Role
+from hopwire.faults.kinds import KINDS
+from hopwire.faults.universe import NONE
+
+CIRCUIT = hw.build(figure6())
+REAL = hw.build(
+    hw.Assignment.random(3), hw.Hardware(amplifier="opamp", neuron="integrator", wiring="bus")
+)
+MANY = hw.Draws(1, np.arange(4000)[:, None])
+
+
+def universe(circuit=CIRCUIT, rates=None, **keys):
+    return hw.RandomFaults(counts=[1], **keys).universe(
+        circuit, hw.Campaign(rates=rates or {}).rates
+    )
+
+
+def draw(count, trial=0, circuit=CIRCUIT, **keys):
+    faults = universe(circuit, **keys)
+    return [faults.fault(entry) for entry in faults.first(count, hw.Draws(1, trial))[0]]
+
+
+def test_every_part_has_faults_that_can_be_named_and_injected():
+    faults = [fault for fault, _ in universe(REAL)]
+    parts = {hw.inject(REAL, hw.parse_fault(str(fault))).damage[0].part for fault in faults}
+    assert len(parts) == sum(len(REAL.table(table)) for table in TABLES)
+    assert {"lost:vcc", "lost:reset", "drift:ref_neg=-0.2"} <= set(map(str, faults))
+
+
+def test_the_narrowest_rate_holds_and_the_rest_is_inherited():
+    rates = {
+        "R1": {"modes": {"short=10": 1}},
+        "connections": 3,
+        "resistors": {"modes": {"open": "100%"}},
+    }
+    fits = {str(fault): fit for fault, fit in universe(rates=rates, on="resistors")}
+    assert (fits["short:R1=10"], fits["open:R2"], fits["open:R735"]) == (3, 3, 0.5)
+    assert len(fits) == 735
+
+
+@pytest.mark.parametrize(
+    ("rates", "message"),
+    [
+        ({"resistor": 1}, "rates.resistor: .* did you mean 'resistors'"),
+        ({"U1": {"modes": {"open": 1}}}, "rates.U1.modes: open: no amplifier can fail so"),
+        ({"resistors": {"modes": {"open": "60%"}}}, "add up to 60%"),
+    ],
+)
+def test_bad_rates(rates, message):
+    with pytest.raises(hw.InputError, match=message):
+        hw.Campaign(rates=rates)
+
+
+def test_faults_come_at_their_rates():
+    faults = universe(REAL)
+    hours = 2e9 / faults.fit.sum()
+    expected = np.bincount(faults.mode, faults.fit) / faults.fit.sum()
+    for entries in (faults.first(1, MANY), faults.strikes(1, MANY)):
+        found = np.bincount(faults.mode[entries[:, 0]], minlength=len(expected)) / 4000
+        assert found == pytest.approx(expected, abs=0.02)
+    failed = np.sum(1 - np.exp(-1e-9 * hours * np.bincount(faults.part, faults.fit)))
+    assert np.mean(np.sum(faults.within(hours, MANY) != NONE, axis=1)) == pytest.approx(
+        failed, rel=0.03
+    )
+
+
+def test_a_part_is_struck_only_once():
+    faults = universe(on="outputs")
+    for entries in faults.strikes(20, hw.Draws(1, np.arange(20)[:, None])):
+        assert set(Counter(faults.part[entries[entries != NONE]]).values()) == {1}
+
+
+def test_k_faults_are_the_first_k_of_one_sequence():
+    assert draw(20, kind="open")[:5] == draw(5, kind="open") != draw(5, trial=1, kind="open")
+    assert draw(20)[:5] == draw(5)
+    high, low = draw(5, kind="stuck-high"), draw(5, kind="stuck-low")
+    assert [fault.places for fault in high] == [fault.places for fault in low]
+    assert (universe().first(3, MANY)[7] == universe().first(3, hw.Draws(1, 7))).all()
+
+
+@pytest.mark.parametrize(("on", "role"), [(None, Role.CONNECTION), ("leak", Role.LEAK)])
+def test_populations(on, role):
+    rows = [int(fault.places[0][1:]) - 1 for fault in draw(40, kind="short", on=on)]
+    assert set(CIRCUIT.resistors.role[rows]) == {role}
+
+
+def test_only_the_papers_placement_avoids_shared_lines():
+    faults = universe(kind="stuck-high")
+
+    def clashes(entries):
+        lines = np.sort(np.divmod(faults.neuron[entries], 7))
+        return (np.diff(lines) == 0).any(axis=(0, 2)).mean()
+
+    assert clashes(faults.first_on_own_lines(3, MANY)) == 0
+    assert clashes(faults.first(3, MANY)) == pytest.approx(1 - 36 / 48 * 25 / 47, abs=0.03)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_can_be_drawn_and_run(kind):
+    assert hw.simulate(hw.inject(REAL, *draw(2, circuit=REAL, kind=kind))).status != "solver-failed"
+
+
+@pytest.mark.parametrize(("distribution", "sigma"), [("uniform", 3**-0.5), ("normal", 0.329)])
+def test_tolerance_by_class(distribution, sigma):
+    tolerance = {"bias": "0.1%", "resistors": "1%", "R1": 0, "capacitors": "10%"}
+    board = hw.Campaign(tolerance=tolerance, distribution=distribution).varied(CIRCUIT, MANY)
+    error = board.resistors.value / CIRCUIT.resistors.value - 1
+    limits = np.abs(error).max(axis=0)[[0, 1, CIRCUIT.resistors.rows(Role.BIAS)[0]]]
+    assert limits == pytest.approx([0, 0.01, 0.001], rel=0.03)
+    assert error[:, 1:100].std() == pytest.approx(0.01 * sigma, rel=0.01)
+    assert (board.capacitors.value / 1e-8).std() == pytest.approx(0.1 * sigma, rel=0.01)
+
+
+def test_offsets_are_zero_until_they_are_drawn():
+    assert not REAL.amplifiers.offset.any()
+    assert hw.Campaign().varied(REAL, MANY).amplifiers.offset.std() == pytest.approx(1e-3, rel=0.01)
+    assert hw.Campaign(offset="2mV").varied(CIRCUIT, MANY).amplifiers.offset.std() == pytest.approx(
+        2e-3, rel=0.01
+    )
