@@ -14,8 +14,8 @@ from .circuits.models import OpAmp as OpAmp
 from .compiler import build as build
 from .design.loading import load as load
 from .draws import Draws as Draws
+from .engines.choice import simulate as simulate
 from .engines.ngspice.engine import deck as deck
-from .engines.ngspice.engine import simulate as simulate
 from .engines.trace import Simulation as Simulation
 from .engines.trace import Status as Status
 from .engines.trace import Trace as Trace

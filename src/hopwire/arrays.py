@@ -1,4 +1,4 @@
-"""Array types, and the helper that keeps arrays immutable."""
+"""Array types, and small helpers."""
 
 from typing import Any
 
@@ -15,3 +15,11 @@ def frozen(values: ArrayLike, dtype: DTypeLike = float) -> NDArray[Any]:
     array = np.array(values, dtype=dtype)
     array.flags.writeable = False
     return array
+
+
+def distinct_rows(flags: Bools) -> tuple[Ints, Ints]:
+    """The first row of each kind, and the kind of each row."""
+    packed = np.ascontiguousarray(np.packbits(flags, axis=1))
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+    return first, kind

@@ -34,6 +34,7 @@ class Purpose(IntEnum):
     STRIKE = 11
     CAPACITOR = 12
     SOURCE = 13
+    AUDIT = 14
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class Draws:
         state = np.zeros(1, np.uint64)
         for counter in (self.seed, self.trial, purpose, parts):
             state = _split_mix(state ^ np.asarray(counter).astype(np.uint64))
-        return np.asarray(((state >> np.uint64(12)) + 0.5) / 2**52)
+        state >>= np.uint64(12)
+        return np.asarray((state.view(np.int64) + 0.5) / 2**52)
 
     def signed(self, purpose: Purpose, parts: ArrayLike) -> Floats:
         """One number between −1 and 1 for each part index."""
@@ -68,7 +70,10 @@ class Draws:
 
 
 def _split_mix(x: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    x = x + np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return x ^ (x >> np.uint64(31))
+    """In place."""
+    x += np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        x ^= x >> np.uint64(shift)
+        x *= np.uint64(factor)
+    x ^= x >> np.uint64(31)
+    return x

@@ -1,11 +1,12 @@
 """Read a trace as an answer, and score it."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hopwire.analysis.power import Meter
-from hopwire.arrays import Floats, frozen
+from hopwire.analysis.power import energy, final_amps, overloaded, supplied
+from hopwire.arrays import Bools, Floats, distinct_rows, frozen
 from hopwire.engines.motion import settling_time
 from hopwire.engines.trace import Status, Trace
 from hopwire.errors import InputError
@@ -45,6 +46,17 @@ class Verdict:
     """The final grid, from 0 to 1."""
 
 
+class Score(NamedTuple):
+    """The part of a verdict that follows from settled outputs alone."""
+
+    status: Status
+    valid: bool = False
+    reason: str | None = None
+    cost: float | None = None
+    quality: float | None = None
+    gap: float | None = None
+
+
 def evaluate(problem: Problem, trace: Trace, *, conditional: bool = True) -> Verdict:
     """Score a run. Only a settled, decided one can be valid."""
     if problem.shape != trace.circuit.energy.shape:
@@ -56,32 +68,55 @@ def evaluate(problem: Problem, trace: Trace, *, conditional: bool = True) -> Ver
     if trace.status is Status.SOLVER_FAILED:
         return replace(verdict, reason=trace.attempts[-1].failure)
 
-    outputs = frozen(trace.outputs[-1].reshape(problem.shape).clip(0, 1))
-    state, margin = problem.read_out(outputs)
-    settled = settling_time(trace.time, trace.outputs) if trace.status is Status.SETTLED else 0.0
-    meter = Meter(trace, until=settled)
-    verdict = replace(verdict, outputs=outputs, margin=margin, overcurrent=meter.overloaded)
+    circuit, outputs = trace.circuit, frozen(trace.outputs[-1].reshape(problem.shape).clip(0, 1))
+    (state, margin), amps = problem.read_out(outputs), final_amps(trace)
+    over = np.flatnonzero(overloaded(circuit, amps)).tolist()
+    overcurrent = tuple(map(circuit.amplifiers.designator, over))
+    verdict = replace(verdict, outputs=outputs, margin=float(margin), overcurrent=overcurrent)
     if trace.status is not Status.SETTLED:
         return replace(verdict, reason=f"still {trace.status} at {trace.time[-1]:.3g} s")
-    taken = max(settled - trace.circuit.release, 0)
-    verdict = replace(verdict, settling_time=taken, power=meter.power, energy=meter.energy)
-    if margin <= 0 or margin < trace.settings.min_margin:
-        reason = f"the margin is {margin:.3f}, and min_margin is {trace.settings.min_margin:g}"
-        return replace(verdict, status=Status.UNDECIDED, reason=reason)
-    if broken := problem.violation(state):
-        return replace(verdict, reason=broken)
 
-    cost = problem.cost(state)
-    allowed = _conditional_reference(problem, trace) if conditional else None
-    return replace(
+    settled = settling_time(trace.time, trace.outputs)
+    score = _score(problem, state, bool(_decided(margin, trace.settings.min_margin)))
+    verdict = replace(
         verdict,
-        valid=True,
-        solution=problem.solution(state),
-        cost=cost,
-        quality=_quality(problem, cost, reference),
-        conditional_quality=_quality(problem, cost, allowed) if allowed else None,
-        gap=_gap(problem, cost, reference.optimum),
+        settling_time=max(settled - circuit.release, 0),
+        power=float(supplied(circuit, trace.volts[-1:], amps)[0]),
+        energy=energy(trace, settled),
+        **score._asdict(),
     )
+    if score.cost is None:
+        return verdict
+    allowed = _conditional_reference(problem, trace) if conditional else None
+    quality = _quality(problem, score.cost, allowed) if allowed else None
+    return replace(verdict, solution=problem.solution(state), conditional_quality=quality)
+
+
+def scores(problem: Problem, outputs: Floats, min_margin: float) -> tuple[Floats, dict[str, list[Any]]]:
+    """For rows of settled outputs: the margins, and a list for each field of `Score`."""
+    states, margin = problem.read_out(outputs.reshape(-1, *problem.shape))
+    decided = _decided(margin, min_margin)
+    keys = np.column_stack([decided, states.reshape(outputs.shape) & decided[:, None]])
+    first, where = distinct_rows(keys)
+    table = np.empty((len(first), len(Score._fields)), object)
+    for line, row in zip(table, first, strict=True):
+        status, *rest = _score(problem, states[row], decided[row])
+        line[:] = str(status), *rest
+    return margin, dict(zip(Score._fields, table[where].T.tolist(), strict=True))
+
+
+def _decided(margin: Floats, least: float) -> Bools:
+    return (margin > 0) & (margin >= least)
+
+
+def _score(problem: Problem, state: Bools, decided: bool) -> Score:
+    if not decided:
+        return Score(Status.UNDECIDED, reason="an output is within min_margin of the threshold")
+    if broken := problem.violation(state):
+        return Score(Status.SETTLED, reason=broken)
+    cost, reference = problem.cost(state), problem.reference
+    quality, gap = _quality(problem, cost, reference), _gap(problem, cost, reference.optimum)
+    return Score(Status.SETTLED, True, None, cost, quality, gap)
 
 
 def _conditional_reference(problem: Problem, trace: Trace) -> Reference | None:

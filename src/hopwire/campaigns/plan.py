@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import TypeVar
 
 from hopwire.analysis.reliability import faults_to_try
+from hopwire.arrays import Ints
 from hopwire.campaigns.study import NOMINAL, Study
 from hopwire.circuits.circuit import ROOM_TEMPERATURE, Circuit
 from hopwire.draws import Draws
@@ -12,6 +14,8 @@ from hopwire.errors import InputError, at
 from hopwire.faults.rates import FIT
 from hopwire.faults.sampling import MIXED, RandomFaults
 from hopwire.settings import duration
+
+Index = TypeVar("Index", int, Ints)
 
 
 class Plan(StrEnum):
@@ -53,9 +57,9 @@ class Point:
     """Whether boards are all alike, so that going through the faults once is exact."""
     for_reliability: bool = False
 
-    def board(self, index: int) -> int:
+    def board(self, index: Index) -> Index:
         """The board of one of its trials, both counted from 0."""
-        return 0 if self.plan is Plan.EVERY and self.one_board else index
+        return 0 * index if self.plan is Plan.EVERY and self.one_board else index
 
     @property
     def conditions(self) -> str:
@@ -96,7 +100,7 @@ def tasks(study: Study) -> list[Task]:
     ]
 
 
-def trial_number(point: int, index: int, points: int) -> int:
+def trial_number(point: int, index: Index, points: int) -> Index:
     """Trials are numbered from 1 across the points, so that more of them renumber none."""
     return index * points + point + 1
 

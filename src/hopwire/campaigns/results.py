@@ -10,7 +10,7 @@ from hopwire.analysis.reliability import Reliability
 from hopwire.analysis.statistics import CONFIDENCE, Interval
 from hopwire.campaigns.criticality import Criticality, ranking
 from hopwire.campaigns.plan import Plan
-from hopwire.campaigns.store import FILE_NAME, Store, Versions
+from hopwire.campaigns.store import FILE_NAME, Check, Finding, Store, Versions
 from hopwire.campaigns.summary import SURVIVED, UNSOLVED, PointSummary, Sample, summarise
 from hopwire.campaigns.trial import Result
 from hopwire.errors import InputError
@@ -35,6 +35,17 @@ class Mission:
     def shown(self) -> bool:
         """Whether it is free of a requirement, or its interval meets it."""
         return self.require is None or self.reliability_ci[0] >= self.require
+
+
+@dataclass(frozen=True)
+class Audit:
+    """How many trials ngspice solved again, and how they compare."""
+
+    checked: int
+    disagreed: int
+    """Knife edges and mismatches together."""
+    mismatched: int
+    disagreements: tuple[Check, ...]
 
 
 class Results:
@@ -75,6 +86,16 @@ class Results:
             k for k, p in enumerate(self.points) if p.for_reliability and p.plan is Plan.EVERY
         )
         return tuple(map(self._mission, starts))
+
+    @property
+    def audit(self) -> Audit | None:
+        """That of a fast campaign."""
+        if self.versions.engine == "ngspice":
+            return None
+        solved = [check for check in self.store.checks if check.finding != Finding.UNSOLVED]
+        differing = tuple(check for check in solved if check.finding != Finding.AGREES)
+        mismatched = sum(check.finding == Finding.MISMATCH for check in differing)
+        return Audit(len(solved), len(differing), mismatched, differing)
 
     @property
     def shown(self) -> bool:

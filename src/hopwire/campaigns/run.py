@@ -6,13 +6,17 @@ from os import PathLike
 from pathlib import Path
 
 from hopwire.analysis.statistics import looks
+from hopwire.campaigns.audit import check, chosen
+from hopwire.campaigns.batches import MAX_BATCH, batch_size, run_batch
 from hopwire.campaigns.identity import identity
 from hopwire.campaigns.plan import Point, tasks, trial_number
 from hopwire.campaigns.results import Results
 from hopwire.campaigns.store import FILE_NAME, Store, Versions, only_writer
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.summary import is_precise
-from hopwire.campaigns.workers import Batch, Workers
+from hopwire.campaigns.trial import Bench, Result
+from hopwire.campaigns.workers import Workers
+from hopwire.engines.choice import Engine, require_engine
 from hopwire.errors import InputError
 
 _LONGEST_SPAN = 2**16
@@ -22,31 +26,47 @@ def run_campaign(
     study: Study,
     folder: str | PathLike[str] | None = None,
     *,
+    engine: Engine = "ngspice",
+    audit: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Results:
     """Run the trials that `folder` does not hold yet. Without one, the results are temporary.
 
-    `scheduler` is the address of a Dask cluster. `progress` is told how many trials are done, and
-    of how many at most.
+    `audit` is how many fast trials ngspice checks, if not as many as a budget allows. `scheduler`
+    is the address of a Dask cluster. `progress` is told how many trials are done, and of how many.
     """
-    planned, versions = tasks(study), Versions.here("ngspice")
-    points = [task.point for task in planned]
+    planned, size = tasks(study), MAX_BATCH if engine == "fast" else 1
+    for variant in dict.fromkeys(task.study for task in planned):
+        require_engine(engine, circuit := variant.circuit())
+        size = min(size, batch_size(circuit))
+    points, versions = [task.point for task in planned], Versions.here(engine)
     with only_writer(None if folder is None else Path(folder)):
         store = Store(None if folder is None else Path(folder, FILE_NAME), create=True)
-        if not _admit(store, study, points, versions):
-            return Results(store)
-        done = store.query("SELECT COUNT(*) FROM trials").fetchone()[0]
         with Workers(planned, versions, workers, scheduler) as pool:
-            for limits in _stages(store, points):
-                for results in pool.run(_missing(store, points, limits, 1)):
-                    store.add(results)
-                    done += len(results)
-                    if progress:
-                        progress(done, sum(point.planned for point in points))
-        store.record(complete=True)
-    return Results(store)
+            if _admit(store, study, points, versions):
+                _fill(store, pool, run_batch if engine == "fast" else Bench.run, size, progress)
+            results = Results(store)
+            if engine == "fast" and results.versions == versions:
+                checked = {earlier.trial for earlier in store.checks}
+                sample = [(t,) for t in chosen(results, planned, audit) if t.trial not in checked]
+                for outcome in pool.run(check, sample):
+                    store.add_check(outcome)
+    return results
+
+
+def _fill(
+    store: Store, pool: Workers, work: Callable[..., list[Result]], size: int, progress: Callable[[int, int], object] | None
+) -> None:
+    points, done = store.points, store.query("SELECT COUNT(*) FROM trials").fetchone()[0]
+    for limits in _stages(store, points):
+        for results in pool.run(work, _missing(store, points, limits, size)):
+            store.add(results)
+            done += len(results)
+            if progress:
+                progress(done, sum(point.planned for point in points))
+    store.record(complete=True)
 
 
 def _admit(store: Store, study: Study, points: Sequence[Point], versions: Versions) -> bool:
@@ -107,14 +127,15 @@ def _stages(store: Store, points: Sequence[Point]) -> Iterator[dict[int, int]]:
 
 def _missing(
     store: Store, points: Sequence[Point], limits: Mapping[int, int], size: int
-) -> Iterator[Batch]:
+) -> Iterator[tuple[int, tuple[int, ...]]]:
     """Batches of up to `size` trials not yet stored. Points advance together, in growing spans."""
     start, sql = (
         0,
         "SELECT trial FROM trials WHERE point = :point AND trial BETWEEN :first AND :last",
     )
+    spread = max(point.instances for point in points)  # a batch is of one instance
     while start < max(limits.values()):
-        stop = start + min(max(size, start // 4), _LONGEST_SPAN)
+        stop = start + min(max(size * (spread if size > 1 else 1), start // 4), _LONGEST_SPAN)
         alike: dict[tuple[int, int], list[int]] = defaultdict(list)
         for number, limit in limits.items():
             first, last = (trial_number(number, index, len(points)) for index in (start, stop))

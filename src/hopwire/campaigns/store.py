@@ -5,8 +5,9 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -28,8 +29,28 @@ PRAGMA user_version = {FORMAT};
 CREATE TABLE facts (key TEXT PRIMARY KEY, json TEXT);
 CREATE TABLE inputs (reference TEXT, path TEXT, content BLOB, PRIMARY KEY (reference, path));
 CREATE TABLE trials ({", ".join(Result._fields)}, PRIMARY KEY (point, trial)) WITHOUT ROWID;
+CREATE TABLE audit (trial INTEGER PRIMARY KEY, finding TEXT, fast TEXT, ngspice TEXT);
 COMMIT;
 """
+
+
+class Finding(StrEnum):
+    """What ngspice made of a fast trial."""
+
+    AGREES = "agrees"
+    KNIFE_EDGE = "knife-edge"
+    """It differs, but so does the fast engine after a tiny nudge."""
+    MISMATCH = "mismatch"
+    UNSOLVED = "unsolved"
+
+
+class Check(NamedTuple):
+    """An audited trial, with what each engine gave."""
+
+    trial: int
+    finding: str
+    fast: str
+    ngspice: str
 
 
 @dataclass(frozen=True)
@@ -111,6 +132,16 @@ class Store:
             self._db.executemany(
                 f"INSERT INTO trials VALUES ({', '.join('?' * len(Result._fields))})", results
             )
+
+    def add_check(self, check: Check) -> None:
+        """Keep an audited trial."""
+        with self._guarded(), self._db:
+            self._db.execute("REPLACE INTO audit VALUES (?, ?, ?, ?)", check)
+
+    @property
+    def checks(self) -> list[Check]:
+        """Every audited trial."""
+        return list(map(Check._make, self.query("SELECT * FROM audit")))
 
     def trials(self, where: str = "1", order: str = "trial", **values: object) -> Iterator[Result]:
         """Read trials one at a time."""

@@ -12,7 +12,7 @@ from hopwire.campaigns.plan import Plan, Task, trial_number
 from hopwire.campaigns.study import Study
 from hopwire.circuits.circuit import Circuit
 from hopwire.draws import Draws
-from hopwire.engines.ngspice.engine import simulate
+from hopwire.engines.choice import Engine, simulate
 from hopwire.faults.fault import inject
 from hopwire.faults.sampling import RandomFaults
 from hopwire.faults.universe import NONE, Universe
@@ -44,6 +44,7 @@ class Result(NamedTuple):
     settling_time: float | None
     power: float | None
     energy: float | None
+    """Not in a fast campaign, which keeps no waveforms."""
     overcurrent: str
     reason: str | None
     attempts: str
@@ -66,24 +67,24 @@ class Bench:
         task = self.tasks[point]
         board = task.point.board(index)
         instance, draws = board % task.point.instances, Draws(task.study.campaign.seed, board)
-        healthy = self._board(task, instance, draws)
-        universe, entries = self._faults(task, instance, np.array([index]), draws)
+        healthy = self.board(task, instance, draws)
+        universe, entries = self.faults(task, instance, np.array([index]), draws)
         return healthy, inject(healthy, *map(universe.fault, entries[entries != NONE]))
 
-    def run(self, point: int, indices: Sequence[int]) -> list[Result]:
+    def run(self, point: int, indices: Sequence[int], engine: Engine = "ngspice") -> list[Result]:
         """Simulate and score some trials of one point and one instance."""
-        return [self._run(point, index) for index in indices]
+        return [self._run(point, index, engine) for index in indices]
 
-    def _run(self, point: int, index: int) -> Result:
+    def _run(self, point: int, index: int, engine: Engine) -> Result:
         task, trial = self.tasks[point], trial_number(point, index, len(self.tasks))
         board, circuit = task.point.board(index), self.circuits(trial)[1]
-        trace = simulate(circuit, task.study.simulation)
+        trace = simulate(circuit, task.study.simulation, engine)
         verdict = evaluate(
             circuit.problem, trace, conditional=task.study.campaign.conditional_quality
         )
         part, weight = None, 1.0
         if task.point.plan is Plan.EVERY:
-            universe, entries = self._faults(
+            universe, entries = self.faults(
                 task, board % task.point.instances, np.array([index]), Draws()
             )
             part, weight = str(universe.site(entries[0, 0])), float(universe.fit[entries[0, 0]])
@@ -106,20 +107,22 @@ class Bench:
             verdict.margin,
             verdict.settling_time,
             verdict.power,
-            verdict.energy,
+            verdict.energy if engine == "ngspice" else None,
             " ".join(verdict.overcurrent),
             verdict.reason,
             " ".join(attempt.options for attempt in trace.attempts),
         )
 
-    def _board(self, task: Task, instance: int, draws: Draws) -> Circuit:
+    def board(self, task: Task, instance: int, draws: Draws) -> Circuit:
+        """The healthy board of some draws, or the batch of them."""
         study = task.study
         board = study.campaign.varied(self._nominal(study, instance), draws)
         return at_corner(board, study.corner(task.point.corner), draws)
 
-    def _faults(
+    def faults(
         self, task: Task, instance: int, indices: Ints, draws: Draws
     ) -> tuple[Universe, Ints]:
+        """The faults of some trials, with a row for each."""
         point, universe = task.point, self._universe(task.study, task.faults, instance)
         if point.count == 0:
             return universe, np.empty((len(indices), 0), int)

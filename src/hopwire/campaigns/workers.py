@@ -5,23 +5,22 @@ import pickle
 import signal
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 import loky
 
 from hopwire.campaigns.plan import Task
 from hopwire.campaigns.store import Versions
-from hopwire.campaigns.trial import Bench, Result
+from hopwire.campaigns.trial import Bench
 from hopwire.errors import InputError, SimulatorError
 
-Batch = tuple[int, tuple[int, ...]]
-"""A point, and the indices of some of its trials on one instance."""
+T = TypeVar("T")
 
 _CRASHES = 3
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -38,21 +37,21 @@ class Workers(ExitStack):
         self._count, self._scheduler = count or loky.cpu_count(), scheduler
         self._pool: Executor | None = None
 
-    def run(self, batches: Iterable[Batch]) -> Iterator[list[Result]]:
-        """The results of each batch. If a worker dies, what was in flight is run again."""
+    def run(self, work: Callable[..., T], batches: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        """`work(bench, *batch)` for each. If a worker dies, what was in flight is run again."""
         if self._count == 1 and not self._scheduler:
             bench = Bench(self._tasks)
-            yield from (bench.run(*batch) for batch in batches)
+            yield from (work(bench, *batch) for batch in batches)
             return
         job, waiting = cloudpickle.dumps((self._tasks, self._versions)), iter(batches)
-        flying: dict[Batch, Future[list[Result]] | None] = {}
+        flying: dict[tuple[Any, ...], Future[T] | None] = {}
         crashes = 0
         while True:
             try:
                 for batch in islice(waiting, max(self._ahead() - len(flying), 0)):
                     flying[batch] = None
                 for batch, future in flying.items():
-                    flying[batch] = future or self._executor().submit(_run, job, batch)
+                    flying[batch] = future or self._executor().submit(_run, job, work, batch)
                 if not flying:
                     return
                 done = wait(filter(None, flying.values()), 5, FIRST_COMPLETED).done
@@ -115,8 +114,8 @@ def _follow(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _run(job: bytes, batch: Batch) -> list[Result]:
-    return _bench(job).run(*batch)
+def _run(job: bytes, work: Callable[..., T], batch: tuple[Any, ...]) -> T:
+    return work(_bench(job), *batch)
 
 
 @lru_cache(maxsize=2)

@@ -18,6 +18,7 @@ def campaign(
     design: Design,
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder for the results.")],
     engine: Engine = "ngspice",
+    audit: Annotated[int | None, typer.Option(min=0, help="Fast trials to check in ngspice.")] = None,
     workers: Annotated[
         int | None, typer.Option(min=1, max=4096, help="Default: all cores.")
     ] = None,
@@ -38,6 +39,8 @@ def campaign(
             results = hw.run_campaign(
                 study,
                 output,
+                engine=engine,
+                audit=audit,
                 workers=workers,
                 scheduler=scheduler,
                 progress=lambda done, total: bar.update(task, completed=done, total=total),
@@ -51,20 +54,23 @@ def campaign(
     show(as_json, facts, lines)
     if all(point.survival is None for point in results.points):
         raise SimulatorError(f"{design}: ngspice failed on every trial: {results.trial(1).reason}")
-    return Exit.DONE if results.shown else Exit.MISSED
+    mismatch = results.audit and results.audit.mismatched
+    return Exit.DONE if results.shown and not mismatch else Exit.MISSED
 
 
 def summary(results: "Results") -> tuple[dict[str, object], list[str]]:
     """A campaign's figures, as data and as text."""
     from hopwire.reports import claims
 
-    facts = {
+    facts: dict[str, object] = {
         "points": [asdict(point) for point in results.points],
         "reliability": [asdict(mission) for mission in results.missions],
         "shown": results.shown,
         "complete": results.complete,
         **asdict(results.versions),
     }
+    if audit := results.audit:
+        facts["audit"] = {**asdict(audit), "disagreements": [c._asdict() for c in audit.disagreements]}
     return facts, [
         *table([claims.HEADER, *map(claims.row, results.points)]),
         *claims.remarks(results),

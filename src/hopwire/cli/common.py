@@ -21,7 +21,7 @@ Design = Annotated[Path, typer.Argument(metavar="DESIGN", help="A design file.")
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Picks the start noise.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a campaign.")]
-Engine = Annotated[Literal["ngspice"], typer.Option(help="The solver.")]
+Engine = Annotated[Literal["ngspice", "fast"], typer.Option(help="The solver.")]
 Corner = Annotated[str, typer.Option(help="One of the design's corners.")]
 Faults = Annotated[
     list[str] | None,

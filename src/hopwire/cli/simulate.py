@@ -24,7 +24,7 @@ from hopwire.cli.common import (
     table,
     writable,
 )
-from hopwire.errors import SimulatorError
+from hopwire.errors import InputError, SimulatorError, at
 
 if TYPE_CHECKING:
     from hopwire.analysis.verdict import Verdict
@@ -47,7 +47,10 @@ def simulate(
 
     study, circuit = circuit_of(design, faults, seed, corner)
     writable((plot, PICTURES), (csv, TABLES), (raw, ()), inputs=study.files)
-    trace = hw.simulate(circuit, study.simulation)
+    if raw and engine == "fast":
+        raise InputError("--raw: only ngspice writes one; use --csv, or drop --engine fast")
+    with at(design):
+        trace = hw.simulate(circuit, study.simulation, engine)
     verdict = hw.evaluate(circuit.problem, trace)
     show_run(trace, verdict, as_json)
     if plot:

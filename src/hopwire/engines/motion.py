@@ -1,15 +1,36 @@
-"""Whether waveforms have come to rest."""
+"""How long to run a circuit, and whether its waveforms have come to rest."""
 
 import numpy as np
 
 from hopwire.arrays import Floats
-from hopwire.engines.trace import Status
+from hopwire.circuits.circuit import Circuit
+from hopwire.engines.trace import Simulation, Status
 
 STILL = 1e-3
 """An output that moves by less than this share of its swing is at rest."""
 
-_NEAR_FINAL = 0.01
+NEAR_FINAL = 0.01
+SATURATED = 0.4
+"""An output this far from one half hides what its node does."""
+CREEP = 1.02
+"""A node behind one must not come nearer to the threshold by this factor."""
+
 _MIN_REVERSALS = 6
+_LENGTHS = (60, 240, 960)
+"""In time constants: the first run, and its extensions."""
+
+
+def stops(circuit: Circuit, settings: Simulation) -> list[float]:
+    """When a run ends, and when the longer ones do if it is still moving."""
+    if settings.deadline:
+        return [circuit.release + settings.deadline]
+    return [1.5 * circuit.last_event + length * circuit.time_constant for length in _LENGTHS]
+
+
+def motion_of(circuit: Circuit, settings: Simulation, time: Floats, volts: Floats) -> Status:
+    """The `motion` of a run that has a column of `volts` for each node."""
+    states = None if settings.deadline else volts[:, circuit.states]
+    return motion(time - circuit.release, volts[:, circuit.outputs] / circuit.v_ref, states)
 
 
 def motion(time: Floats, outputs: Floats, states: Floats | None) -> Status:
@@ -28,10 +49,10 @@ def motion(time: Floats, outputs: Floats, states: Floats | None) -> Status:
 def settling_time(time: Floats, outputs: Floats) -> float:
     """The time after which every output stays within 1% of the swing of its final value."""
     error = np.abs(outputs - outputs[-1]).max(axis=1)
-    if not (outside := np.flatnonzero(error > _NEAR_FINAL)).size:
+    if not (outside := np.flatnonzero(error > NEAR_FINAL)).size:
         return 0.0
     pair = [outside[-1] + 1, outside[-1]]
-    return float(np.interp(_NEAR_FINAL, error[pair], time[pair]))
+    return float(np.interp(NEAR_FINAL, error[pair], time[pair]))
 
 
 def _oscillates(outputs: Floats) -> bool:
@@ -47,10 +68,10 @@ def _oscillates(outputs: Floats) -> bool:
 
 
 def _creeps(time: Floats, outputs: Floats, states: Floats) -> bool:
-    saturated = np.abs(outputs[-1] - 0.5) > 0.4
+    saturated = np.abs(outputs[-1] - 0.5) > SATURATED
     before, after = np.abs(_last_quarter(time, states)[[0, -1]])
-    return bool((saturated & (before > 1.02 * after)).any())
+    return bool((saturated & (before > CREEP * after)).any())
 
 
 def _last_quarter(time: Floats, waves: Floats) -> Floats:
-    return waves[max(int(np.searchsorted(time, 0.75 * time[-1], side="right")) - 1, 0) :]
+    return waves[max(int(np.searchsorted(time, 0.75 * time[-1] * (1 + 1e-12), side="right")) - 1, 0) :]

@@ -1,13 +1,13 @@
 """What all faults share: their names, ``kind:PLACE[+PLACE][=VALUE][@START]``, and `inject`."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field
 
-from hopwire.arrays import Bools, Ints
+from hopwire.arrays import Bools, Floats, Ints
 from hopwire.circuits.circuit import Circuit, Damage
 from hopwire.circuits.parts import SHARED, Parts
 from hopwire.errors import InputError, at
@@ -17,8 +17,21 @@ from hopwire.settings import checked, measured_in
 _START = Annotated[float, measured_in("s"), Field(ge=0, le=1e6)]
 
 
+class Edit(NamedTuple):
+    """A part's value in `column` is multiplied by `scale`, and then `shift` is added."""
+
+    column: str
+    scale: float
+    shift: float
+
+
+def edited(old: ArrayLike, scale: ArrayLike, shift: ArrayLike) -> Floats:
+    """The values after some edits. A scale of 0 wipes out a NaN too."""
+    return np.asarray(np.where(scale, np.multiply(old, scale), 0) + shift)
+
+
 @dataclass(frozen=True, init=False, repr=False)
-class Fault(ABC):
+class Fault:
     """One thing wrong with one part. A neuron's place may be given as two arguments."""
 
     kind: ClassVar[str]
@@ -76,9 +89,16 @@ class Fault(ABC):
         """Whether each of some parts, from one of `tables`, can have this fault."""
         return np.ones(len(rows), bool)
 
-    @abstractmethod
+    def edit(self, circuit: Circuit, site: Site) -> Edit | None:
+        """What it does, if that is only to change one value. Any other kind has its own `apply`."""
+        return None
+
     def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
         """The damaged circuit."""
+        edit, parts, row = self.edit(circuit, sites[0]), circuit.table(sites[0].table), sites[0].row
+        assert edit
+        new = edited(getattr(parts, edit.column)[row], edit.scale, edit.shift)
+        return circuit.having(parts.changed(row, **{edit.column: new}))
 
 
 def inject(circuit: Circuit, *faults: Fault) -> Circuit:

@@ -20,7 +20,7 @@ from hopwire.circuits.parts import (
     Switches,
 )
 from hopwire.errors import InputError, at, suggest
-from hopwire.faults.fault import Fault
+from hopwire.faults.fault import Edit, Fault
 from hopwire.faults.places import Site, parse_place
 from hopwire.settings import Growth, Ohms, Seconds, Volts
 
@@ -44,13 +44,12 @@ class Open(Fault):
     kind, example = "open", "R12"
     tables, values = (Resistors, Capacitors, Switches), _OHMS
 
-    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
-        table, row = circuit.table(sites[0].table), sites[0].row
-        if not isinstance(table, Capacitors):
-            return circuit.having(table.changed(row, value=self.value or OPEN_OHMS))
+    def edit(self, circuit: Circuit, site: Site) -> Edit:
+        if site.table is not Capacitors:
+            return Edit("value", 0, self.value or OPEN_OHMS)
         if self.value:
             raise InputError("an open capacitor has no resistance; drop the value")
-        return circuit.having(table.changed(row, value=min(table.value[row], _STRAY_FARADS)))
+        return Edit("value", 0, _STRAY_FARADS)
 
 
 class Short(Fault):
@@ -59,11 +58,14 @@ class Short(Fault):
     kind, example = "short", "R12=100"
     tables, values = (Resistors, Capacitors, Switches), _OHMS
 
+    def edit(self, circuit: Circuit, site: Site) -> Edit | None:
+        return Edit("value", 0, self.value or SHORT_OHMS) if site.table is Resistors else None
+
     def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
-        table, row, ohms = circuit.table(sites[0].table), sites[0].row, self.value or SHORT_OHMS
+        table, row = circuit.table(sites[0].table), sites[0].row
         if isinstance(table, Capacitors | Switches):
-            return _joined(circuit, table.a[row], table.b[row], ohms)
-        return circuit.having(table.changed(row, value=ohms))
+            return _joined(circuit, table.a[row], table.b[row], self.value or SHORT_OHMS)
+        return super().apply(circuit, sites)
 
 
 class Drift(Fault):
@@ -73,11 +75,8 @@ class Drift(Fault):
     tables, values = (Resistors, Capacitors, Sources), Growth
     usual = 0.2
 
-    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
-        table, row = circuit.table(sites[0].table), sites[0].row
-        assert isinstance(table, Resistors | Capacitors | Sources)
-        change = self.usual if self.value is None else self.value
-        return circuit.having(table.changed(row, value=table.value[row] * (1 + change)))
+    def edit(self, circuit: Circuit, site: Site) -> Edit:
+        return Edit("value", 1 + (self.usual if self.value is None else self.value), 0)
 
 
 class Lost(Fault):
@@ -85,8 +84,8 @@ class Lost(Fault):
 
     kind, example, tables = "lost", "ref_pos", (Sources,)
 
-    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
-        return circuit.having(circuit.sources.changed(sites[0].row, value=0))
+    def edit(self, circuit: Circuit, site: Site) -> Edit:
+        return Edit("value", 0, 0)
 
 
 class Offset(Fault):
@@ -96,10 +95,8 @@ class Offset(Fault):
     tables, values = (Amplifiers,), _VOLTS
     usual = 10e-3
 
-    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
-        parts, row = circuit.amplifiers, sites[0].row
-        volts = self.usual if self.value is None else self.value
-        return circuit.having(parts.changed(row, offset=parts.offset[row] + volts))
+    def edit(self, circuit: Circuit, site: Site) -> Edit:
+        return Edit("offset", 1, self.usual if self.value is None else self.value)
 
 
 class _OnOutput(Fault):
@@ -118,9 +115,8 @@ class _OnOutput(Fault):
 
 
 class _Stuck(_OnOutput):
-    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
-        row = sites[0].row
-        return circuit.having(circuit.amplifiers.changed(row, held=self.level(circuit, row)))
+    def edit(self, circuit: Circuit, site: Site) -> Edit:
+        return Edit("held", 0, self.level(circuit, site.row))
 
 
 class StuckHigh(_Stuck):

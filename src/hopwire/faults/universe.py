@@ -1,17 +1,17 @@
 """Every fault that a circuit can have, with its rate, and random draws from them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from hopwire.arrays import Bools, Floats, Ints
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.parts import TABLES, Parts, Role
+from hopwire.circuits.parts import TABLES, Parts, Role, Sources
 from hopwire.draws import Draws, Purpose
-from hopwire.faults.fault import Fault
+from hopwire.faults.fault import Fault, edited
 from hopwire.faults.kinds import Drift, Offset
 from hopwire.faults.places import Site, name_of
 from hopwire.faults.populations import POPULATIONS, assigned
@@ -63,6 +63,9 @@ class Universe:
         self.mode, self.row = mode_index[order].astype(np.int32), row[order].astype(np.int32)
         self.fit: Floats = (fit * share)[order] / np.bincount(self.part, share[order])[self.part]
 
+        self.name = lru_cache(maxsize=2**16)(lambda entry: str(self.fault(entry)))
+        """The name of an entry's fault."""
+
     @classmethod
     def of_mode(cls, circuit: Circuit, mode: Mode, roles: tuple[Role, ...]) -> "Universe":
         """One kind of fault, equally likely on each part of some roles."""
@@ -113,6 +116,27 @@ class Universe:
         places = (name_of(self.circuit, site) for site in sites)
         return mode.kind(*places, value=mode.value, start=mode.start)
 
+    def changes_only_values(self, entries: Ints) -> Bools:
+        """Whether each board of a draw keeps the healthy circuit's parts and timing."""
+        return np.asarray(self._only_values[entries].all(axis=1))
+
+    def damaged(self, boards: Circuit, entries: Ints) -> Circuit:
+        """A batch of boards with a draw of such faults in them."""
+        board, place = np.nonzero(entries != NONE)
+        entry = entries[board, place]
+        for mode in np.unique(self.mode[entry]):
+            chosen, table = self.mode[entry] == mode, self.modes[mode].table
+            parts, rows = boards.table(table), self.row[entry[chosen]]
+            # An edit depends on nothing of a part but its role.
+            _, sample, alike = np.unique(parts.role[rows], return_index=True, return_inverse=True)
+            edits = [self.fault(k).edit(boards, self.site(k)) for k in entry[chosen][sample]]
+            (name, *_), scale, shift = zip(*filter(None, edits), strict=True)
+            values = np.array(np.broadcast_to(getattr(parts, name), (len(entries), len(parts))), order="C")
+            cells = board[chosen], rows
+            values[cells] = edited(values[cells], np.array(scale)[alike], np.array(shift)[alike])
+            boards = boards.having(replace(parts, **{name: values}))
+        return boards
+
     def first(self, count: int, draws: Draws) -> Ints:
         """The first `count` parts to fail."""
         lives = self._lives(draws)
@@ -154,6 +178,18 @@ class Universe:
     @cached_property
     def _part_fit(self) -> Floats:
         return np.bincount(self.part, self.fit).astype(float)
+
+    @cached_property
+    def _only_values(self) -> Bools:
+        """For each entry, and last for `NONE`. A control line decides which switches are closed."""
+        plain = np.ones(len(self) + 1, bool)
+        for index, mode in enumerate(self.modes):
+            if (entries := np.flatnonzero(self.mode == index)).size:
+                role = self.circuit.table(mode.table).role[self.row[entries]]
+                control = (role == Role.DISABLE) | ((role == Role.RESET) & (mode.table is Sources))
+                edit = self.fault(entries[0]).edit(self.circuit, self.site(entries[0]))
+                plain[entries] = ~control & bool(edit)
+        return plain
 
     def _lives(self, draws: Draws) -> Floats:
         """Hours to the failure of each part."""

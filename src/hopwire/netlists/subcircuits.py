@@ -15,9 +15,9 @@ from hopwire.circuits.models import (
 from hopwire.netlists.spice import SubCircuit, Verbatim, comment, number
 
 _POLE_FARADS = 1e-9
-_OUTPUT_FARADS = 10e-12
+OUTPUT_FARADS = 10e-12
 """With none, Newton's method jumps between the two current limits however short the step."""
-_CLAMP_VOLTS = 2e-3
+CLAMP_VOLTS = 2e-3
 """How far past its limit full drive pushes an op-amp's inner node."""
 
 
@@ -79,12 +79,12 @@ def _macromodel(opamp: OpAmp) -> Any:
     sub.C("pole", "x", 0, number(_POLE_FARADS))
     over = f"uramp(V(x,high) + {number(opamp.headroom_high)})"
     under = f"uramp(V(low,x) + {number(opamp.headroom_low)})"
-    sub.B("clamp", "x", 0, i=f"{number(slewing / _CLAMP_VOLTS)}*({over} - {under})")
+    sub.B("clamp", "x", 0, i=f"{number(slewing / CLAMP_VOLTS)}*({over} - {under})")
 
     comment(sub, "Output stage: its resistance and current limit, fed from the supplies", gap=False)
     limit, knee = number(opamp.current_limit), number(opamp.output_resistance * opamp.current_limit)
     current = f"{limit}*tanh(V(x,out)/{knee})"
     sub.B("output", "low", "out", i=current)
-    sub.C("output", "out", 0, number(_OUTPUT_FARADS))
+    sub.C("output", "out", 0, number(OUTPUT_FARADS))
     sub.B("supply", "high", "low", i=f"{number(opamp.supply_current)} + uramp({current})")
     return sub

@@ -97,9 +97,9 @@ class Problem(ABC):
         assert reference is not None
         return reference
 
-    def read_out(self, outputs: Floats) -> tuple[Bools, float]:
-        """The state that a grid of outputs shows, and how far an output is from changing it."""
-        return outputs > 0.5, float(np.abs(outputs - 0.5).min())
+    def read_out(self, outputs: Floats) -> tuple[Bools, Floats]:
+        """The state that each grid of outputs shows, and how far an output is from changing it."""
+        return outputs > 0.5, np.abs(outputs - 0.5).min(axis=(-2, -1))
 
     @property
     @abstractmethod

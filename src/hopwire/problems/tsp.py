@@ -127,11 +127,11 @@ class TSP(Problem):
         activation = Activation.centred(p.gain, p.threshold)
         return permutation_energy(p, activation, tour_T, np.zeros((n, n)))
 
-    def read_out(self, outputs: Floats) -> tuple[Bools, float]:
+    def read_out(self, outputs: Floats) -> tuple[Bools, Floats]:
         """Each city takes its largest output; the margin is half its lead over the next."""
-        runner_up, winner = np.sort(outputs, axis=1)[:, -2:].T
-        state = np.eye(len(outputs), dtype=bool)[outputs.argmax(axis=1)]
-        return state, float((winner - runner_up).min() / 2)
+        ranked = np.sort(outputs, axis=-1)
+        state = np.eye(len(self.rows), dtype=bool)[outputs.argmax(axis=-1)]
+        return state, (ranked[..., -1] - ranked[..., -2]).min(axis=-1) / 2
 
     def violation(self, state: Bools) -> str | None:
         return permutation_violation(self, state)

@@ -78,6 +78,16 @@ def remarks(results: Results) -> list[str]:
     if required := [point.require for point in points if point.require is not None]:
         verdict = "shown" if results.shown else "NOT shown"
         lines.append(f"The required survival of {percent(max(required))} is {verdict}.")
+    if audit := results.audit:
+        lines.append(
+            f"ngspice checked {audit.checked:,} of the fast engine's trials, and disagreed on {audit.disagreed:,}."
+            if audit.checked
+            else "The campaign is UNAUDITED: ngspice has checked no trial. Ask for some with --audit N."
+        )
+        lines += (
+            f"Trial {c.trial} is a {c.finding}: the fast engine gave {c.fast}, and ngspice {c.ngspice}."
+            for c in audit.disagreements
+        )
     if not results.complete:
         lines.append("The campaign is not finished; run it again to go on.")
     return lines

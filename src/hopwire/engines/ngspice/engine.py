@@ -5,14 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from hopwire.circuits.circuit import Circuit
-from hopwire.engines.motion import motion
+from hopwire.engines.motion import motion_of, stops
 from hopwire.engines.ngspice import process
 from hopwire.engines.ngspice.options import ladder
 from hopwire.engines.trace import Attempt, Simulation, Status, Trace
 from hopwire.netlists.deck import Transient, flags, render, vectors
-
-_LENGTHS = (60, 240, 960)
-"""In time constants: the first run, and its extensions."""
 
 _PATIENCE = 20_000
 """After this many steps, a run is examined for an oscillation that would never let it end."""
@@ -22,7 +19,7 @@ _MAX_VALUES = 100_000_000
 
 def deck(circuit: Circuit, settings: Simulation | None = None) -> str:
     """The deck that `simulate` runs first."""
-    stop = _stops(circuit, settings or Simulation())[0]
+    stop = stops(circuit, settings or Simulation())[0]
     return render(circuit, _transient(circuit, stop, next(iter(ladder(circuit)))))
 
 
@@ -32,7 +29,7 @@ def simulate(circuit: Circuit, settings: Simulation | None = None) -> Trace:
     attempts: list[Attempt] = []
     for options in ladder(circuit):
         try:
-            for stop in _stops(circuit, settings):
+            for stop in stops(circuit, settings):
                 trace = _solve(circuit, settings, stop, options)
                 attempts += trace.attempts
                 if trace.status is not Status.MOVING:
@@ -81,16 +78,9 @@ def _run(circuit: Circuit, settings: Simulation, stop: float, options: str, step
     )
     volts = np.pad(run.values, ((0, 0), (1, 0)))  # ground comes first
     volts.flags.writeable = False
-    states = None if settings.deadline else volts[:, circuit.states]
-    status = motion(run.time - circuit.release, volts[:, circuit.outputs] / circuit.v_ref, states)
+    status = motion_of(circuit, settings, run.time, volts)
     attempts = (Attempt(options, stop),)
     return Trace(circuit, settings, status, run.time, volts, "ngspice", attempts, text, run.raw)
-
-
-def _stops(circuit: Circuit, settings: Simulation) -> list[float]:
-    if settings.deadline:
-        return [circuit.release + settings.deadline]
-    return [1.5 * circuit.last_event + length * circuit.time_constant for length in _LENGTHS]
 
 
 def _transient(circuit: Circuit, stop: float, options: str) -> Transient:
