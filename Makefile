@@ -10,7 +10,9 @@ demo: ngspice
 	$(BIN)/hopwire report out/demo/campaign > /dev/null
 	@echo "The deck, the plots and the report are in out/demo."
 
+# The first line compiles the fast engine once, and not in every worker.
 test: ngspice
+	$(BIN)/hopwire simulate circuits/real-parts.toml --engine fast > /dev/null
 	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/installed

@@ -30,9 +30,9 @@ def preset(row):
     return hw.Tuning(preset=row and f"protzel-{row}")
 
 
-def solve(problem, *faults, hardware=None, tuning=None, simulation=None, seed=0):
+def solve(problem, *faults, hardware=None, tuning=None, simulation=None, seed=0, engine="ngspice"):
     circuit = hw.inject(hw.build(problem, hardware, tuning, seed), *faults)
-    return hw.evaluate(problem, hw.simulate(circuit, simulation))
+    return hw.evaluate(problem, hw.simulate(circuit, simulation, engine))
 
 
 def equation_2(circuit, times, T=None, leak=1.0):

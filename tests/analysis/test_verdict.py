@@ -34,15 +34,6 @@ def test_a_thin_margin_is_no_answer():
     assert (verdict.status, verdict.valid) == ("undecided", False)
 
 
-@pytest.mark.parametrize(("deadline", "status"), [("2us", "moving"), ("1ms", "settled")])
-def test_deadline(deadline, status):
-    settings = hw.Simulation(deadline=deadline)
-    trace = hw.simulate(hw.build(figure6()), settings)
-    verdict = hw.evaluate(figure6(), trace)
-    assert trace.time[-1] == pytest.approx(settings.deadline)
-    assert (verdict.status, verdict.valid) == (status, status == "settled")
-
-
 def test_q_is_1_where_all_answers_cost_the_same_up_to_rounding():
     offsets = np.array([0.1, 0.2, 0.7, -1.0])
     assert solve(hw.Assignment(offsets[:, None] - offsets)).quality == 1

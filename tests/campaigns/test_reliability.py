@@ -6,7 +6,9 @@ PROBLEM = hw.Assignment([[1, 5], [4, 2]])
 
 
 def run(**keys):
-    return hw.run_campaign(hw.Study(PROBLEM, campaign=hw.Campaign(**keys)), workers=1)
+    return hw.run_campaign(
+        hw.Study(PROBLEM, campaign=hw.Campaign(**keys)), engine="fast", audit=0, workers=1
+    )
 
 
 def test_single_faults_are_exact_and_ranked_by_rate():
@@ -20,10 +22,12 @@ def test_single_faults_are_exact_and_ranked_by_rate():
 
 
 def test_r_of_t_agrees_with_boards_that_age():
-    results = run(trials=120, mission="600y", faults=[{"mission": "600y"}], rates={"references": 1})
+    results = run(
+        trials=1500, mission="600y", faults=[{"mission": "600y"}], rates={"references": 1}
+    )
     (mission,), aged = results.missions, results.points[0]
     low, high = mission.reliability_ci
-    assert 0.5 < low < mission.reliability < high < low + 0.06
+    assert 0.5 < low < mission.reliability < high < low + 0.015
     assert aged.survival_ci[0] < mission.reliability < aged.survival_ci[1]
 
 

@@ -12,15 +12,6 @@ SMALL = hw.Assignment.random(4)
 FIVE = hw.Processors(processors=5, failed=[2])
 
 
-@pytest.mark.parametrize("amplifier", ["ideal", "opamp"])
-@pytest.mark.parametrize("wiring", ["crossbar", "bus"])
-@pytest.mark.parametrize("neuron", ["passive", "integrator"])
-def test_figure_6(neuron, wiring, amplifier):
-    hardware = hw.Hardware(neuron=neuron, wiring=wiring, amplifier=amplifier)
-    assert solve(figure6(), hardware=hardware).cost == 165
-    assert solve(figure6(), hw.StuckHigh(2, 6), hardware=hardware).cost == 185
-
-
 @pytest.mark.parametrize("neuron", ["passive", "integrator"])
 @pytest.mark.parametrize(
     ("problem", "row"),

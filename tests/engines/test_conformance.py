@@ -6,13 +6,17 @@ from support import FIGURE6_COSTS, FIGURE6_STUCK, equation_2, figure6, preset, p
 
 import hopwire as hw
 
+pytestmark = pytest.mark.parametrize("engine", ["ngspice", "fast"])
+
 FIVE = hw.Processors(processors=5, failed=[2])
 
 
 @pytest.mark.parametrize("row", [None, 2])
-def test_figure_6(row):
+def test_figure_6(row, engine):
     faults = [hw.StuckHigh(*cell) for cell in FIGURE6_STUCK]
-    verdicts = [solve(figure6(), *faults[:count], tuning=preset(row)) for count in range(6)]
+    verdicts = [
+        solve(figure6(), *faults[:count], tuning=preset(row), engine=engine) for count in range(6)
+    ]
     assert [verdict.cost for verdict in verdicts] == FIGURE6_COSTS
     assert [verdict.conditional_quality for verdict in verdicts] == [1] * 6
 
@@ -27,9 +31,9 @@ def test_figure_6(row):
     ],
     ids=lambda value: getattr(value, "kind", None),
 )
-def test_waveforms_follow_equation_2_within_1_percent(problem, row):
+def test_waveforms_follow_equation_2_within_1_percent(problem, row, engine):
     circuit = hw.build(problem, tuning=preset(row))
-    trace = hw.simulate(circuit)
+    trace = hw.simulate(circuit, engine=engine)
     assert np.abs(trace.outputs - equation_2(circuit, trace.time)).max() < 0.01
     assert np.ptp(trace.outputs[-1]) > 0.5
 
@@ -40,22 +44,53 @@ def test_waveforms_follow_equation_2_within_1_percent(problem, row):
     ids=["equal", "diagonal", "equal rows", "chequered"],
 )
 @pytest.mark.parametrize("kind", [hw.Assignment, hw.TSP])
-def test_ties_are_broken(kind, costs):
-    assert solve(kind(costs)).quality == 1
+def test_ties_are_broken(kind, costs, engine):
+    assert solve(kind(costs), engine=engine).quality == 1
 
 
-def test_a_failed_processors_switch_overrides_a_stuck_neuron():
-    verdict = solve(hw.Allocation.random(6, system=FIVE), hw.StuckHigh(2, 3))
+def test_a_failed_processors_switch_overrides_a_stuck_neuron(engine):
+    verdict = solve(hw.Allocation.random(6, system=FIVE), hw.StuckHigh(2, 3), engine=engine)
     assert verdict.valid
     assert not any("2" in hosts for hosts in verdict.solution.values())
 
 
-def test_an_asymmetric_tour_goes_the_cheap_way_round():
+def test_an_asymmetric_tour_goes_the_cheap_way_round(engine):
     d = 10 - 9 * np.roll(np.eye(6), 1, axis=1)
-    assert solve(hw.TSP(d)).cost == 6
+    assert solve(hw.TSP(d), engine=engine).cost == 6
 
 
-def test_a_public_tour():
-    verdict = solve(hw.TSP.read(public("problems/burma14.tsp")))
+def test_a_public_tour(engine):
+    verdict = solve(hw.TSP.read(public("problems/burma14.tsp")), engine=engine)
     assert sorted(map(int, verdict.solution)) == list(range(1, 15))
     assert verdict.optimum == 3323 <= verdict.cost
+
+
+@pytest.mark.parametrize("amplifier", ["ideal", "opamp"])
+@pytest.mark.parametrize("wiring", ["crossbar", "bus"])
+@pytest.mark.parametrize("neuron", ["passive", "integrator"])
+def test_figure_6_on_every_circuit(neuron, wiring, amplifier, engine):
+    hardware = hw.Hardware(neuron=neuron, wiring=wiring, amplifier=amplifier)
+    assert solve(figure6(), hardware=hardware, engine=engine).cost == 165
+    assert solve(figure6(), hw.StuckHigh(2, 6), hardware=hardware, engine=engine).cost == 185
+
+
+@pytest.mark.parametrize(("deadline", "status"), [("2us", "moving"), ("1ms", "settled")])
+def test_deadline(deadline, status, engine):
+    settings = hw.Simulation(deadline=deadline)
+    trace = hw.simulate(hw.build(figure6()), settings, engine)
+    verdict = hw.evaluate(figure6(), trace)
+    assert trace.time[-1] == pytest.approx(settings.deadline)
+    assert (verdict.status, verdict.valid) == (status, status == "settled")
+
+
+def test_a_loop_that_is_too_fast_for_its_op_amps_oscillates(engine):
+    hardware = hw.Hardware(amplifier="opamp", wiring="bus", time_constant="1us")
+    assert solve(hw.Assignment.random(3), hardware=hardware, engine=engine).status == "oscillating"
+
+
+def test_a_slow_circuit_gets_a_longer_run(engine):
+    circuit = hw.build(hw.Assignment.random(3))
+    slow = circuit.having(circuit.capacitors.changed(value=circuit.capacitors.value * 40))
+    trace = hw.simulate(slow, engine=engine)
+    assert (trace.status, trace.engine) == ("settled", engine)
+    assert trace.time[-1] > 2 * trace.attempts[0].stop

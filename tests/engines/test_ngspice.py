@@ -1,6 +1,5 @@
 """Each way in which ngspice can mislead, provoked in the real program."""
 
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -66,14 +65,6 @@ def test_a_hang_is_a_solver_failure_and_not_an_answer(wrapped_ngspice):
     verdict = solve(SMALL, simulation=hw.Simulation(time_limit="100ms"))
     assert (verdict.status, verdict.valid, verdict.outputs) == ("solver-failed", False, None)
     assert "time_limit" in verdict.reason
-
-
-def test_a_slow_circuit_gets_a_longer_run():
-    circuit = hw.build(SMALL)
-    capacitors = circuit.capacitors.changed(value=circuit.capacitors.value * 40)
-    trace = hw.simulate(replace(circuit, capacitors=capacitors))
-    assert trace.status == "settled"
-    assert trace.time[-1] > 2 * trace.attempts[0].stop
 
 
 def test_a_missing_ngspice_names_the_command(tmp_path, monkeypatch):

@@ -22,7 +22,8 @@ def supplied(circuit: Circuit, volts: Floats, amps: Floats) -> Floats:
     watts = (high - low) * _idle_currents(circuit)[parts.model]
     for load in _loads(circuit, amps):
         watts += load * np.where(load > 0, high, low)
-    return np.asarray(watts.sum(axis=1) + (volts[:, nodes] * amps[:, nodes]).sum(axis=1))
+    # A running sum adds in one order, however many rows there are.
+    return np.hstack([watts, volts[:, nodes] * amps[:, nodes]]).cumsum(axis=1)[:, -1]
 
 
 def overloaded(circuit: Circuit, amps: Floats) -> Bools:
@@ -38,7 +39,11 @@ def final_amps(trace: Trace) -> Floats:
 
 def energy(trace: Trace, until: float) -> float:
     """Joules from the end of the reset to `until`."""
-    circuit, resistors, capacitors = trace.circuit, trace.circuit.resistors, trace.circuit.capacitors
+    circuit, resistors, capacitors = (
+        trace.circuit,
+        trace.circuit.resistors,
+        trace.circuit.capacitors,
+    )
     samples = max(int(np.searchsorted(trace.time, until)) + 1, 2)
     time, volts = trace.time[:samples], trace.volts[:samples]
     amps = _drawn(volts, resistors.a, resistors.b, 1 / resistors.value)

@@ -92,7 +92,9 @@ def evaluate(problem: Problem, trace: Trace, *, conditional: bool = True) -> Ver
     return replace(verdict, solution=problem.solution(state), conditional_quality=quality)
 
 
-def scores(problem: Problem, outputs: Floats, min_margin: float) -> tuple[Floats, dict[str, list[Any]]]:
+def scores(
+    problem: Problem, outputs: Floats, min_margin: float
+) -> tuple[Floats, dict[str, list[Any]]]:
     """For rows of settled outputs: the margins, and a list for each field of `Score`."""
     states, margin = problem.read_out(outputs.reshape(-1, *problem.shape))
     decided = _decided(margin, min_margin)

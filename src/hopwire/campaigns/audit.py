@@ -29,7 +29,12 @@ def chosen(results: Results, tasks: Sequence[Task], count: int | None) -> Iterat
     seen: set[int] = set()
     for trial in _candidates(results, tasks[0].study.campaign.seed, wanted):
         cost = seconds[tasks[trial.point].study]
-        if len(seen) < wanted and trial.trial not in seen and trial.engine == "fast" and cost <= budget:
+        if (
+            len(seen) < wanted
+            and trial.trial not in seen
+            and trial.engine == "fast"
+            and cost <= budget
+        ):
             seen.add(trial.trial)
             budget -= cost
             yield trial
@@ -52,11 +57,13 @@ def _distinct(draws: Draws, size: int, count: int) -> list[int]:
     """About `count` distinct numbers under `size`, or all of them."""
     if size <= 10 * count:
         return list(draws.shuffled(Purpose.AUDIT, np.arange(size))[:count].tolist())
-    return list(dict.fromkeys((draws.uniform(Purpose.AUDIT, np.arange(count)) * size).astype(int).tolist()))
+    return list(
+        dict.fromkeys((draws.uniform(Purpose.AUDIT, np.arange(count)) * size).astype(int).tolist())
+    )
 
 
 def check(bench: Bench, stored: Result) -> Check:
-    """Run a stored trial in ngspice. Two runs agree if both give no answer, or one of equal cost."""
+    """Run a stored trial in ngspice. Runs agree if both give no answer, or one of equal cost."""
     circuit, settings = bench.circuits(stored.trial)[1], bench.tasks[stored.point].study.simulation
     judge = evaluate(circuit.problem, simulate(circuit, settings), conditional=False)
     if judge.status is Status.SOLVER_FAILED:
@@ -65,7 +72,10 @@ def check(bench: Bench, stored: Result) -> Check:
         finding = Finding.AGREES
     else:
         finding = Finding.KNIFE_EDGE if flips(circuit, settings, stored.cost) else Finding.MISMATCH
-    said = (f"cost {run.cost:.10g}" if run.valid else f"no answer ({run.status})" for run in (stored, judge))
+    said = (
+        f"cost {run.cost:.10g}" if run.valid else f"no answer ({run.status})"
+        for run in (stored, judge)
+    )
     return Check(stored.trial, finding, *said)
 
 
@@ -79,7 +89,9 @@ def flips(circuit: Circuit, settings: Simulation, cost: float | None) -> bool:
     for turn in range(_NUDGES + 1):
         nudge = size * bool(turn) * Draws(0, turn).signed(Purpose.AUDIT, np.arange(len(resistors)))
         nudged = circuit.having(resistors.changed(value=resistors.value * (1 + nudge)))
-        costs.add(evaluate(circuit.problem, simulate(nudged, settings, "fast"), conditional=False).cost)
+        costs.add(
+            evaluate(circuit.problem, simulate(nudged, settings, "fast"), conditional=False).cost
+        )
         if cost in costs and len(costs) > 1:
             return True
     return False

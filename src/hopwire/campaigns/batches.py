@@ -38,7 +38,9 @@ def run_batch(bench: Bench, number: int, indices: Sequence[int]) -> list[Result]
         return bench.run(number, indices, "fast")
     board = point.board(index)
     instance = int(board[0]) % point.instances
-    universe, entries = bench.faults(task, instance, index, Draws(study.campaign.seed, board[:, None]))
+    universe, entries = bench.faults(
+        task, instance, index, Draws(study.campaign.seed, board[:, None])
+    )
     plain = universe.changes_only_values(entries)
     if not plain.any():
         return bench.run(number, indices, "fast")
@@ -57,8 +59,12 @@ def run_batch(bench: Bench, number: int, indices: Sequence[int]) -> list[Result]
         "board": board[plain].tolist(),
         "instance": repeat(instance),
         "faults": _joined(entries, " ", universe.name),
-        "part": _joined(entries, "", lambda entry: str(universe.site(entry))) if every else repeat(None),
-        "neurons": np.strings.add(np.strings.add("[", _joined(_neurons(universe, entries), ", ", str)), "]").tolist(),
+        "part": _joined(entries, "", lambda entry: str(universe.site(entry)))
+        if every
+        else repeat(None),
+        "neurons": np.strings.add(
+            np.strings.add("[", _joined(_neurons(universe, entries), ", ", str)), "]"
+        ).tolist(),
         "weight": universe.fit[entries[:, 0]].tolist() if every else repeat(1.0),
         "engine": repeat("fast"),
         "conditional_quality": repeat(None),
@@ -66,11 +72,15 @@ def run_batch(bench: Bench, number: int, indices: Sequence[int]) -> list[Result]
         "settling_time": np.maximum(ends.settling_time[settled] - boards.release, 0).tolist(),
         "power": supplied(boards, volts, amps).tolist(),
         "energy": repeat(None),
-        "overcurrent": _joined(_rows_of(overloaded(boards, amps)), " ", boards.amplifiers.designator),
+        "overcurrent": _joined(
+            _rows_of(overloaded(boards, amps)), " ", boards.amplifiers.designator
+        ),
         "attempts": repeat(solver),
         **score,
     }
-    results = list(map(Result._make, zip(*(columns[name] for name in Result._fields), strict=False)))
+    results = list(
+        map(Result._make, zip(*(columns[name] for name in Result._fields), strict=False))
+    )
     return results + bench.run(number, index[~plain].tolist(), "fast")
 
 
@@ -78,7 +88,8 @@ def _joined(numbers: Ints, between: str, name: Callable[[int], str]) -> list[str
     """The names of each row's numbers, leaving out `NONE`."""
     distinct, where = np.unique(numbers, return_inverse=True)
     names = np.array([name(k) + between if k != NONE else "" for k in distinct.tolist()], object)
-    return np.strings.rstrip(names[where].sum(axis=1, initial="").astype(str), between).tolist()
+    joined = np.add.reduce(names[where], axis=1, initial="").astype(str)
+    return list(np.strings.rstrip(joined, between).tolist())
 
 
 def _neurons(universe: Universe, entries: Ints) -> Ints:

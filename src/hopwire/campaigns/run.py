@@ -57,7 +57,11 @@ def run_campaign(
 
 
 def _fill(
-    store: Store, pool: Workers, work: Callable[..., list[Result]], size: int, progress: Callable[[int, int], object] | None
+    store: Store,
+    pool: Workers,
+    work: Callable[..., list[Result]],
+    size: int,
+    progress: Callable[[int, int], object] | None,
 ) -> None:
     points, done = store.points, store.query("SELECT COUNT(*) FROM trials").fetchone()[0]
     for limits in _stages(store, points):

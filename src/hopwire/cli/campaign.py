@@ -18,7 +18,9 @@ def campaign(
     design: Design,
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder for the results.")],
     engine: Engine = "ngspice",
-    audit: Annotated[int | None, typer.Option(min=0, help="Fast trials to check in ngspice.")] = None,
+    audit: Annotated[
+        int | None, typer.Option(min=0, help="Fast trials to check in ngspice.")
+    ] = None,
     workers: Annotated[
         int | None, typer.Option(min=1, max=4096, help="Default: all cores.")
     ] = None,
@@ -70,7 +72,10 @@ def summary(results: "Results") -> tuple[dict[str, object], list[str]]:
         **asdict(results.versions),
     }
     if audit := results.audit:
-        facts["audit"] = {**asdict(audit), "disagreements": [c._asdict() for c in audit.disagreements]}
+        facts["audit"] = {
+            **asdict(audit),
+            "disagreements": [c._asdict() for c in audit.disagreements],
+        }
     return facts, [
         *table([claims.HEADER, *map(claims.row, results.points)]),
         *claims.remarks(results),

@@ -19,7 +19,9 @@ def require_engine(engine: str, circuit: Circuit) -> None:
         raise InputError(f"the fast engine cannot run the model {label}; use the ngspice engine")
 
 
-def simulate(circuit: Circuit, settings: Simulation | None = None, engine: Engine = "ngspice") -> Trace:
+def simulate(
+    circuit: Circuit, settings: Simulation | None = None, engine: Engine = "ngspice"
+) -> Trace:
     """Solve the transient. A failure of the solver is a status, not an exception."""
     require_engine(engine, circuit)
     if engine == "ngspice":

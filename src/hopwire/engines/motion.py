@@ -74,4 +74,6 @@ def _creeps(time: Floats, outputs: Floats, states: Floats) -> bool:
 
 
 def _last_quarter(time: Floats, waves: Floats) -> Floats:
-    return waves[max(int(np.searchsorted(time, 0.75 * time[-1] * (1 + 1e-12), side="right")) - 1, 0) :]
+    return waves[
+        max(int(np.searchsorted(time, 0.75 * time[-1] * (1 + 1e-12), side="right")) - 1, 0) :
+    ]

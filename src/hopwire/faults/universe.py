@@ -131,7 +131,9 @@ class Universe:
             _, sample, alike = np.unique(parts.role[rows], return_index=True, return_inverse=True)
             edits = [self.fault(k).edit(boards, self.site(k)) for k in entry[chosen][sample]]
             (name, *_), scale, shift = zip(*filter(None, edits), strict=True)
-            values = np.array(np.broadcast_to(getattr(parts, name), (len(entries), len(parts))), order="C")
+            values = np.array(
+                np.broadcast_to(getattr(parts, name), (len(entries), len(parts))), order="C"
+            )
             cells = board[chosen], rows
             values[cells] = edited(values[cells], np.array(scale)[alike], np.array(shift)[alike])
             boards = boards.having(replace(parts, **{name: values}))

@@ -1,10 +1,11 @@
 """What a campaign shows, in words. Bounds are rounded outwards, so that none claims too much."""
 
+from collections.abc import Iterator
 from math import ceil, floor, log10
 
 from hopwire.analysis.statistics import Interval
 from hopwire.campaigns.plan import Plan, Point
-from hopwire.campaigns.results import Results
+from hopwire.campaigns.results import Audit, Results
 from hopwire.campaigns.summary import PointSummary
 from hopwire.settings import duration
 
@@ -78,19 +79,20 @@ def remarks(results: Results) -> list[str]:
     if required := [point.require for point in points if point.require is not None]:
         verdict = "shown" if results.shown else "NOT shown"
         lines.append(f"The required survival of {percent(max(required))} is {verdict}.")
-    if audit := results.audit:
-        lines.append(
-            f"ngspice checked {audit.checked:,} of the fast engine's trials, and disagreed on {audit.disagreed:,}."
-            if audit.checked
-            else "The campaign is UNAUDITED: ngspice has checked no trial. Ask for some with --audit N."
-        )
-        lines += (
-            f"Trial {c.trial} is a {c.finding}: the fast engine gave {c.fast}, and ngspice {c.ngspice}."
-            for c in audit.disagreements
-        )
+    if results.audit:
+        lines += _audit(results.audit)
     if not results.complete:
         lines.append("The campaign is not finished; run it again to go on.")
     return lines
+
+
+def _audit(audit: Audit) -> Iterator[str]:
+    if not audit.checked:
+        yield "The campaign is UNAUDITED: ngspice has checked no trial. Ask for some with --audit."
+        return
+    yield f"ngspice checked {audit.checked:,} fast trials, and disagreed on {audit.disagreed:,}."
+    for trial, finding, fast, ngspice in audit.disagreements:
+        yield f"Trial {trial} is a {finding}: the fast engine gave {fast}, and ngspice {ngspice}."
 
 
 def _digits(share: float) -> int:

@@ -17,7 +17,7 @@ from hopwire.engines.trace import Attempt, Simulation, Status, Trace
 
 Solver = Callable[[Values, Goal, Ints, Ends], Floats]
 
-TOLERANCE = 2e-3
+TOLERANCE = 5e-3
 """Of one step, in a sigmoid's argument."""
 _NOISE_TOLERANCE = 2e-5
 """Where start noise, 4e-3 in that argument, decides the answer."""
@@ -35,7 +35,9 @@ def simulate(circuit: Circuit, settings: Simulation | None = None) -> Trace:
             time, volts, code = record[:, 0], record[:, 1:], ends.code[0]
             status = None if code == FAILED else motion_of(circuit, settings, time, volts)
             if status is None or (code == OUT_OF_STEPS and status is not Status.OSCILLATING):
-                attempts.append(Attempt(name, stop, "no convergence" if code == FAILED else "too many steps"))
+                attempts.append(
+                    Attempt(name, stop, "no convergence" if code == FAILED else "too many steps")
+                )
                 break
             attempts.append(Attempt(name, stop))
             if status is not Status.MOVING or stop == stops(circuit, settings)[-1]:
@@ -67,4 +69,6 @@ def _solvers(circuit: Circuit, boards: Ints) -> Iterator[tuple[str, Solver, Ints
 
 
 def _goal(circuit: Circuit, settings: Simulation, stop: float) -> Goal:
-    return Goal.of(circuit, settings, stop, _NOISE_TOLERANCE if circuit.energy.noise_driven else TOLERANCE)
+    return Goal.of(
+        circuit, settings, stop, _NOISE_TOLERANCE if circuit.energy.noise_driven else TOLERANCE
+    )

@@ -1,6 +1,6 @@
 """Second-order Runge–Kutta–Chebyshev (Sommeijer, Shampine and Verwer, 1998) on a signal flow.
 
-Its s stages are stable up to a step of 0.65·s²/ρ, so stiffness costs only its square root. Most
+Its s stages are stable up to a step of 0.53·s²/ρ, so stiffness costs only its square root. Most
 outputs are soon at 0 V, and the resistors on those are skipped.
 """
 
@@ -19,6 +19,7 @@ from hopwire.engines.fast.kernel import (
     Values,
     compiled,
     finish,
+    leaf,
     recorded,
     row,
     span,
@@ -33,8 +34,12 @@ from hopwire.engines.fast.signal_flow import (
     Flow,
 )
 
-_OFF = 17.0
-"""Past this argument a sigmoid is within 5e-8 of its end."""
+_OFF = 12.0
+"""Past this argument a sigmoid is at its end. It is stretched by 6e-6 to get there smoothly."""
+_TAIL = 1 / (1 + exp(_OFF))
+_DAMPING, _REACH = 2.0, 0.53
+"""The usual damping of 2/13 reaches 0.65, but lets stiff noise linger and cut the steps at rest."""
+_FOLLOWS = 40.0
 _MAX_STAGES = 400
 _MAX_EVALUATIONS = 300_000
 
@@ -57,7 +62,8 @@ class _Board(NamedTuple):
 @compiled
 def solve(flow: Flow, values: Values, goal: Goal, boards: Ints, ends: Ends) -> Floats:
     """Run some boards, and fill in their `ends`. Gives the record of the last."""
-    record, count = np.empty((64, flow.nodes + 1)), 0
+    record: Floats = np.empty((64, flow.nodes + 1))
+    count = 0
     for index in boards:
         board = _board(flow, values, index)
         code, record, count = _run(flow, board, row(values.start, index).copy(), goal, record)
@@ -76,7 +82,12 @@ def _board(flow: Flow, values: Values, index: int) -> _Board:
         total[flow.target[edge]] += siemens[edge]
     per_farad = 1 / row(values.farads, index)
     units = len(flow.kind)
-    base, scale, shift, steepness = np.zeros(units), np.ones(units), np.zeros(units), np.zeros(units)
+    base, scale, shift, steepness = (
+        np.zeros(units),
+        np.ones(units),
+        np.zeros(units),
+        np.zeros(units),
+    )
     for unit, kind in enumerate(flow.kind):
         part, inlet = flow.part[unit], flow.inlet[unit]
         gain, threshold, swing = flow.model[unit]
@@ -89,7 +100,11 @@ def _board(flow: Flow, values: Values, index: int) -> _Board:
         elif kind == INTEGRATOR:
             base[unit] = offset[part]
         elif kind == SIGMOID:
-            scale[unit], shift[unit], steepness[unit] = swing, offset[part] - threshold, 4 * gain / swing
+            scale[unit], shift[unit], steepness[unit] = (
+                swing,
+                offset[part] - threshold,
+                4 * gain / swing,
+            )
         elif kind == INVERTER:
             scale[unit], shift[unit] = -1.0, offset[part]
         else:
@@ -97,10 +112,20 @@ def _board(flow: Flow, values: Values, index: int) -> _Board:
             for edge in span(flow.first[unit], flow.first[unit + 1]):
                 feedback += siemens[edge] * (flow.target[edge] == inlet)
             scale[unit], shift[unit] = -1 / feedback, -total[inlet] * offset[part]
-    return _Board(siemens, total, per_farad, base, scale, shift, steepness, np.zeros(flow.nodes), np.zeros(flow.nodes))
+    return _Board(
+        siemens,
+        total,
+        per_farad,
+        base,
+        scale,
+        shift,
+        steepness,
+        np.zeros(flow.nodes),
+        np.zeros(flow.nodes),
+    )
 
 
-@compiled
+@leaf
 def _slopes(flow: Flow, board: _Board, state: Floats, slope: Floats) -> None:
     """Work out every driven node for these capacitor voltages, and how fast those change."""
     volts, amps, siemens, target = board.volts, board.amps, board.siemens, flow.target
@@ -111,7 +136,13 @@ def _slopes(flow: Flow, board: _Board, state: Floats, slope: Floats) -> None:
             x = state[unit]
         elif kind == SIGMOID:
             z = (volts[flow.inlet[unit]] + board.shift[unit]) * board.steepness[unit]
-            x = 0.0 if z < -_OFF else 1.0 if z > _OFF else 1 / (1 + exp(-z))
+            x = (
+                0.0
+                if z < -_OFF
+                else 1.0
+                if z > _OFF
+                else (1 / (1 + exp(-z)) - _TAIL) / (1 - 2 * _TAIL)
+            )
         elif kind == INVERTER:
             x = volts[flow.inlet[unit]] + board.shift[unit]
         elif kind == SUMMER:
@@ -131,7 +162,21 @@ def _slopes(flow: Flow, board: _Board, state: Floats, slope: Floats) -> None:
             slope[unit] = net * board.per_farad[unit] * board.scale[unit]
 
 
-@compiled
+@leaf
+def _slow_down(flow: Flow, board: _Board, per_farad: Floats, slope: Floats, rate: float) -> None:
+    """Let no node relax faster than `rate`, which is some hundreds over the time so far.
+
+    A node with a short or no capacitor just follows its inputs. It still does, a small part of a
+    step later, and no longer sets the number of stages.
+    """
+    for unit in range(len(slope)):
+        if flow.kind[unit] == NODE:
+            slowed = min(per_farad[unit], rate / board.total[flow.inlet[unit]])
+            slope[unit] *= slowed / board.per_farad[unit]
+            board.per_farad[unit] = slowed
+
+
+@leaf
 def _stiffness(flow: Flow, board: _Board, probe: Floats, through: Floats) -> float:
     """A bound on the spectral radius of the Jacobian J, at the last state that was worked out.
 
@@ -146,7 +191,11 @@ def _stiffness(flow: Flow, board: _Board, probe: Floats, through: Floats) -> flo
             x = probe[unit] * scale
         elif kind == SIGMOID:
             out = board.volts[flow.node[unit]]
-            x = through[inlet] * abs(board.steepness[unit]) * out * (1 - out / scale) if scale else 0.0
+            x = (
+                through[inlet] * abs(board.steepness[unit]) * out * (1 - out / scale)
+                if scale
+                else 0.0
+            )
         else:
             x = scale * (through[inlet] if kind == INVERTER else amps[inlet] * (kind == SUMMER))
         through[flow.node[unit]] = x
@@ -166,11 +215,14 @@ def _stiffness(flow: Flow, board: _Board, probe: Floats, through: Floats) -> flo
 
 
 @compiled
-def _run(flow: Flow, board: _Board, state: Floats, goal: Goal, record: Floats) -> tuple[int, Floats, int]:
+def _run(
+    flow: Flow, board: _Board, state: Floats, goal: Goal, record: Floats
+) -> tuple[int, Floats, int]:
     size = len(state)
     slope, new, new_slope, probe = np.empty(size), np.empty(size), np.empty(size), np.ones(size)
     stages_before, through = np.empty((2, size)), np.zeros(flow.nodes)
     time, step, count, evaluations, radius = 0.0, goal.first_step, 0, 0, 0.0
+    per_farad, fastest = board.per_farad.copy(), _FOLLOWS / np.cbrt(goal.tolerance)
     _slopes(flow, board, state, slope)
     for stop in goal.breaks:
         while time < stop:
@@ -178,14 +230,15 @@ def _run(flow: Flow, board: _Board, state: Floats, goal: Goal, record: Floats) -
             record, count = recorded(record, count, time, board.volts), count + 1
             if count > goal.max_steps or evaluations > _MAX_EVALUATIONS:
                 return OUT_OF_STEPS, record, count
+            _slow_down(flow, board, per_farad, slope, fastest / (time + goal.first_step))
             before, radius = radius, _stiffness(flow, board, probe, through)
             if radius > 1.5 * before:
                 radius = min(radius, _stiffness(flow, board, probe, through))
-            margin, growth = 1.2, 5.0
+            margin, growth = 1.1, 5.0
             while True:
-                step = min(step, goal.breaks[-1] / 8, 0.65 * _MAX_STAGES**2 / (margin * radius))
+                step = min(step, goal.breaks[-1] / 4, _REACH * _MAX_STAGES**2 / (margin * radius))
                 taken = stop - time if time + 1.1 * step > stop else step
-                stages = 2 + int(sqrt(1.54 * taken * margin * radius))
+                stages = 1 + int(sqrt(1 + taken * margin * radius / _REACH))
                 _step(flow, board, state, slope, taken, stages, new, new_slope, stages_before)
                 evaluations += stages
                 error = 1e-10
@@ -202,15 +255,27 @@ def _run(flow: Flow, board: _Board, state: Floats, goal: Goal, record: Floats) -
             time = stop if taken == stop - time else time + taken
             state, new, slope, new_slope = new, state, new_slope, slope
     _complete(flow, board)
-    return SETTLED if np.isfinite(state).all() else FAILED, recorded(record, count, time, board.volts), count + 1
+    return (
+        SETTLED if np.isfinite(state).all() else FAILED,
+        recorded(record, count, time, board.volts),
+        count + 1,
+    )
 
 
-@compiled
+@leaf
 def _step(
-    flow: Flow, board: _Board, state: Floats, slope: Floats, step: float, stages: int, new: Floats, new_slope: Floats, before: Floats
+    flow: Flow,
+    board: _Board,
+    state: Floats,
+    slope: Floats,
+    step: float,
+    stages: int,
+    new: Floats,
+    new_slope: Floats,
+    before: Floats,
 ) -> None:
     """One step, by the three-term recurrence of the damped Chebyshev polynomials."""
-    w0 = 1 + 2 / (13 * stages**2)
+    w0 = 1 + _DAMPING / stages**2
     root = sqrt(w0**2 - 1)
     angle = stages * log(w0 + root)
     w1 = sinh(angle) * root**2 / (cosh(angle) * stages * root - w0 * sinh(angle))
@@ -234,7 +299,7 @@ def _step(
     _slopes(flow, board, new, new_slope)
 
 
-@compiled
+@leaf
 def _complete(flow: Flow, board: _Board) -> None:
     """The summing nodes, which no unit reads. Behind a failed op-amp, one is a plain divider."""
     for unit in range(len(flow.kind)):

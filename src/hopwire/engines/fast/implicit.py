@@ -12,6 +12,7 @@ from hopwire.engines.fast.kernel import (
     Values,
     compiled,
     finish,
+    leaf,
     recorded,
     row,
 )
@@ -19,14 +20,17 @@ from hopwire.engines.fast.newton import Board, converge, keep_within_rails, stam
 from hopwire.engines.fast.nodal import OPAMP, Equations
 
 _OPEN_SWITCH = 1e-11
-_INNER_UNIT = 5.0
+_WHILE_RESET = 30
+"""Only where a reset ends matters, and not the way there."""
+_INNER_UNIT = 2.0
 """The error allowed on an op-amp's inner node, in V_ref times the tolerance."""
 
 
 @compiled
 def solve(system: Equations, values: Values, goal: Goal, boards: Ints, ends: Ends) -> Floats:
     """Run some boards, and fill in their `ends`. Gives the record of the last."""
-    record, count = np.empty((64, system.nodes + 1)), 0
+    record: Floats = np.empty((64, system.nodes + 1))
+    count = 0
     for index in boards:
         code, record, count = _run(system, values, index, goal, record)
         ends.code[index] = code
@@ -36,13 +40,23 @@ def solve(system: Equations, values: Values, goal: Goal, boards: Ints, ends: End
 
 
 @compiled
-def _run(system: Equations, values: Values, index: int, goal: Goal, record: Floats) -> tuple[int, Floats, int]:
+def _run(
+    system: Equations, values: Values, index: int, goal: Goal, record: Floats
+) -> tuple[int, Floats, int]:
     size, slots = len(system.factors.order), len(system.factors.rows) + 1
     ohms, farads = row(values.ohms, index), row(values.farads, index)
     branches = len(system.a) - len(farads)
     board = Board(
-        np.empty(branches), np.zeros(branches), farads, row(values.offset, index), row(values.held, index),
-        np.empty(slots), np.empty(slots), np.empty(size), np.empty(size),
+        np.empty(branches),
+        np.zeros(branches),
+        farads,
+        row(values.offset, index),
+        row(values.held, index),
+        np.empty(slots),
+        np.empty(slots),
+        np.zeros(slots),
+        np.empty(size),
+        np.empty(size),
     )
     board.siemens[: len(ohms)], board.level[len(ohms) :] = 1 / ohms, row(values.level, index)
     y, y1, y2, new = np.zeros(size), np.zeros(size), np.zeros(size), np.empty(size)
@@ -54,9 +68,13 @@ def _run(system: Equations, values: Values, index: int, goal: Goal, record: Floa
     time, count, step, h1, h2, known = 0.0, 0, 0.0, 1.0, 1.0, 0
     for stop in goal.breaks:
         if _switch(system, values, index, board, (time + stop) / 2, y) or not time:
-            step, known = goal.first_step / 100, 0  # nothing from before a jump predicts what follows
+            step, known = (
+                goal.first_step / 100,
+                0,
+            )  # nothing from before a jump predicts what follows
+        tolerance = goal.tolerance * (_WHILE_RESET if stop <= goal.release else 1)
         while time < stop:
-            step = min(step, goal.breaks[-1] / 16)
+            step = min(step, goal.breaks[-1] / 8)
             h = stop - time if time + 1.1 * step > stop else step
             ratio = h / h1 * (known > 1)
             rate = (1 + 2 * ratio) / (1 + ratio) / h
@@ -69,10 +87,16 @@ def _run(system: Equations, values: Values, index: int, goal: Goal, record: Floa
             for k in range(size):
                 new[k] = guess[k]
             for k in range(branches, len(system.a)):
-                within[system.a[k]] = goal.tolerance * (goal.state_unit + abs(y[system.a[k]]))
+                within[system.a[k]] = tolerance * (goal.state_unit + abs(y[system.a[k]]))
             error = np.inf
             if converge(system, board, new, rate, past, within, 8 if known else 60):
-                error = _error(system, goal, new, guess, branches) * h / (h + h1 + h2) * (known > 2)
+                error = (
+                    _error(system, goal, new, guess, branches)
+                    * h
+                    / (h + h1 + h2)
+                    * (known > 2)
+                    / tolerance
+                )
             step = h * min(2.5, max(0.85 / np.cbrt(error + 1e-10), 0.2))
             if not error <= 1:
                 if not step > 1e-7 * goal.first_step:
@@ -87,7 +111,9 @@ def _run(system: Equations, values: Values, index: int, goal: Goal, record: Floa
 
 
 @compiled
-def _switch(system: Equations, values: Values, index: int, board: Board, time: float, y: Floats) -> bool:
+def _switch(
+    system: Equations, values: Values, index: int, board: Board, time: float, y: Floats
+) -> bool:
     """Set the sources and switches as they are at `time`. Gives whether any has changed."""
     volts = row(values.volts, index) * ((system.on <= time) & (time < system.off))
     changed = bool((y[system.source] != volts).any())
@@ -103,7 +129,7 @@ def _switch(system: Equations, values: Values, index: int, board: Board, time: f
     return changed
 
 
-@compiled
+@leaf
 def _error(system: Equations, goal: Goal, new: Floats, guess: Floats, branches: int) -> float:
     """How far the step fell from its prediction, on the capacitors and inside the op-amps."""
     worst = 0.0
@@ -115,4 +141,4 @@ def _error(system: Equations, goal: Goal, new: Floats, guess: Floats, branches: 
         if system.kind[k] == OPAMP:
             inner = system.pins[k, 5]
             worst = max(worst, abs(new[inner] - guess[inner]) / (_INNER_UNIT * goal.v_ref))
-    return worst / goal.tolerance
+    return worst

@@ -23,10 +23,15 @@ _MAX_STEPS = 30_000
 _MAX_VALUES = 40_000_000
 
 
-def compiled(function: F) -> F:
+def compiled(function: F, **options: object) -> F:
     """Compile on first use, and keep the result on disk. NaN and infinity keep their meaning."""
-    options = {"fastmath": {"contract", "reassoc", "arcp"}, "error_model": "numpy", "nogil": True}
+    options |= {"fastmath": {"contract", "reassoc", "arcp"}, "error_model": "numpy", "nogil": True}
     return cast(F, numba.njit(function, cache=True, **options))  # type: ignore[call-overload]
+
+
+def leaf(function: F) -> F:
+    """Compile what allocates nothing, and so need not count the references to its arrays."""
+    return compiled(function, _nrt=False)
 
 
 def indices(values: ArrayLike) -> Indices:
@@ -36,7 +41,7 @@ def indices(values: ArrayLike) -> Indices:
 
 def floats(values: ArrayLike) -> Floats:
     """In the one form that the solvers are compiled for."""
-    return np.require(values, float, "CW")
+    return np.require(values, float, ["C", "W"])
 
 
 class Values(NamedTuple):
@@ -67,6 +72,7 @@ class Goal(NamedTuple):
 
     breaks: Floats
     """The times that a step must end on. The last two bound the last quarter of the run."""
+    release: float
     first_step: float
     max_steps: int
     tolerance: float
@@ -84,8 +90,9 @@ class Goal(NamedTuple):
         quarter = stop - (stop - circuit.release) / 4
         return cls(
             floats([*np.unique([*events[(events > 0) & (events < stop)], quarter]), stop]),
+            circuit.release,
             min(circuit.time_constant / (1 + circuit.loop_gain), stop / 100) / 30,
-            int(np.clip(_MAX_VALUES // len(circuit.nodes), 1000, _MAX_STEPS)),
+            min(max(_MAX_VALUES // len(circuit.nodes), 1000), _MAX_STEPS),
             tolerance,
             float(circuit.v_ref / circuit.sizing.gain / 4),
             float(circuit.v_ref),
@@ -107,10 +114,12 @@ class Ends(NamedTuple):
     @classmethod
     def empty(cls, boards: int, nodes: int) -> "Ends":
         """To be filled in."""
-        return cls(np.full(boards, FAILED, np.int8), np.zeros(boards), *np.zeros((2, boards, nodes)))
+        return cls(
+            np.full(boards, FAILED, np.int8), np.zeros(boards), *np.zeros((2, boards, nodes))
+        )
 
 
-@compiled
+@leaf
 def span(start: Any, stop: Any) -> range:
     """A range of unsigned numbers, for the same reason."""
     return range(np.uint64(start), np.uint64(stop))
@@ -136,7 +145,9 @@ def recorded(record: Floats, count: int, time: float, volts: Floats) -> Floats:
 
 
 @compiled
-def finish(record: Floats, goal: Goal, a: Indices, b: Indices, ohms: Floats, ends: Ends, board: int) -> None:
+def finish(
+    record: Floats, goal: Goal, a: Indices, b: Indices, ohms: Floats, ends: Ends, board: int
+) -> None:
     """Read a whole run as `motion` and `settling_time` do, but only as far as settled or not."""
     time, volts, final = record[:, 0], record[:, 1:], record[-1, 1:]
     quarter = np.searchsorted(time, goal.breaks[-2])

@@ -1,12 +1,12 @@
 """One implicit step: the nodal equations, and Newton's method on their sparse factors."""
 
-from math import exp, tanh
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
 
 from hopwire.arrays import Floats
-from hopwire.engines.fast.kernel import compiled, span
+from hopwire.engines.fast.kernel import leaf, span
 from hopwire.engines.fast.nodal import OPAMP, SIGMOID, Equations, Factors
 from hopwire.netlists.subcircuits import CLAMP_VOLTS, OUTPUT_FARADS
 
@@ -26,47 +26,64 @@ class Board(NamedTuple):
     held: Floats
     linear: Floats
     """The Jacobian of the resistors and switches."""
-    matrix: Floats
+    factored: Floats
+    unwanted: Floats
+    """Takes the derivatives while the last factors are still good."""
     residual: Floats
     work: Floats
 
 
-@compiled
-def converge(system: Equations, board: Board, y: Floats, rate: float, past: Floats, within: Floats, tries: int) -> int:
+@leaf
+def converge(
+    system: Equations,
+    board: Board,
+    y: Floats,
+    rate: float,
+    past: Floats,
+    within: Floats,
+    tries: int,
+) -> int:
     """Solve for `y`, where dy/dt is `rate`·y + `past`. Gives the iterations, or 0 on failure."""
-    order, change = system.factors.order, board.work
+    order, change, crossed = system.factors.order, board.work, True
     for iteration in range(1, tries + 1):
-        _load(system, board, y, rate, past)
-        _factor(system.factors, board.matrix, change)
+        fresh = crossed or iteration > 2
+        if fresh:
+            for slot in range(len(board.linear)):
+                board.factored[slot] = board.linear[slot]
+        _load(system, board, y, rate, past, board.factored if fresh else board.unwanted)
+        if fresh:
+            _factor(system.factors, board.factored, change)
         for k in range(len(y)):
             change[order[k]] = board.residual[k]
-        _substitute(system.factors, board.matrix, change)
-        done = not _crosses_a_rail(system, y, change)
+        _substitute(system.factors, board.factored, change)
+        crossed, far = _crosses_a_rail(system, y, change), False
         for k in range(len(y)):
             y[k] -= change[order[k]]
-            done &= abs(change[order[k]]) <= within[k]
-        if done:
+            far |= not abs(change[order[k]]) <= within[k]
+        if not (crossed or far):
             return iteration
         keep_within_rails(system, y)
     return 0
 
 
-@compiled
+@leaf
 def keep_within_rails(system: Equations, y: Floats) -> None:
     """No inner node can be further out than its clamp allows."""
     for k in range(len(system.kind)):
         if system.kind[k] == OPAMP:
             low, high = _rails(system, k, y)
             inner = system.pins[k, 5]
-            y[inner] = min(max(y[inner], min(low, high) - CLAMP_VOLTS), max(low, high) + CLAMP_VOLTS)
+            y[inner] = min(
+                max(y[inner], min(low, high) - CLAMP_VOLTS), max(low, high) + CLAMP_VOLTS
+            )
 
 
-@compiled
+@leaf
 def _rails(system: Equations, k: int, y: Floats) -> tuple[float, float]:
     return y[system.pins[k, 3]] + system.model[k, 6], y[system.pins[k, 2]] - system.model[k, 5]
 
 
-@compiled
+@leaf
 def _crosses_a_rail(system: Equations, y: Floats, change: Floats) -> bool:
     for k in range(len(system.kind)):
         if system.kind[k] == OPAMP:
@@ -78,13 +95,13 @@ def _crosses_a_rail(system: Equations, y: Floats, change: Floats) -> bool:
     return False
 
 
-@compiled
-def _load(system: Equations, board: Board, y: Floats, rate: float, past: Floats) -> None:
-    """The current that leaves each node, and its derivatives."""
-    residual, matrix, a, b = board.residual, board.matrix, system.a, system.b
+@leaf
+def _load(
+    system: Equations, board: Board, y: Floats, rate: float, past: Floats, matrix: Floats
+) -> None:
+    """The current that leaves each node. What is not linear adds its derivatives to `matrix`."""
+    residual, a, b = board.residual, system.a, system.b
     residual[:] = 0
-    for slot in range(len(matrix)):
-        matrix[slot] = board.linear[slot]
     for k in range(len(board.siemens)):
         current = board.siemens[k] * (y[a[k]] - y[b[k]] - board.level[k])
         residual[a[k]] += current
@@ -107,7 +124,9 @@ def _load(system: Equations, board: Board, y: Floats, rate: float, past: Floats)
             x = y[inner]
             pushed, loaded = _tanh(omega / slew * drive), _tanh((x - y[out]) / (ohms * limit))
             beyond, clamps = max(x - high, 0) - max(low - x, 0), int(x > high) + int(x < low)
-            residual[inner] = rate * x + past[inner] + omega / gain * x + clamp * beyond - slew * pushed
+            residual[inner] = (
+                rate * x + past[inner] + omega / gain * x + clamp * beyond - slew * pushed
+            )
             residual[out] += OUTPUT_FARADS * (rate * y[out] + past[out]) - limit * loaded
             residual[plus] += model[k, 7]
             residual[minus] += model[k, 7]
@@ -128,7 +147,7 @@ def _load(system: Equations, board: Board, y: Floats, rate: float, past: Floats)
         residual[node] = 0
 
 
-@compiled
+@leaf
 def _ideal(system: Equations, board: Board, k: int, drive: float) -> tuple[float, float]:
     gain, threshold, swing = system.model[k, 0], system.model[k, 1], system.model[k, 2]
     if not np.isnan(board.held[k]):
@@ -140,22 +159,24 @@ def _ideal(system: Equations, board: Board, k: int, drive: float) -> tuple[float
     return swing * share, slope * (abs(slope) > _FLAT)
 
 
-@compiled
+@leaf
 def _tanh(x: float) -> float:
     """Most arguments are small, and there a Padé form is right to 1e-9."""
-    return x * (15 + x * x) / (15 + 6 * x * x) if abs(x) < 0.15 else tanh(x)
+    return (
+        x * (15 + x * x) / (15 + 6 * x * x) if abs(x) < 0.15 else 1 - 2 / (exp(min(2 * x, 50)) + 1)
+    )
 
 
-@compiled
+@leaf
 def stamp(matrix: Floats, system: Equations, branch: int, siemens: float) -> None:
     """Add a conductance."""
     for corner, sign in enumerate((1.0, -1.0, -1.0, 1.0)):
         matrix[system.branch_slots[branch, corner]] += sign * siemens
 
 
-@compiled
+@leaf
 def _factor(factors: Factors, matrix: Floats, column: Floats) -> None:
-    """Left-looking LU in place, with the inverse of each pivot. Zeros on the way are skipped."""
+    """Left-looking LU in place, skipping zeros. Each column ends up divided by its pivot."""
     first, diagonal, rows = factors.first, factors.diagonal, factors.rows
     for j in range(len(diagonal)):
         if first[j] < diagonal[j]:
@@ -164,24 +185,28 @@ def _factor(factors: Factors, matrix: Floats, column: Floats) -> None:
             for slot in span(first[j], diagonal[j]):
                 k = rows[slot]
                 above = column[k]
-                if above:
-                    for below in span(diagonal[k] + 1, first[k + 1]):
-                        column[rows[below]] -= matrix[below] * above
+                if not above:
+                    continue
+                start, stop = diagonal[k] + 1, first[k + 1]
+                if stop - start == len(diagonal) - 1 - k:  # full, so it needs no indices
+                    rest, below = column[k + 1 :], matrix[start:stop]
+                    for i in range(len(below)):
+                        rest[i] -= below[i] * above
+                else:
+                    for entry in span(start, stop):
+                        column[rows[entry]] -= matrix[entry] * above
             for slot in span(first[j], first[j + 1]):
                 matrix[slot] = column[rows[slot]]
-        matrix[diagonal[j]] = pivot = 1 / matrix[diagonal[j]]
-        for slot in span(diagonal[j] + 1, first[j + 1]):
+        pivot = 1 / matrix[diagonal[j]]
+        for slot in span(first[j], first[j + 1]):
             matrix[slot] *= pivot
+        matrix[diagonal[j]] = pivot
 
 
-@compiled
+@leaf
 def _substitute(factors: Factors, matrix: Floats, x: Floats) -> None:
-    first, diagonal, rows = factors.first, factors.diagonal, factors.rows
+    sweep = factors.sweep
+    for k in range(len(sweep)):
+        x[sweep[k, 1]] -= matrix[sweep[k, 0]] * x[sweep[k, 2]]
     for j in range(len(x)):
-        known = x[j]
-        for slot in span(diagonal[j] + 1, first[j + 1]):
-            x[rows[slot]] -= matrix[slot] * known
-    for j in range(len(x) - 1, -1, -1):
-        x[j] = known = x[j] * matrix[diagonal[j]]
-        for slot in span(first[j], diagonal[j]):
-            x[rows[slot]] -= matrix[slot] * known
+        x[j] *= matrix[factors.diagonal[j]]

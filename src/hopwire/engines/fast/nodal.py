@@ -31,6 +31,8 @@ class Factors(NamedTuple):
     first: Indices
     diagonal: Indices
     rows: Indices
+    sweep: Indices
+    """The slot, row and column of each entry of L from the left, then of U from the right."""
 
 
 class Equations(NamedTuple):
@@ -62,7 +64,9 @@ def heavy_loads(circuit: Circuit) -> Bools:
     """Which resistors can move a real amplifier's output, with a row for each board."""
     ohms = circuit.opamp.output_resistance if circuit.opamp else 0.0
     resistors = circuit.resistors
-    driven = np.isin(resistors.a, circuit.amplifiers.out) | np.isin(resistors.b, circuit.amplifiers.out)
+    driven = np.isin(resistors.a, circuit.amplifiers.out) | np.isin(
+        resistors.b, circuit.amplifiers.out
+    )
     return np.atleast_2d(driven & (resistors.value * _LIGHT_LOAD < ohms))
 
 
@@ -80,7 +84,10 @@ def equations(circuit: Circuit, heavy: Bools) -> Equations:
         (np.stack(rows, axis=1), np.stack([a, b, a, b], axis=1)),
         (
             np.stack([drive, drive, inner, parts.out, parts.out], axis=1),
-            np.stack([parts.plus, parts.minus, inner, np.where(kind == OPAMP, inner, GROUND), parts.out], axis=1),
+            np.stack(
+                [parts.plus, parts.minus, inner, np.where(kind == OPAMP, inner, GROUND), parts.out],
+                axis=1,
+            ),
         ),
     ]
     factors, slots = _factored(stamps, ~np.isin(np.arange(inner[-1] + 1), [GROUND, *sources.node]))
@@ -95,7 +102,9 @@ def equations(circuit: Circuit, heavy: Bools) -> Equations:
         floats(sources.on),
         floats(sources.off),
         indices(kind),
-        indices(np.stack([parts.plus, parts.minus, parts.high, parts.low, parts.out, inner], axis=1)),
+        indices(
+            np.stack([parts.plus, parts.minus, parts.high, parts.low, parts.out, inner], axis=1)
+        ),
         floats(table[:, 1:]),
         slots[1],
         factors,
@@ -106,7 +115,12 @@ def _figures(model: Model) -> tuple[float, ...]:
     match model:
         case OpAmp():
             speeds = 2 * pi * model.gain_bandwidth, model.slew_rate
-            output = model.output_resistance, model.current_limit, model.headroom_high, model.headroom_low
+            output = (
+                model.output_resistance,
+                model.current_limit,
+                model.headroom_high,
+                model.headroom_low,
+            )
             return OPAMP, model.gain, *speeds, *output, model.bias_current
         case Sigmoid():
             return SIGMOID, model.gain, model.threshold, model.swing, 0, 0, 0, 0, 0
@@ -127,8 +141,16 @@ def _factored(stamps: list[tuple[Ints, Ints]], free: Bools) -> tuple[Factors, li
     order = lu.perm_c.astype(np.int64)
     keys = np.repeat(np.arange(size), np.diff(pattern.indptr)) * size + pattern.indices
     slots = [
-        indices(np.where(free[r] & free[c], np.searchsorted(keys, order[c] * size + order[r]), len(keys)))
+        indices(
+            np.where(
+                free[r] & free[c], np.searchsorted(keys, order[c] * size + order[r]), len(keys)
+            )
+        )
         for r, c in stamps
     ]
     diagonal = np.searchsorted(keys, np.arange(size) * (size + 1))
-    return Factors(*map(indices, (order, pattern.indptr, diagonal, pattern.indices))), slots
+    entries = np.column_stack([np.arange(len(keys)), *np.divmod(keys, size)[::-1]])
+    sweep = np.vstack(
+        [entries[entries[:, 1] > entries[:, 2]], entries[entries[:, 1] < entries[:, 2]][::-1]]
+    )
+    return Factors(*map(indices, (order, pattern.indptr, diagonal, pattern.indices, sweep))), slots

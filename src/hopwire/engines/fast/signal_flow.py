@@ -41,7 +41,9 @@ def signal_flow(circuit: Circuit) -> Flow | None:
     """None unless every resistor runs from a driven node to a capacitor or a virtual ground."""
     sources, capacitors, parts = circuit.sources, circuit.capacitors, circuit.amplifiers
     kinds = {Sigmoid: SIGMOID, Inverter: INVERTER, IdealOpAmp: SUMMER}
-    if any(type(model) not in kinds for model in circuit.models) or not _switches_only_ground(circuit):
+    if any(type(model) not in kinds for model in circuit.models) or not _switches_only_ground(
+        circuit
+    ):
         return None
     kind = np.array([kinds[type(model)] for model in circuit.models])[parts.model]
     inlet = np.where(kind == SUMMER, parts.minus, parts.plus)
@@ -65,12 +67,23 @@ def signal_flow(circuit: Circuit) -> Flow | None:
     unit[node] = np.arange(len(node))
     edges = np.argsort(unit[b], kind="stable")
     part = np.concatenate([owner[capacitors.a].clip(0), np.arange(len(sources)), rest])
-    figures = [(m.gain, m.threshold, m.swing) if isinstance(m, Sigmoid) else (getattr(m, "gain", 1), 0, 0) for m in circuit.models]
+    figures = [
+        (m.gain, m.threshold, m.swing) if isinstance(m, Sigmoid) else (getattr(m, "gain", 1), 0, 0)
+        for m in circuit.models
+    ]
     return Flow(
         len(circuit.nodes),
-        indices(np.concatenate([np.where(integrating, INTEGRATOR, NODE), np.full(len(sources), SOURCE), kind[rest]])),
+        indices(
+            np.concatenate(
+                [np.where(integrating, INTEGRATOR, NODE), np.full(len(sources), SOURCE), kind[rest]]
+            )
+        ),
         indices(node),
-        indices(np.concatenate([np.where(integrating, capacitors.b, capacitors.a), sources.node, inlet[rest]])),
+        indices(
+            np.concatenate(
+                [np.where(integrating, capacitors.b, capacitors.a), sources.node, inlet[rest]]
+            )
+        ),
         indices(part),
         floats(np.array(figures)[parts.model[part.clip(max=len(parts) - 1)]]),
         indices(np.searchsorted(unit[b][edges], np.arange(len(node) + 1))),

@@ -1,0 +1,91 @@
+import pytest
+
+import hopwire as hw
+from hopwire.campaigns import audit, batches
+from hopwire.campaigns.plan import tasks
+from hopwire.campaigns.trial import Bench
+
+DESIGN = """
+[problem]
+kind = "assignment"
+random = { size = 4, instances = 3 }
+[campaign]
+trials = 30
+tolerance = "1%"
+faults = [{ kind = "open", counts = [0, 3] }]
+"""
+
+
+@pytest.mark.parametrize("amplifier", ["ideal", "opamp"])
+@pytest.mark.parametrize(
+    "problem",
+    [
+        hw.Assignment.random(3),
+        hw.Allocation.random(3, system=hw.Processors(processors=3, replicas=1, failed=[2])),
+    ],
+    ids=["assignment", "allocation"],
+)
+def test_a_batch_gives_what_its_trials_give_one_by_one(problem, amplifier):
+    faults = [{"counts": [0, 2]}, {"mission": "200y"}, {"kind": "stuck-low", "every": True}]
+    campaign = hw.Campaign(
+        trials=25, tolerance={"resistors": "1%", "capacitors": "5%"}, faults=faults
+    )
+    corners = {"hot": hw.Corner(temperature=85, supply="5%")}
+    study = hw.Study(problem, hw.Hardware(amplifier=amplifier), campaign=campaign, corners=corners)
+    bench = Bench(tasks(study))
+    for point in range(5, 9):
+        together = sorted(batches.run_batch(bench, point, range(25)))
+        for ours, single in zip(together, bench.run(point, range(25), "fast"), strict=True):
+            assert ours._asdict() == pytest.approx(single._asdict(), rel=1e-6, abs=1e-12)
+
+
+def test_workers_and_batches_change_nothing(write, monkeypatch):
+    study = hw.load(write("d.toml", DESIGN.replace('kind = "open", ', "")))
+    expected = list(hw.run_campaign(study, engine="fast", audit=0, workers=2).trials())
+    monkeypatch.setattr(batches, "MAX_BATCH", 4)
+    assert list(hw.run_campaign(study, engine="fast", audit=0, workers=1).trials()) == expected
+
+
+@pytest.fixture
+def campaign(hopwire, write):
+    design = write("d.toml", DESIGN)
+    return lambda *more: hopwire(
+        "campaign", design, "-o", "r", "--engine=fast", "--workers=1", *more
+    )
+
+
+def test_a_fast_campaign_is_audited_by_default(campaign, hopwire):
+    assert "UNAUDITED" in campaign("--audit=0").out
+    outcome = campaign("--json")
+    assert (outcome.code, outcome.json["audit"]["checked"], outcome.json["audit"]["disagreed"]) == (
+        0,
+        20,
+        0,
+    )
+    results = hw.Results.open("r")
+    assert results.worst(1)[0].trial in [check.trial for check in results.store.checks]
+    assert "is from the fast engine" in hopwire("campaign", "d.toml", "-o", "r").err
+
+
+def test_a_size_that_ngspice_cannot_afford_is_said_to_be_unaudited(campaign, monkeypatch):
+    monkeypatch.setattr(audit, "BUDGET_SECONDS", 1e-3)
+    assert "UNAUDITED" in campaign().out
+
+
+def test_a_true_mismatch_makes_the_exit_code_1(campaign, hopwire, wrapped_ngspice):
+    wrapped_ngspice('sed -i \'s/^V1 ref_pos 0 5/V1 ref_pos 0 0/\' deck.cir; exec "$REAL" "$@"')
+    outcome = campaign("--audit=3")
+    assert (outcome.code, "is a mismatch: the fast engine gave cost" in outcome.out) == (1, True)
+    assert "is a mismatch" in hopwire("report", "r", "--worst=0").out
+
+
+def test_only_an_answer_that_flips_under_a_nudge_is_a_knife_edge():
+    def edge(costs):
+        circuit = hw.build(
+            hw.Assignment(costs, as_drawn=True), tuning=hw.Tuning(preset="protzel-2")
+        )
+        cost = hw.evaluate(circuit.problem, hw.simulate(circuit, engine="fast")).cost
+        return audit.flips(circuit, hw.Simulation(), cost)
+
+    assert edge([[0.2, 0.5], [0.5, 0.800001]])
+    assert not edge([[0.2, 0.5], [0.5, 0.9]])
