@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint netlists ngspice pins
+.PHONY: demo paper test lint netlists ngspice pins
 
 demo: ngspice
 	$(BIN)/python analysis/figure6.py out/demo
@@ -14,6 +14,13 @@ demo: ngspice
 test: ngspice
 	$(BIN)/hopwire simulate circuits/real-parts.toml --engine fast > /dev/null
 	$(BIN)/pytest -q -n auto --dist worksteal
+
+# About an hour on two cores. It resumes if it is stopped.
+paper: ngspice
+	$(BIN)/python analysis/figure6.py out/paper
+	for script in tables stuck opens allocation beyond; do \
+		$(BIN)/python analysis/$$script.py out/paper || exit; \
+	done
 
 lint: .venv/installed
 	$(BIN)/ruff check .

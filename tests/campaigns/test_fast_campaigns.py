@@ -36,7 +36,7 @@ def test_a_batch_gives_what_its_trials_give_one_by_one(problem, amplifier):
     for point in range(5, 9):
         together = sorted(batches.run_batch(bench, point, range(25)))
         for ours, single in zip(together, bench.run(point, range(25), "fast"), strict=True):
-            assert ours._asdict() == pytest.approx(single._asdict(), rel=1e-6, abs=1e-12)
+            assert list(ours) == [pytest.approx(x) if isinstance(x, float) else x for x in single]
 
 
 def test_workers_and_batches_change_nothing(write, monkeypatch):

@@ -1,6 +1,5 @@
 """Each way in which ngspice can mislead, provoked in the real program."""
 
-
 import numpy as np
 import pytest
 from support import figure6, solve

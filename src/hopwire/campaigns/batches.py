@@ -25,7 +25,8 @@ MAX_BATCH = 512
 
 def batch_size(circuit: Circuit) -> int:
     """As many as keep a worker busy for a moment, in little memory."""
-    return int(np.clip(_VALUES_IN_A_BATCH // len(circuit.resistors), 1, MAX_BATCH))
+    slower = 10 if circuit.opamp or circuit.energy.noise_driven else 1
+    return int(np.clip(_VALUES_IN_A_BATCH // len(circuit.resistors) // slower, 1, MAX_BATCH))
 
 
 def run_batch(bench: Bench, number: int, indices: Sequence[int]) -> list[Result]:
@@ -47,6 +48,8 @@ def run_batch(bench: Bench, number: int, indices: Sequence[int]) -> list[Result]
     entries, draws = entries[plain], Draws(study.campaign.seed, board[plain, None])
     boards = universe.damaged(bench.board(task, instance, draws), entries)
     solver, settled, ends = settle(boards, len(entries), study.simulation)
+    if not settled.any():
+        return bench.run(number, indices, "fast")
 
     plain[plain], entries = settled, entries[settled]
     volts, amps = ends.volts[settled], ends.amps[settled]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hopwire.analysis.statistics import looks
 from hopwire.campaigns.audit import check, chosen
-from hopwire.campaigns.batches import MAX_BATCH, batch_size, run_batch
+from hopwire.campaigns.batches import batch_size, run_batch
 from hopwire.campaigns.identity import identity
 from hopwire.campaigns.plan import Point, tasks, trial_number
 from hopwire.campaigns.results import Results
@@ -37,16 +37,17 @@ def run_campaign(
     `audit` is how many fast trials ngspice checks, if not as many as a budget allows. `scheduler`
     is the address of a Dask cluster. `progress` is told how many trials are done, and of how many.
     """
-    planned, size = tasks(study), MAX_BATCH if engine == "fast" else 1
+    planned, size = tasks(study), {}
     for variant in dict.fromkeys(task.study for task in planned):
         require_engine(engine, circuit := variant.circuit())
-        size = min(size, batch_size(circuit))
+        size[variant] = batch_size(circuit) if engine == "fast" else 1
+    sizes = [size[task.study] for task in planned]
     points, versions = [task.point for task in planned], Versions.here(engine)
     with only_writer(None if folder is None else Path(folder)):
         store = Store(None if folder is None else Path(folder, FILE_NAME), create=True)
         with Workers(planned, versions, workers, scheduler) as pool:
             if _admit(store, study, points, versions):
-                _fill(store, pool, run_batch if engine == "fast" else Bench.run, size, progress)
+                _fill(store, pool, run_batch if engine == "fast" else Bench.run, sizes, progress)
             results = Results(store)
             if engine == "fast" and results.versions == versions:
                 checked = {earlier.trial for earlier in store.checks}
@@ -60,12 +61,12 @@ def _fill(
     store: Store,
     pool: Workers,
     work: Callable[..., list[Result]],
-    size: int,
+    sizes: Sequence[int],
     progress: Callable[[int, int], object] | None,
 ) -> None:
     points, done = store.points, store.query("SELECT COUNT(*) FROM trials").fetchone()[0]
     for limits in _stages(store, points):
-        for results in pool.run(work, _missing(store, points, limits, size)):
+        for results in pool.run(work, _missing(store, points, limits, sizes)):
             store.add(results)
             done += len(results)
             if progress:
@@ -130,16 +131,19 @@ def _stages(store: Store, points: Sequence[Point]) -> Iterator[dict[int, int]]:
 
 
 def _missing(
-    store: Store, points: Sequence[Point], limits: Mapping[int, int], size: int
+    store: Store, points: Sequence[Point], limits: Mapping[int, int], sizes: Sequence[int]
 ) -> Iterator[tuple[int, tuple[int, ...]]]:
-    """Batches of up to `size` trials not yet stored. Points advance together, in growing spans."""
+    """Batches, of up to `sizes`, of the trials not yet stored. All points advance together."""
     start, sql = (
         0,
         "SELECT trial FROM trials WHERE point = :point AND trial BETWEEN :first AND :last",
     )
-    spread = max(point.instances for point in points)  # a batch is of one instance
+    # A batch is of one instance, so it takes a round of them all to fill one.
+    least = max(
+        1 if size == 1 else size * p.instances for size, p in zip(sizes, points, strict=True)
+    )
     while start < max(limits.values()):
-        stop = start + min(max(size * (spread if size > 1 else 1), start // 4), _LONGEST_SPAN)
+        stop = start + min(max(least, start // 4), _LONGEST_SPAN)
         alike: dict[tuple[int, int], list[int]] = defaultdict(list)
         for number, limit in limits.items():
             first, last = (trial_number(number, index, len(points)) for index in (start, stop))
@@ -149,6 +153,7 @@ def _missing(
                 if index not in stored:
                     alike[point.board(index) % point.instances, number].append(index)
         for (_, number), indices in sorted(alike.items()):
+            size = sizes[number]
             yield from (
                 (number, tuple(indices[k : k + size])) for k in range(0, len(indices), size)
             )

@@ -1,0 +1,33 @@
+"""The scripts that reproduce the papers, in their quick mode."""
+
+import runpy
+import sys
+
+import pytest
+from support import ROOT
+
+
+@pytest.fixture
+def script(tmp_path, monkeypatch, capsys):
+    def run(name):
+        monkeypatch.syspath_prepend(ROOT / "analysis")
+        monkeypatch.setattr(sys, "argv", [name, str(tmp_path), "--quick", "--workers=1"])
+        runpy.run_path(ROOT / "analysis" / f"{name}.py", run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.mark.parametrize(("name", "rows"), [("tables", 6), ("stuck", 1), ("allocation", 3)])
+def test_a_seeded_subset_of_the_published_results(script, name, rows):
+    assert script(name).count("| yes |") == rows
+
+
+def test_opens_give_a_table_and_resume(script):
+    first = script("opens")
+    assert first.count("±") == 12
+    assert script("opens") == first
+
+
+def test_what_lies_beyond_the_paper(script):
+    assert script("beyond").count("ngspice checked 1 of these trials") == 5
