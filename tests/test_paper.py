@@ -25,7 +25,7 @@ def test_a_seeded_subset_of_the_published_results(script, name, rows):
 
 def test_opens_give_a_table_and_resume(script):
     first = script("opens")
-    assert first.count("±") == 12
+    assert first.count("| yes |") + first.count("| **no** |") == 3
     assert script("opens") == first
 
 

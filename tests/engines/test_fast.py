@@ -8,7 +8,7 @@ from support import ROOT, equation_2, figure6
 
 import hopwire as hw
 from hopwire.campaigns.audit import flips
-from hopwire.engines.fast import engine, kernel
+from hopwire.engines.fast import engine
 
 HARDWARE = st.builds(
     hw.Hardware,
@@ -70,7 +70,8 @@ def test_the_error_follows_the_tolerance(monkeypatch, solver):
 
 
 def test_what_it_cannot_solve_goes_to_ngspice(monkeypatch):
-    monkeypatch.setattr(kernel, "_MAX_STEPS", 5)
+    for limit in ("_PATIENCE", "_MAX_STEPS"):
+        monkeypatch.setattr(engine, limit, 5)
     trace = hw.simulate(hw.build(figure6()), engine="fast")
     assert [attempt.options for attempt in trace.attempts] == [
         "explicit",

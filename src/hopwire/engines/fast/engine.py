@@ -11,11 +11,16 @@ from hopwire.circuits.circuit import Circuit
 from hopwire.engines.fast import explicit, implicit, nodal
 from hopwire.engines.fast.kernel import FAILED, OUT_OF_STEPS, SETTLED, Ends, Goal, Values
 from hopwire.engines.fast.signal_flow import signal_flow
-from hopwire.engines.motion import motion_of, stops
+from hopwire.engines.motion import NEAR_FINAL, motion_of, stops
 from hopwire.engines.ngspice import engine as ngspice
 from hopwire.engines.trace import Attempt, Simulation, Status, Trace
 
 Solver = Callable[[Values, Goal, Ints, Ends], Floats]
+
+_ONLY = np.zeros(1, int)
+_PATIENCE, _MAX_STEPS = 4_000, 100_000
+"""After the first, a run is examined for an oscillation that would never let it end."""
+_MAX_VALUES = 40_000_000
 
 TOLERANCE = 5e-3
 """Of one step, in a sigmoid's argument."""
@@ -25,25 +30,46 @@ _NOISE_TOLERANCE = 2e-5
 
 def simulate(circuit: Circuit, settings: Simulation | None = None) -> Trace:
     """Solve the transient with the first solver that can, and else in ngspice."""
-    settings, values, only = settings or Simulation(), Values.of(circuit), np.zeros(1, int)
-    attempts: list[Attempt] = []
-    for name, solver, _ in _solvers(circuit, only):
-        for stop in stops(circuit, settings):
-            ends = Ends.empty(1, len(circuit.nodes))
-            record = solver(values, _goal(circuit, settings, stop), only, ends)
-            record.flags.writeable = False
-            time, volts, code = record[:, 0], record[:, 1:], ends.code[0]
-            status = None if code == FAILED else motion_of(circuit, settings, time, volts)
-            if status is None or (code == OUT_OF_STEPS and status is not Status.OSCILLATING):
-                attempts.append(
-                    Attempt(name, stop, "no convergence" if code == FAILED else "too many steps")
-                )
+    settings, attempts = settings or Simulation(), []
+    *_, longest = lengths = stops(circuit, settings)
+    for name, solver, _ in _solvers(circuit, _ONLY):
+        for stop in lengths:
+            status, record = _run(circuit, settings, solver, stop)
+            attempts.append(
+                Attempt(name, stop, None if status else "no convergence, or too many steps")
+            )
+            if status is None:
                 break
-            attempts.append(Attempt(name, stop))
-            if status is not Status.MOVING or stop == stops(circuit, settings)[-1]:
-                return Trace(circuit, settings, status, time, volts, "fast", tuple(attempts))
+            if status is not Status.MOVING or stop == longest:
+                return Trace(
+                    circuit, settings, status, record[:, 0], record[:, 1:], "fast", tuple(attempts)
+                )
     trace = ngspice.simulate(circuit, settings)
     return replace(trace, attempts=(*attempts, *trace.attempts))
+
+
+def _run(
+    circuit: Circuit, settings: Simulation, solver: Solver, stop: float
+) -> tuple[Status | None, Floats]:
+    values, goal = Values.of(circuit), _goal(circuit, settings, stop)
+    for steps in (
+        goal.max_steps,
+        max(min(_MAX_VALUES // len(circuit.nodes), _MAX_STEPS), goal.max_steps),
+    ):
+        ends = Ends.empty(1, len(circuit.nodes))
+        record = solver(values, goal._replace(max_steps=steps), _ONLY, ends)
+        record.flags.writeable = False
+        if ends.code[0] == FAILED:
+            break
+        status = motion_of(circuit, settings, record[:, 0], record[:, 1:])
+        if ends.code[0] != OUT_OF_STEPS or status is Status.OSCILLATING:
+            return status, record
+        if (
+            np.ptp(record[len(record) // 2 :, 1 + circuit.outputs], axis=0).max()
+            < NEAR_FINAL * circuit.v_ref
+        ):
+            break  # short steps while little moves: a mode that rings, which this solver must follow
+    return None, record
 
 
 def settle(boards: Circuit, count: int, settings: Simulation) -> tuple[str, Bools, Ends]:
@@ -69,6 +95,5 @@ def _solvers(circuit: Circuit, boards: Ints) -> Iterator[tuple[str, Solver, Ints
 
 
 def _goal(circuit: Circuit, settings: Simulation, stop: float) -> Goal:
-    return Goal.of(
-        circuit, settings, stop, _NOISE_TOLERANCE if circuit.energy.noise_driven else TOLERANCE
-    )
+    tolerance = _NOISE_TOLERANCE if circuit.energy.noise_driven else TOLERANCE
+    return Goal.of(circuit, settings, stop, tolerance, _PATIENCE)

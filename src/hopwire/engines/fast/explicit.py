@@ -40,8 +40,7 @@ _TAIL = 1 / (1 + exp(_OFF))
 _DAMPING, _REACH = 2.0, 0.53
 """The usual damping of 2/13 reaches 0.65, but lets stiff noise linger and cut the steps at rest."""
 _FOLLOWS = 40.0
-_MAX_STAGES = 400
-_MAX_EVALUATIONS = 300_000
+_USUAL_STAGES, _MAX_STAGES = 30, 400
 
 
 class _Board(NamedTuple):
@@ -228,7 +227,7 @@ def _run(
         while time < stop:
             _complete(flow, board)
             record, count = recorded(record, count, time, board.volts), count + 1
-            if count > goal.max_steps or evaluations > _MAX_EVALUATIONS:
+            if count > goal.max_steps or evaluations > _USUAL_STAGES * goal.max_steps:
                 return OUT_OF_STEPS, record, count
             _slow_down(flow, board, per_farad, slope, fastest / (time + goal.first_step))
             before, radius = radius, _stiffness(flow, board, probe, through)

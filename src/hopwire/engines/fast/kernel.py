@@ -19,9 +19,6 @@ Indices = NDArray[np.uint32]
 
 SETTLED, UNSETTLED, OUT_OF_STEPS, FAILED = range(4)
 
-_MAX_STEPS = 30_000
-_MAX_VALUES = 40_000_000
-
 
 def compiled(function: F, **options: object) -> F:
     """Compile on first use, and keep the result on disk. NaN and infinity keep their meaning."""
@@ -84,7 +81,9 @@ class Goal(NamedTuple):
     states: Indices
 
     @classmethod
-    def of(cls, circuit: Circuit, settings: Simulation, stop: float, tolerance: float) -> "Goal":
+    def of(
+        cls, circuit: Circuit, settings: Simulation, stop: float, tolerance: float, steps: int
+    ) -> "Goal":
         """A run to `stop`."""
         events = np.concatenate([circuit.sources.on, circuit.sources.off])
         quarter = stop - (stop - circuit.release) / 4
@@ -92,7 +91,7 @@ class Goal(NamedTuple):
             floats([*np.unique([*events[(events > 0) & (events < stop)], quarter]), stop]),
             circuit.release,
             min(circuit.time_constant / (1 + circuit.loop_gain), stop / 100) / 30,
-            min(max(_MAX_VALUES // len(circuit.nodes), 1000), _MAX_STEPS),
+            steps,
             tolerance,
             float(circuit.v_ref / circuit.sizing.gain / 4),
             float(circuit.v_ref),
