@@ -49,7 +49,13 @@ def test_a_bad_answer_is_not_an_error(hopwire):
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [("figure6.csv", "assignment"), ("test-points.csv", "tsp"), ("flight-tasks.csv", "allocation")],
+    [
+        ("figure6.csv", "assignment"),
+        ("test-points.csv", "tsp"),
+        ("flight-tasks.csv", "allocation"),
+        ("channels.col", "coloring"),
+        ("partition.txt", "maxcut"),
+    ],
 )
 def test_init_then_simulate(hopwire, name, kind):
     file = shutil.copy(ROOT / "circuits" / name, 'my "own" file.csv')

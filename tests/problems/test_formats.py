@@ -1,6 +1,7 @@
 import contextlib
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -56,9 +57,11 @@ def test_labels(write, encoding, corner):
         (PLAIN.replace("20", "2o"), "line 1, column 2: '2o' is not a number"),
         (PLAIN.replace("4,", "x,"), "line 2, column 1: 'x' is not a number"),
         (PLAIN.replace("-5.25", "nan"), "line 2, column 2: 'nan' is not a number"),
-        (PLAIN.replace(",6", ""), "line 2, column 3: the cell is empty"),
-        (PLAIN.replace("20", "1e999"), r"entry \(1, 2\) of the costs is inf"),
-        (PLAIN + "9,9,9\n", "lines 1 to 4 hold 4 rows of 3"),
+        (PLAIN.replace(",6", ""), "line 2 is shorter than the others"),
+        (PLAIN.replace("20", "1e999"), "line 1, column 2: '1e999' is not a number"),
+        ("1,2,3,4\n2,4,6,8\n3,6,9,12\n", "line 1 counts up, and could be labels or numbers"),
+        ("1,,\n2,,inf\n4,5,6\n", "leave no complete assignment"),
+        ("1," * 200_000, "past the limit"),
         (LABELLED + "Total,12.5,22.75,1209\n", "line 5: 'Total' looks like totals"),
         (PLAIN.replace("1.5", "#DIV/0!"), "line 1, column 1: '#DIV/0!' is not a number"),
         ("1,200;2\n3;4\n", "line 1, column 1: '1,200' could be 1200 or 1.2"),
@@ -71,6 +74,41 @@ def test_labels(write, encoding, corner):
 def test_a_bad_matrix_is_refused_with_its_place(write, content, message):
     with pytest.raises(hw.InputError, match=f"costs.csv: .*{message}"):
         hw.Assignment.read(write("costs.csv", content))
+
+
+@pytest.mark.parametrize("blank", ["", "inf", "INF", "∞"])
+def test_a_forbidden_pairing(write, blank):
+    problem = hw.Assignment.read(write("costs.csv", f"{blank},5,9\n4,7,{blank}\n"))
+    assert problem.costs.tolist() == [[np.inf, 5, 9], [4, 7, np.inf]]
+
+
+def workbook(tmp_path, *sheets):
+    book = openpyxl.Workbook()
+    for number, rows in enumerate(sheets):
+        sheet = book.create_sheet() if number else book.active
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    return tmp_path / "book.xlsx"
+
+
+def test_a_workbook(tmp_path):
+    rows = [["Costs"], [], ["who", "mill", "lathe"], ["Zoë", 1.5, None], ["Al", 1200, "3"]]
+    problem = hw.Assignment.read(workbook(tmp_path, [["Notes"]], rows))
+    assert (problem.costs.tolist(), problem.rows) == ([[1.5, np.inf], [1200, 3]], ("Zoë", "Al"))
+
+
+@pytest.mark.parametrize(
+    ("sheets", "message"),
+    [
+        ([[[1, 5], [7, "#DIV/0!"]]], "line 2, column 2: '#DIV/0!' is not a number"),
+        ([[[1, 5], [7, "=A1+1"]]], "'=A1.1' is not a number"),
+        ([[[1, 5], [7, 2]]] * 2, "has numbers in the sheets Sheet, Sheet1"),
+    ],
+)
+def test_a_workbook_is_never_guessed_at(tmp_path, sheets, message):
+    with pytest.raises(hw.InputError, match=message):
+        hw.Assignment.read(workbook(tmp_path, *sheets))
 
 
 def test_a_skipped_title_is_reported(write, caplog):
@@ -182,15 +220,113 @@ def test_loads(write, content):
     assert hw.Allocation.read(write("t.csv", content)).loads.tolist() == [0.1, 0.25, 0.3]
 
 
-@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+RUDY = "4 4\n1 2 1\n2 3 2.5\n3 4 1\n1 4 -1\n"
+LIST = RUDY.split("\n", 1)[1]
+DIMACS = "c a ring\np edge 4 4\ne 1 2\ne 2 3\ne 3 4\ne 1 4\n"
+QBSOLV = "c small\np qubo 0 3 2 2\n0 0 1\n2 2 -3\nc couplers\n0 1 2.5\n1 2 -1\n"
+COO = "0 0 1\n0 1 2.5\n1 2 -1\n2 2 -3\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        RUDY,
+        RUDY.replace("\n", "\r\n\r\n").encode("utf-16"),
+        RUDY.replace(".", ","),
+        "4 4\n0 1 1\n1 2 2.5\n2 3 1\n0 3 -1\n",
+        RUDY + "2 1 1\n",
+        RUDY.replace("4 4", "4 5") + "2 1 1\n",
+        f"My graph\n# made by hand\n{RUDY}",
+        LIST,
+        "source,target,weight\n" + LIST.replace(" ", ","),
+        LIST.replace(" ", ";").replace(".", ","),
+        LIST.replace(" ", ", "),
+        "c\td\t1\na\tb\t1e0\nb\tc\t2.5\nd\ta\t-1\n",
+    ],
+)
+def test_a_graph_as_people_save_it(write, content):
+    links = hw.MaxCut.read(write("g.txt", content)).graph.links.toarray()
+    assert np.triu(links).tolist() == [[0, 1, 0, -1], [0, 0, 2.5, 0], [0, 0, 0, 1], [0, 0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        DIMACS,
+        DIMACS.replace(" 4\ne 1 2", " 5\ne 1 2\ne 2 1"),
+        "1 2\n2 3\n3 4\n1 4\n",
+        "4 4\n1 2\n2 3\n3 4\n1 4\n",
+    ],
+)
+def test_a_graph_to_colour(write, content):
+    problem = hw.Coloring.read(write("g.col", content), 2)
+    assert (problem.shape, problem.reference.average) == ((4, 2), 2)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        QBSOLV,
+        COO,
+        "# vartype=BINARY\n" + COO,
+        "i,j,value\n" + COO.replace(" ", ","),
+        "1,2.5,0\n0,0,-1\n,,-3\n",
+        "1,1.25,0\n1.25,0,-0.5\n0,-0.5,-3\n",
+    ],
+)
+def test_a_qubo_as_people_save_it(write, content):
+    problem = hw.Qubo.read(write("q.txt", content))
+    assert problem.linear.tolist() == [1, 0, -3]
+    assert problem.quadratic.toarray().tolist() == [[0, 2.5, 0], [0, 0, -1], [0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "message"),
+    [
+        (hw.MaxCut, RUDY.replace("3 4 1\n", ""), "line 1: promises 4 edges, and 3 follow"),
+        (hw.MaxCut, RUDY.replace("3 4", "3 5"), "line 4: node 5 is past the 4 of line 1"),
+        (hw.MaxCut, RUDY.replace("1 2 1", "0 2 1"), "line 4: node 4 is past"),
+        (hw.MaxCut, RUDY + "2 1 7", "line 6: the edge of line 2 has another weight"),
+        (hw.MaxCut, RUDY.replace("2.5", ""), "line 3: '2 3' is not an edge"),
+        (hw.MaxCut, RUDY.replace("2.5", "2,500"), "line 3: the comma in '2,500' is ambiguous"),
+        (hw.MaxCut, LIST.replace("1 2 1", "1 2 l"), "line 1: 'l' is not a usable number"),
+        (hw.MaxCut, RUDY.replace("3 4", "3 3"), "line 4: node 3 is joined to itself"),
+        (hw.MaxCut, RUDY.replace("4 4", "4000000000 4"), "line 1: .* limit"),
+        (hw.MaxCut, DIMACS + "n 1 5", "line 7: 'n 1 5' is not an edge"),
+        (hw.Qubo, QBSOLV.replace("0 0 1\n", ""), "promises 4 entries, and 3 follow"),
+        (hw.Qubo, QBSOLV.replace("2 2\n", "2 900000000\n"), "line 2: .* limit"),
+        (hw.Qubo, COO + "1 0 2.5", "line 5: has the variables of line 2"),
+        (hw.Qubo, "0 1 2\n1 2 3\n2 0 4\n", "could be a 3 × 3 matrix or three entries"),
+        (hw.Qubo, "# vartype=SPIN\n" + COO, 'use kind = "ising"'),
+    ],
+)
+def test_bad_graphs_and_coefficients(write, kind, content, message):
+    with pytest.raises(hw.InputError, match=message):
+        kind.read(write("f.txt", content))
+
+
+@settings(max_examples=500, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    st.sampled_from([PLAIN, LABELLED, SQUARE, "2\n1 2\n3 4\n", "a,0.1\nb,0.2\n"]),
-    st.integers(0, 90),
+    st.sampled_from(
+        [
+            PLAIN,
+            LABELLED,
+            SQUARE,
+            RUDY,
+            LIST,
+            DIMACS,
+            QBSOLV,
+            COO,
+            "2\n1 2\n3 4\n",
+            "a,0.1\nb,0.2\n",
+        ]
+    ),
+    st.integers(0, 70),
     st.integers(0, 40),
-    st.text(',;\t\n "#-.:019eaé', max_size=6),
+    st.text(',;\t\n "#-.:019eacpé', max_size=6),
 )
 def test_a_damaged_file_gives_a_problem_or_our_own_error(write, text, start, length, patch):
     path = write("damaged", text[:start] + patch + text[start + length :])
-    for kind in (hw.Assignment, hw.TSP, hw.Allocation):
+    for kind in (hw.Assignment, hw.TSP, hw.Allocation, hw.MaxCut, hw.Qubo, hw.Ising):
         with contextlib.suppress(hw.InputError):
             assert np.isfinite(kind.read(path).energy().I).all()

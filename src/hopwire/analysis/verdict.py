@@ -10,7 +10,7 @@ from hopwire.arrays import Bools, Floats, distinct_rows, frozen
 from hopwire.engines.motion import settling_time
 from hopwire.engines.trace import Status, Trace
 from hopwire.errors import InputError
-from hopwire.problems.problem import Problem, Reference, Solution
+from hopwire.problems.problem import Problem, Reference, Solution, Source
 
 _ROUNDING = 16 * np.finfo(float).eps
 
@@ -21,7 +21,7 @@ class Verdict:
 
     status: Status
     optimum: float
-    optimum_exact: bool
+    optimum_source: Source
     average: float
     valid: bool = False
     reason: str | None = None
@@ -64,7 +64,7 @@ def evaluate(problem: Problem, trace: Trace, *, conditional: bool = True) -> Ver
             "the trace is of another problem's circuit; pass the one it was built from"
         )
     reference = problem.reference
-    verdict = Verdict(trace.status, reference.optimum, reference.exact, reference.average)
+    verdict = Verdict(trace.status, reference.optimum, reference.source, reference.average)
     if trace.status is Status.SOLVER_FAILED:
         return replace(verdict, reason=trace.attempts[-1].failure)
 

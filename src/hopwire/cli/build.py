@@ -50,10 +50,10 @@ def build(
         "resistors": len(circuit.resistors),
         "time_constant": circuit.time_constant,
         "optimum": reference.optimum,
-        "optimum_exact": reference.exact,
+        "optimum_source": reference.source,
         "average": reference.average,
     }
-    best = "optimum" if reference.exact else "best cost of a heuristic"
+    best = "optimum" if reference.exact else f"{reference.source} optimum"
     lines = [
         f"Wrote {output}: {facts['neurons']:,} neurons, {facts['resistors']:,} resistors.",
         f"The {best} is {reference.optimum:.10g}, and the average {reference.average:.6g}.",

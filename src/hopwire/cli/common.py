@@ -22,6 +22,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on std
 Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Picks the start noise.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a campaign.")]
 Engine = Annotated[Literal["ngspice", "fast"], typer.Option(help="The solver.")]
+RunCode = Annotated[bool, typer.Option("--run-code", help="Trust the stored problem class.")]
 Corner = Annotated[str, typer.Option(help="One of the design's corners.")]
 Faults = Annotated[
     list[str] | None,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hopwire.cli.common import PICTURES, Folder, Json, note, writable
+from hopwire.cli.common import PICTURES, Folder, Json, RunCode, note, writable
 from hopwire.cli.simulate import show_run
 from hopwire.errors import InputError, at
 
@@ -19,6 +19,7 @@ def replay(
         Path | None, typer.Option("-o", "--output", help="Default: DIR/trial-N.cir.")
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Default: the deck, ending in .png.")] = None,
+    run_code: RunCode = False,
     as_json: Json = False,
 ) -> None:
     """Run one trial again in ngspice, and write its deck and its waveforms."""
@@ -31,7 +32,7 @@ def replay(
             raise InputError(f'{trial!r:.40} is no trial; give its number, or "worst"')
         worst = [stored.trial for stored in results.worst(1)] or [1]
         stored = results.trial(worst[0] if trial == "worst" else int(trial[:30]))
-        with restored(results.store.origin) as study:
+        with restored(results.store.origin, run_code=run_code) as study:
             deck = deck or results.folder / f"trial-{stored.trial}.cir"
             plot = plot or deck.with_suffix(".png")
             writable((deck, ()), (plot, PICTURES), inputs=results.folder.glob("*.sqlite"))

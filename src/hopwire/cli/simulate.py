@@ -94,13 +94,16 @@ def _facts(trace: "Trace", verdict: "Verdict") -> dict[str, object]:
 def _rows(verdict: "Verdict") -> list[tuple[str, str]]:
     rows = [("status", str(verdict.status))]
     if isinstance(solution := verdict.solution, dict):
-        pairs = (f"{k} -> {v if isinstance(v, str) else '+'.join(v)}" for k, v in solution.items())
+        pairs = (f"{k} -> {'+'.join(v) if isinstance(v, list) else v}" for k, v in solution.items())
         rows.append(("solution", ", ".join(pairs)))
     else:
         rows.append(("solution", " -> ".join(solution) if solution else f"none: {verdict.reason}"))
     rows += [
         ("cost", shown(verdict.cost, ".10g")),
-        ("optimum", f"{verdict.optimum:.10g}" + ("" if verdict.optimum_exact else " (heuristic)")),
+        (
+            "optimum",
+            f"{verdict.optimum:.10g}" + f" ({verdict.optimum_source})".replace(" (exact)", ""),
+        ),
         ("gap", shown(verdict.gap, ".2%")),
         ("q", shown(verdict.quality, ".4f")),
         ("conditional q", shown(verdict.conditional_quality, ".4f")),

@@ -34,10 +34,12 @@ def load(path: str | PathLike[str]) -> Study:
 
 
 @contextmanager
-def restored(origin: Origin | None) -> Iterator[Study]:
+def restored(origin: Origin | None, *, run_code: bool = False) -> Iterator[Study]:
     """The study of a stored design, from its stored inputs."""
     if origin is None:
         raise InputError("the campaign has no design file; use hw.replay(study, trial) in Python")
+    if not run_code and any(name.endswith(".py") for name, _ in origin.inputs):
+        raise InputError("the campaign holds Python code; if you trust it, add --run-code")
     with TemporaryDirectory(prefix="hopwire-") as temporary, at(origin.name):
         folders = {
             name: Path(temporary, str(k)).resolve() for k, (name, _) in enumerate(origin.inputs)

@@ -3,20 +3,25 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from hopwire.campaigns.study import Campaign, Instances, Study
 from hopwire.circuits.hardware import Hardware
+from hopwire.design.user_code import blamed, problem_class
 from hopwire.engines.trace import Simulation
 from hopwire.errors import suggest
 from hopwire.faults.variation import Corner
 from hopwire.problems.allocation import Allocation, Processors
 from hopwire.problems.assignment import Assignment
+from hopwire.problems.coloring import Coloring
 from hopwire.problems.problem import Problem, Sense, Tuning
+from hopwire.problems.qubo import Ising, MaxCut, Qubo
 from hopwire.problems.tsp import TSP
-from hopwire.settings import Positive, Seed, SettingError, Settings
+from hopwire.settings import Number, Positive, Seed, SettingError, Settings
+
+Locate = Callable[[str], Path]
 
 
 class Random(Settings):
@@ -30,59 +35,91 @@ class Random(Settings):
 class ProblemSection(Settings):
     """The keys of ``[problem]`` that every kind has."""
 
+    needs_a_source: ClassVar[bool] = True
+
     kind: str
     file: str | None = None
     random: Random | None = None
+    optimum: Number | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.file is None) == (self.random is None):
+        if not self.needs_a_source <= (self.file is not None) + bool(self.random) <= 1:
             raise SettingError(
                 (), 'needs one source; give either file = "…" or random = { size = … }'
             )
+        if self.random and self.optimum is not None:
+            raise SettingError(("optimum",), "cannot be known for random instances; remove it")
         return self
 
-    def load(self, locate: Callable[[str], Path]) -> Problem | Instances:
+    def load(self, locate: Locate) -> Problem | Instances:
         """The problem or its instances."""
-        kind, options = self._recipe()
+        return self._made(KINDS[self.kind][0], locate)
+
+    def _made(self, kind: Any, locate: Locate) -> Problem | Instances:
+        options = self._options()
         if self.random:
             make = partial(kind.random, self.random.size, self.random.seed, **options)
             return Instances(make, self.random.instances)
-        return kind.read(locate(str(self.file)), **options)
+        problem: Problem = (
+            kind(**options) if self.file is None else kind.read(locate(self.file), **options)
+        )
+        return problem if self.optimum is None else problem.with_optimum(self.optimum)
 
-    def _recipe(self) -> tuple[type[Assignment | TSP | Allocation], dict[str, Any]]:
-        raise NotImplementedError
-
-
-class _MatrixSection(ProblemSection):
-    sense: Sense = "min"
-
-    def _recipe(self) -> tuple[type[Assignment | TSP], dict[str, Any]]:
-        return TSP if self.kind == TSP.kind else Assignment, {"sense": self.sense}
+    def _options(self) -> dict[str, Any]:
+        return self.model_dump(exclude=set(ProblemSection.model_fields), exclude_none=True)
 
 
-class _AllocationSection(ProblemSection, Processors):
-    sense: Literal["min"] = "min"
-
-    def _recipe(self) -> tuple[type[Allocation], dict[str, Any]]:
-        system = Processors(**self.model_dump(include=set(Processors.model_fields)))
-        return Allocation, {"system": system}
+class _EitherSense(ProblemSection):
+    sense: Sense | None = None
 
 
-KINDS: dict[str, type[ProblemSection]] = {
-    Assignment.kind: _MatrixSection,
-    TSP.kind: _MatrixSection,
-    Allocation.kind: _AllocationSection,
+class _Minimised(ProblemSection):
+    sense: Literal["min"] = Field("min", exclude=True)
+
+
+class _Coloring(_Minimised):
+    colors: Positive
+
+
+class _Allocation(_Minimised, Processors):
+    def _options(self) -> dict[str, Any]:
+        return {"system": Processors(**super()._options())}
+
+
+class _UsersOwn(ProblemSection):
+    needs_a_source = False
+
+    options: dict[str, Any] = Field(default_factory=dict)
+
+    def load(self, locate: Locate) -> Problem | Instances:
+        file, _, name = self.kind.rpartition(":")
+        kind = problem_class(path := locate(file), name)
+        with blamed(path):
+            made = self._made(kind, locate)
+            (made.make(0) if isinstance(made, Instances) else made).energy()
+        return made
+
+    def _options(self) -> dict[str, Any]:
+        return self.options
+
+
+KINDS: dict[str, tuple[Any, type[ProblemSection]]] = {
+    **{kind.kind: (kind, _EitherSense) for kind in (Assignment, TSP, Qubo, Ising, MaxCut)},
+    Allocation.kind: (Allocation, _Allocation),
+    Coloring.kind: (Coloring, _Coloring),
 }
 
 
 def _section_of_its_kind(values: object) -> object:
     if not isinstance(values, dict):
         return values
-    if (kind := str(values.get("kind", ""))) not in KINDS:
+    if ".py:" in (kind := str(values.get("kind", ""))):
+        return _UsersOwn(**values)
+    if kind not in KINDS:
         wrong = f"unknown kind {kind!r:.60}" if kind else "this key is required"
-        raise SettingError(("kind",), f"{wrong}; {suggest(kind, KINDS)}")
-    return KINDS[kind](**values)
+        raise SettingError(("kind",), f"{wrong}; {suggest(kind, [*KINDS, 'FILE.py:CLASS'])}")
+    return KINDS[kind][1](**values)
 
 
 class DesignFile(Settings):
@@ -96,7 +133,7 @@ class DesignFile(Settings):
     corners: dict[str, Corner] = Field(default_factory=dict)
     sweep: dict[str, Any] = Field(default_factory=dict)
 
-    def study(self, locate: Callable[[str], Path]) -> Study:
+    def study(self, locate: Locate) -> Study:
         """What the file describes but for its sweep. `locate` finds the files that it names."""
         problem, hardware = self.problem.load(locate), self.hardware.located(locate)
         return Study(problem, hardware, self.energy, self.simulation, self.campaign, self.corners)

@@ -1,6 +1,7 @@
 """A first design file for a problem file."""
 
 import os
+import re
 from math import ceil
 from pathlib import Path
 
@@ -10,10 +11,13 @@ from hopwire.design.schema import KINDS
 from hopwire.errors import InputError, at, suggest
 from hopwire.problems.allocation import Allocation, Processors
 from hopwire.problems.assignment import Assignment
-from hopwire.problems.formats import orlib, tsplib
+from hopwire.problems.coloring import Coloring
+from hopwire.problems.formats import coefficients, graphs, orlib, tsplib
 from hopwire.problems.formats.table import parse_table
-from hopwire.problems.formats.text import read_text
+from hopwire.problems.formats.text import read_grid, read_problem
 from hopwire.problems.problem import LARGEST_NUMBER, Problem
+from hopwire.problems.qubo import Ising, MaxCut, Qubo
+from hopwire.problems.search import independent_sets
 from hopwire.problems.tsp import TSP
 
 _TEMPLATE = """\
@@ -25,8 +29,7 @@ kind = "{kind}"
 {keys}
 
 [energy]
-# Without a preset, Hopwire chooses the weights and scales the costs.
-# preset = "{preset}"     # a row of the paper's tables; A, B, C, D and gain override it
+{tuning}
 
 [hardware]
 neuron = "passive"         # or "integrator"
@@ -52,6 +55,12 @@ faults = [
 ]
 """
 
+_PRESET = """\
+# Without a preset, Hopwire chooses the weights and scales the costs.
+# preset = "{}"     # a row of the paper's tables; A, B, C, D and gain override it"""
+
+_GAIN = "# Hopwire chooses the gain from the instance, unless it is set here."
+
 _ALLOCATION_KEYS = """\
 processors = {system.processors}
 replicas = {system.replicas}               # each task runs on this many processors
@@ -68,32 +77,45 @@ def design_for(file: Path, folder: Path, kind: str | None = None) -> tuple[Probl
     if kind == Allocation.kind:
         problem = _allocation_that_fits(file)
         keys = _ALLOCATION_KEYS.format(system=problem.system)
+    elif kind == Coloring.kind:
+        graph = Coloring.read(file, 2).graph
+        problem = Coloring(graph, len(independent_sets(graph.links)))
+        keys = f"colors = {problem.shape[1]}                 # a greedy colouring needs this many"
     else:
-        problem = (TSP if kind == TSP.kind else Assignment).read(file)
-        keys = 'sense = "min"              # or "max"'
+        problem = KINDS[kind][0].read(file)
+        keys = f'sense = "{problem.sense}"              # "min" or "max"'
     relative = Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
+    tuning = _PRESET.format(list(problem.presets)[-1]) if problem.presets else _GAIN
     return problem, _TEMPLATE.format(
-        kind=kind,
-        file=tomli_w.dumps({"file": relative}).strip(),
-        keys=keys,
-        preset=list(problem.presets)[-1],
+        kind=kind, file=tomli_w.dumps({"file": relative}).strip(), keys=keys, tuning=tuning
     )
 
 
 def _guess_kind(file: Path) -> str:
     with at(file):
-        text = read_text(file)
-        if tsplib.recognises(text):
-            return TSP.kind
-        if orlib.recognises(text):
-            return Assignment.kind
-        table = parse_table(text)
+        text = read_problem(file)
+        if vartype := coefficients.stated_vartype(text):
+            return Ising.kind if vartype == "SPIN" else Qubo.kind
+        if re.search(r"(?mi)^p\s+(edge|col)\b", text):
+            return Coloring.kind
+        for recognises, kind in (
+            (tsplib.recognises, TSP),
+            (graphs.recognises, MaxCut),
+            (orlib.recognises, Assignment),
+        ):
+            if recognises(text):
+                return kind.kind
+        table = parse_table(read_grid(file))
         rows, columns = (
             table.shape if table.shape[0] == table.shape[1] else table.without_index().shape
         )
     if 1 in (rows, columns):
         return Allocation.kind
-    return TSP.kind if columns == 2 < rows else Assignment.kind
+    if columns == 2 < rows:
+        return TSP.kind
+    if columns == 3 < rows and not table.row_labels:
+        raise InputError(f"{file}: could be costs, edges or coefficients; say which with --kind")
+    return Assignment.kind
 
 
 def _allocation_that_fits(file: Path) -> Allocation:

@@ -10,25 +10,23 @@ from typing import Annotated, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
-from scipy import sparse
 
 from hopwire.arrays import Bools, Floats, Ints
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError, at
+from hopwire.problems.algebra import Quadratic, binary
 from hopwire.problems.energy import (
     Activation,
     Energy,
-    Squares,
-    column_sums,
     require_neurons,
-    row_sums,
 )
 from hopwire.problems.formats.table import parse_table
-from hopwire.problems.formats.text import read_text
+from hopwire.problems.formats.text import read_grid
 from hopwire.problems.problem import (
     Parameters,
     Problem,
     Reference,
+    Source,
     Tuning,
     checked_labels,
     checked_numbers,
@@ -101,7 +99,7 @@ class Allocation(Problem):
     def read(cls, path: str | PathLike[str], system: Processors | None = None) -> "Allocation":
         """Read a CSV with one load for each task, in a column or in a row."""
         with at(path):
-            table = parse_table(read_text(path)).without_index()
+            table = parse_table(read_grid(path)).without_index()
             loads = table.numbers()
             if min(loads.shape) != 1:
                 raise InputError(
@@ -125,29 +123,25 @@ class Allocation(Problem):
 
     def energy(self, tuning: Tuning | None = None) -> Energy:
         tuning = tuning or Tuning()
-        if tuning.C is not None:
-            raise SettingError(("energy", "C"), "Eq. 16 has no C; set A, B or D")
         if tuning.preset is None:
             p = Parameters(A=5, B=0.05, C=0, D=1, gain=max(80, 10 * self.system.working))
-            p, unit = p.overridden(tuning), self.loads.max()
+            p, unit = p.overridden(tuning, "ABD"), self.loads.max()
             # Squaring each load's distance from the mean ranks valid answers as Eq. 16 does, but
             # does not pull all outputs down. A push towards 0 or 1 that outweighs D·z² keeps a
             # task from staying split, and makes the large tasks decide first.
             mean, push = self._mean_load / unit, p.B + 1.3 * p.D * (self.loads / unit) ** 2
         else:
-            p, unit = self._preset(tuning.preset).overridden(tuning), self.system.capacity
+            p, unit = self._preset(tuning.preset).overridden(tuning, "ABD"), self.system.capacity
             mean, push = 0.0, np.full(len(self.loads), p.B, float)
-        push = np.tile(push, self.system.processors)
-        balance = row_sums(self.shape, self.loads / unit)[np.flatnonzero(~self._failed)]
-        return Energy(
-            self.shape,
-            Squares.of(column_sums(self.shape), self.system.replicas, p.A)
-            + Squares.of(balance, mean, p.D),
-            direct_T=sparse.diags_array(push, format="csr"),
-            direct_I=-push / 2,
-            activation=Activation.centred(p.gain),
-            cost_signal=p.D * float(np.mean(self.loads / unit)) ** 2,
-            switched_off=tuple(np.flatnonzero(np.repeat(self._failed, self.shape[1])).tolist()),
+        V, z = binary(*self.shape), self.loads / unit
+        terms: Quadratic = (
+            p.A / 2 * ((V.sum(0) - self.system.replicas) ** 2).sum()
+            + (push / 2 * V * (1 - V)).sum()
+            + p.D / 2 * ((V[~self._failed] @ z - mean) ** 2).sum()
+        )
+        signal = p.D * float(z.mean()) ** 2
+        return terms.energy(
+            self.shape, Activation.centred(p.gain), signal, off=self._failed[:, None]
         )
 
     def violation(self, state: Bools) -> str | None:
@@ -180,13 +174,13 @@ class Allocation(Problem):
         z, chance = self.loads, high + free * wanted / np.maximum(free.sum(axis=0), 1)
         average = np.sum((chance @ z) ** 2) + np.sum(chance * (1 - chance) @ z**2)
         loads = _all_loads(z, high, free, wanted)
-        exact = loads is not None
+        source = Source.HEURISTIC if loads is None else Source.EXACT
         if loads is None:
             loads = _largest_task_first(z, high, free, wanted)[None]
         # Where nothing found fits the capacity, the most even loads are still the yardstick.
         fits = loads.max(axis=1) <= self.system.limit
         best = np.sum((loads[fits] if fits.any() else loads) ** 2, axis=1).min()
-        return Reference(float(best), float(average), exact)
+        return Reference(float(best), float(average), source)
 
 
 def _all_loads(z: Floats, high: Bools, free: Bools, wanted: Ints) -> Floats | None:

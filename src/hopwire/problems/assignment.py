@@ -3,28 +3,31 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from math import fsum
 from os import PathLike
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from hopwire.arrays import Bools, Floats
 from hopwire.draws import Draws, Purpose
-from hopwire.errors import at
+from hopwire.errors import InputError, at
+from hopwire.problems.algebra import Quadratic, binary
 from hopwire.problems.energy import Activation, Energy, require_neurons
 from hopwire.problems.formats import orlib
 from hopwire.problems.formats.table import parse_table
-from hopwire.problems.formats.text import read_text
+from hopwire.problems.formats.text import read_grid
 from hopwire.problems.permutations import (
     Cells,
     allowed_cells,
     allowed_mean,
-    permutation_energy,
+    permutation_terms,
     permutation_violation,
 )
 from hopwire.problems.problem import (
@@ -34,15 +37,18 @@ from hopwire.problems.problem import (
     Sense,
     Tuning,
     checked_labels,
+    checked_numbers,
     checked_sense,
-    checked_square,
 )
+
+_NONE = "(none)"
 
 
 class Assignment(Problem):
-    """Pair each row with one column, at the least (or greatest) total cost.
+    """Pair rows with columns, at the least (or greatest) total cost. An infinite cost is forbidden.
 
-    `as_drawn` says that the costs are already on the paper's scale, so a preset leaves them alone.
+    If there are more of one than of the other, the grid gets a last line, "(none)", for those left
+    over. `as_drawn` says that the costs are on the paper's scale, so a preset leaves them alone.
     """
 
     kind = "assignment"
@@ -64,21 +70,42 @@ class Assignment(Problem):
         sense: Sense = "min",
         as_drawn: bool = False,
     ) -> None:
-        self.costs = checked_square(costs, "costs", smallest=2)
-        self.rows = checked_labels(rows, len(self.costs), "row")
-        self.columns = checked_labels(columns, len(self.costs), "column")
-        self.sense = checked_sense(sense)
-        self.as_drawn = as_drawn
+        self.costs = checked_numbers(costs, "costs", infinite=True)
+        if self.costs.ndim != 2 or min(self.costs.shape) < 2:
+            size = " × ".join(map(str, self.costs.shape))
+            raise InputError(f"the costs are {size}; give a matrix of at least 2 × 2")
+        spare = [int(count < max(self.costs.shape)) for count in self.costs.shape]
+        self._grid = np.pad(self.costs, [(0, extra) for extra in spare])
+        require_neurons(self._grid.size)
+        self.rows, self.columns = (
+            checked_labels(labels, count, axis) + (_NONE,) * extra
+            for labels, count, axis, extra in zip(
+                (rows, columns), self.costs.shape, self.axes, spare, strict=True
+            )
+        )
+        self.sense, self.as_drawn = checked_sense(sense), as_drawn
+        # The line for those left over stands for as many lines of a square problem.
+        self._lines = tuple(np.arange(max(self.shape)).clip(max=count - 1) for count in self.shape)
+        self._counts = np.bincount(self._lines[0]), np.bincount(self._lines[1])
+        self._forbidden = np.isinf(self._grid)
+        if self.sense == "min" and (self._grid == -np.inf).any():
+            raise InputError("a cost of -inf would always win; use inf to forbid a pairing")
+        if not _has_matching(~self._square(self._forbidden)):
+            raise InputError(
+                "the forbidden cells leave no complete assignment; allow more pairings"
+            )
 
     @classmethod
     def read(cls, path: str | PathLike[str], *, sense: Sense = "min") -> "Assignment":
-        """Read a CSV matrix, with or without labels, or an OR-Library file."""
+        """Read a matrix, with or without labels, or an OR-Library file."""
         with at(path):
-            text = read_text(path)
+            text = read_grid(path)
             if orlib.recognises(text):
                 return cls(orlib.parse(text), sense=sense)
-            table = parse_table(text).squared()
-            return cls(table.numbers(), table.row_labels, table.column_labels, sense=sense)
+            table = parse_table(text).without_counting_lines()
+            return cls(
+                table.numbers(empty=np.inf), table.row_labels, table.column_labels, sense=sense
+            )
 
     @classmethod
     def random(
@@ -91,45 +118,70 @@ class Assignment(Problem):
 
     @property
     def magnitude(self) -> float:
-        return float(np.abs(self.costs).max(axis=1).sum())
+        return float(np.abs(self._finite).max(axis=1).sum())
 
     def energy(self, tuning: Tuning | None = None) -> Energy:
-        tuning = tuning or Tuning()
-        costs = self.sign * self.costs
+        tuning, allowed = tuning or Tuning(), ~self._forbidden
+        costs = np.where(allowed, self.sign * self._grid, np.inf)
         if tuning.preset is None:
-            costs = _conditioned(costs)
+            costs = _conditioned(self._square(costs))[: self.shape[0], : self.shape[1]]
             p = Parameters(A=1, B=1, C=0.1, D=0.625, gain=_tie_breaking_gain(costs))
         else:
             p = self._preset(tuning.preset)
             if not self.as_drawn:
-                costs = (costs - costs.min()) / (np.ptp(costs) or 1)
-        p = p.overridden(tuning)
+                costs = (costs - costs.min()) / (np.ptp(costs[allowed]) or 1)
+        p, V, costs = p.overridden(tuning), binary(*self.shape), np.where(allowed, costs, 1)
+        terms: Quadratic = permutation_terms(V, p, *self._counts) + p.D * (costs * V).sum()
         activation = replace(Activation.centred(p.gain, p.threshold), start=0.0)
-        return permutation_energy(p, activation, None, costs)
+        return terms.energy(self.shape, activation, p.D * costs[allowed].std(), off=~allowed)
 
     def violation(self, state: Bools) -> str | None:
-        return permutation_violation(self, state)
+        for row, column in np.argwhere(state & self._forbidden):
+            return f"{self.rows[row]} and {self.columns[column]} must not be paired"
+        return permutation_violation(self, state, self._counts)
 
     def cost(self, state: Bools) -> float:
-        return fsum(self.costs[state])
+        return fsum(self._grid[state])
 
     def solution(self, state: Bools) -> dict[str, str]:
-        return {self.rows[row]: self.columns[column] for row, column in np.argwhere(state)}
+        pairs = np.argwhere(state[: self.costs.shape[0], : self.costs.shape[1]])
+        return {self.rows[row]: self.columns[column] for row, column in pairs}
 
     def reference_given(self, high: Bools, low: Bools) -> Reference | None:
-        allowed = allowed_cells(high, low)
-        if not _has_matching(allowed):
+        # A cell of the spare line is held on by holding off its rivals.
+        spare = np.ones(self.shape, bool)
+        spare[: self.costs.shape[0], : self.costs.shape[1]] = False
+        rivals = (high & spare).any(axis=int(self.shape[1] > self.costs.shape[1]), keepdims=True)
+        low = self._square(low | self._forbidden | (rivals & ~spare))
+        high, costs = self._square(high & ~spare & ~self._forbidden), self._square(self._finite)
+        if not _has_matching(allowed := allowed_cells(high, low)):
             return None
-        average = allowed_mean(high, low, self._mean_given)
-        if average is None:
-            return None
-        best = linear_sum_assignment(np.where(allowed, self.sign * self.costs, np.inf))
-        return Reference(fsum(self.costs[best]), average)
+        average = allowed_mean(high, low, partial(_mean_given, costs))
+        best = linear_sum_assignment(np.where(allowed, self.sign * costs, np.inf))
+        return Reference(
+            fsum(costs[best]), _balanced_mean(costs, allowed) if average is None else average
+        )
 
-    def _mean_given(self, cells: Cells) -> float:
-        rows, columns = [row for row, _ in cells], [column for _, column in cells]
-        rest = np.delete(np.delete(self.costs, rows, axis=0), columns, axis=1)
-        return float(self.costs[rows, columns].sum() + rest.sum() / max(len(rest), 1))
+    @property
+    def _finite(self) -> Floats:
+        return np.where(self._forbidden, 0, self._grid)
+
+    def _square(self, grid: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(grid[np.ix_(*self._lines)])
+
+
+def _mean_given(costs: Floats, cells: Cells) -> float:
+    rows, columns = [row for row, _ in cells], [column for _, column in cells]
+    rest = np.delete(np.delete(costs, rows, axis=0), columns, axis=1)
+    return float(costs[rows, columns].sum() + rest.sum() / max(len(rest), 1))
+
+
+def _balanced_mean(costs: Floats, allowed: Bools) -> float:
+    """Nearly the mean of the allowed assignments: Sinkhorn's scaling gives each cell its chance."""
+    chance = 1.0 * allowed
+    for axis in (0, 1) * 500:
+        chance /= chance.sum(axis, keepdims=True)
+    return float(np.sum(chance * costs))
 
 
 def _conditioned(costs: Floats) -> Floats:
@@ -141,9 +193,10 @@ def _conditioned(costs: Floats) -> Floats:
     """
     reduced = costs - costs.min(axis=1, keepdims=True)
     reduced -= reduced.min(axis=0)
-    positive = reduced[reduced > 1e-14 * np.abs(costs).max()]
+    finite = np.isfinite(costs)
+    positive = reduced[finite & (reduced > 1e-14 * np.abs(costs[finite]).max())]
     if not positive.size:
-        return np.zeros_like(costs)
+        return 1.0 * ~finite
     levels = np.unique(reduced)
     unavoidable = levels[bisect_left(levels, True, key=lambda x: _has_matching(reduced <= x))]
     cheap = min(positive.max(), 7 * np.quantile(positive, 0.2, method="lower"))

@@ -1,7 +1,7 @@
 """The quadratic energy that a Hopfield circuit descends."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,15 @@ def require_neurons(count: int) -> None:
         )
 
 
+def require_weights(count: int) -> None:
+    """The same for the entries of T."""
+    if count > MAX_WEIGHTS:
+        raise InputError(
+            f"this needs about {count:,} resistors and the limit is {MAX_WEIGHTS:,}; "
+            "use a smaller problem"
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Squares:
     """The terms Σₖ weightₖ/2 · (coefficientsₖ·V − targetₖ)²."""
@@ -37,29 +46,12 @@ class Squares:
     target: Floats
     weight: Floats
 
-    @classmethod
-    def of(cls, coefficients: ArrayLike, target: float, weight: float) -> "Squares":
-        """One square for each row of `coefficients`, all with the same target and weight."""
-        rows = sparse.csr_array(coefficients, dtype=float)
-        return cls(rows, *(frozen(np.full(rows.shape[0], x)) for x in (target, weight)))
-
     def __add__(self, other: "Squares") -> "Squares":
         return Squares(
             sparse.vstack([self.coefficients, other.coefficients], format="csr"),
             frozen(np.concatenate([self.target, other.target])),
             frozen(np.concatenate([self.weight, other.weight])),
         )
-
-
-def row_sums(shape: tuple[int, int], factors: Floats | None = None) -> sparse.csr_array:
-    """Coefficients that add up each row of a grid, with a factor for each column."""
-    along = np.ones(shape[1]) if factors is None else factors
-    return sparse.kron(sparse.eye_array(shape[0]), sparse.csr_array([along]), format="csr")
-
-
-def column_sums(shape: tuple[int, int]) -> sparse.csr_array:
-    """Coefficients that add up each column of a grid."""
-    return sparse.hstack([sparse.eye_array(shape[1])] * shape[0], format="csr")
 
 
 @dataclass(frozen=True)
@@ -111,12 +103,7 @@ class Energy:
     def T(self) -> sparse.csr_array:
         """The weights. Row i holds the inputs of neuron i."""
         a = self.squares.coefficients
-        count = int(np.sum(np.diff(a.indptr).astype(np.int64) ** 2)) + self.direct_T.nnz
-        if count > MAX_WEIGHTS:
-            raise InputError(
-                f"this needs about {count:,} resistors and the limit is {MAX_WEIGHTS:,}; "
-                "use a smaller problem"
-            )
+        require_weights(int(np.sum(np.diff(a.indptr).astype(np.int64) ** 2)) + self.direct_T.nnz)
         T = sparse.csr_array(self.direct_T - a.T @ sparse.diags_array(self.squares.weight) @ a)
         T.eliminate_zeros()
         T.sort_indices()
@@ -127,6 +114,20 @@ class Energy:
         """The bias of each neuron."""
         squares = self.squares
         return frozen(self.direct_I + squares.coefficients.T @ (squares.weight * squares.target))
+
+    @property
+    def diagonal(self) -> Floats:
+        """That of T, without making T."""
+        squares = self.squares
+        return np.asarray(
+            self.direct_T.diagonal() - squares.coefficients.power(2).T @ squares.weight
+        )
+
+    def pushed(self, push: Floats) -> "Energy":
+        """With Σ push/2·V·(1 − V) added, which drives outputs to 0 or 1 and is 0 there."""
+        T = sparse.csr_array(self.direct_T + sparse.diags_array(push))
+        T.eliminate_zeros()
+        return replace(self, direct_T=T, direct_I=frozen(self.direct_I - push / 2))
 
     def pull(self, outputs: Floats) -> Floats:
         """T·V, without making T."""
@@ -156,14 +157,17 @@ class Energy:
     @cached_property
     def resting_state(self) -> Floats:
         """A typical answer, to size voltages by: where steepest descent from all zeros ends."""
-        squares, V = self.squares, np.zeros(self.size)
-        own = self.direct_T.diagonal() - squares.coefficients.power(2).T @ squares.weight
+        own, V = self.diagonal, np.zeros(self.size)
         own[self.off] = -np.inf
+        drive, a = self.I.copy(), self.squares.coefficients
+        of_neuron = sparse.csr_array(a.T @ sparse.diags_array(self.squares.weight))
         for _ in range(self.size):
-            gain = (1 - 2 * V) * (self.pull(V) + self.I) + own / 2
-            if gain.max() <= 0:
+            gain = (1 - 2 * V) * drive + own / 2
+            if gain[k := int(gain.argmax())] <= 0:
                 break
-            V[gain.argmax()] = 1 - V[gain.argmax()]
+            row = sparse.csr_array(self.direct_T[[k]] - of_neuron[[k]] @ a)
+            drive[row.indices] += (1 - 2 * V[k]) * row.data
+            V[k] = 1 - V[k]
         return frozen(V)
 
     def __call__(self, outputs: ArrayLike) -> Floats:

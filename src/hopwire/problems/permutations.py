@@ -6,10 +6,10 @@ from itertools import islice
 from math import factorial
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import ArrayLike
 
-from hopwire.arrays import Bools, Floats
-from hopwire.problems.energy import Activation, Energy, Squares, column_sums, row_sums
+from hopwire.arrays import Bools
+from hopwire.problems.algebra import Linear, Quadratic
 from hopwire.problems.problem import Parameters, Problem
 
 Cells = Sequence[tuple[int, int]]
@@ -17,34 +17,28 @@ Cells = Sequence[tuple[int, int]]
 _MAX_TERMS = 2**16
 
 
-def permutation_energy(
-    p: Parameters, activation: Activation, cost_T: sparse.csr_array | None, cost_I: Floats
-) -> Energy:
-    """The A, B and C terms of Eqs. 5 and 9, and a cost weighted by D. `cost_I` is n × n."""
-    shape = len(cost_I), len(cost_I)
-    T = p.C * sparse.eye_array(cost_I.size, format="csr")
-    return Energy(
-        shape,
-        Squares.of(row_sums(shape), 1, p.A) + Squares.of(column_sums(shape), 1, p.B),
-        direct_T=T if cost_T is None else T - p.D * cost_T,
-        direct_I=-p.C / 2 - p.D * cost_I.ravel(),
-        activation=activation,
-        cost_signal=p.D * (float(cost_I.std()) + (0 if cost_T is None else spread(cost_T))),
+def permutation_terms(
+    V: Linear, p: Parameters, rows: ArrayLike = 1, columns: ArrayLike = 1
+) -> Quadratic:
+    """The A, B and C terms of Eqs. 5 and 9, for these counts of neurons on in each line."""
+    return (  # type: ignore[no-any-return]
+        p.A / 2 * ((V.sum(1) - rows) ** 2).sum()
+        + p.B / 2 * ((V.sum(0) - columns) ** 2).sum()
+        + p.C / 2 * (V * (1 - V)).sum()
     )
 
 
-def spread(weights: sparse.csr_array) -> float:
-    """The standard deviation of the weights that are there."""
-    return float(weights.data.std()) if weights.nnz else 0.0
-
-
-def permutation_violation(problem: Problem, state: Bools) -> str | None:
-    """The first row or column that does not have exactly one neuron on."""
-    lines = zip(problem.axes, (problem.rows, problem.columns), (state, state.T), strict=True)
-    for axis, labels, grid in lines:
-        for label, count in zip(labels, grid.sum(axis=1), strict=True):
-            if count != 1:
-                return f"{axis} {label} has {count} neurons on, not 1"
+def permutation_violation(
+    problem: Problem, state: Bools, counts: tuple[ArrayLike, ArrayLike] = (1, 1)
+) -> str | None:
+    """The first row or column that does not have its count of neurons on."""
+    names = problem.rows, problem.columns
+    for axis, labels, grid, count in zip(
+        problem.axes, names, (state, state.T), counts, strict=True
+    ):
+        found, wanted = np.broadcast_arrays(grid.sum(axis=1), count)
+        for k in np.flatnonzero(found != wanted):
+            return f"{axis} {labels[k]} has {found[k]} neurons on, not {wanted[k]}"
     return None
 
 

@@ -2,22 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, ClassVar, Literal
+from math import isclose
+from types import MappingProxyType
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
+from scipy import sparse
 
 from hopwire.arrays import Bools, Floats, frozen
 from hopwire.errors import InputError, suggest
-from hopwire.problems.energy import Energy, require_neurons
+from hopwire.problems.energy import Energy, require_neurons, require_weights
 from hopwire.settings import Number, SettingError, Settings
 
 Sense = Literal["min", "max"]
-Solution = dict[str, str] | dict[str, list[str]] | list[str]
+Solution = dict[str, str] | dict[str, int] | dict[str, list[str]] | list[str]
 
 LARGEST_NUMBER = 1e100
 """Sums and squares of numbers up to this stay finite."""
@@ -34,6 +39,12 @@ class Tuning(Settings):
     C: _Weight | None = None
     D: _Weight | None = None
     gain: Annotated[Number, Field(ge=1e-6, le=1e9)] | None = None
+    weights: dict[str, _Weight] = Field(default_factory=dict)
+
+    @property
+    def named(self) -> dict[str, float]:
+        """The weights that it sets."""
+        return self.weights | self.model_dump(include=set("ABCD"), exclude_none=True)
 
 
 @dataclass(frozen=True)
@@ -47,21 +58,35 @@ class Parameters:
     gain: float
     threshold: float = 0.0
 
-    def overridden(self, tuning: Tuning) -> "Parameters":
-        """These parameters, with those that `tuning` sets replaced."""
-        return replace(self, **tuning.model_dump(exclude={"preset"}, exclude_none=True))
+    def overridden(self, tuning: Tuning, names: str = "ABCD") -> "Parameters":
+        """These parameters, with those that `tuning` sets replaced. Its energy has only `names`."""
+        for name in tuning.named.keys() - set(names):
+            raise SettingError(
+                ("energy", name), f"this energy has no {name}; set {', '.join(names)} or gain"
+            )
+        return replace(self, **tuning.named, gain=tuning.gain or self.gain)
+
+
+class Source(StrEnum):
+    """Where an optimum comes from."""
+
+    EXACT = "exact"
+    HEURISTIC = "heuristic"
+    GIVEN = "given"
 
 
 @dataclass(frozen=True)
 class Reference:
-    """The best cost and the mean cost over all answers, in the user's units.
-
-    `exact` is false where `optimum` is only the best that a heuristic found.
-    """
+    """The best cost and the mean cost over all answers, in the user's units."""
 
     optimum: float
     average: float
-    exact: bool = True
+    source: Source = Source.EXACT
+
+    @property
+    def exact(self) -> bool:
+        """Whether Hopwire has proved the optimum."""
+        return self.source is Source.EXACT
 
 
 class Problem(ABC):
@@ -73,7 +98,7 @@ class Problem(ABC):
     kind: ClassVar[str]
     axes: ClassVar[tuple[str, str]]
     """What a row and a column of the grid stand for."""
-    presets: ClassVar[Mapping[str, Parameters]]
+    presets: ClassVar[Mapping[str, Parameters]] = MappingProxyType({})
 
     rows: tuple[str, ...]
     columns: tuple[str, ...]
@@ -94,8 +119,24 @@ class Problem(ABC):
         """The optimum and the average over all answers."""
         nowhere = np.zeros(self.shape, bool)
         reference = self.reference_given(nowhere, nowhere)
-        assert reference is not None
+        if reference is None:
+            raise InputError(
+                "no valid answer was found; check the constraints, or raise their weights"
+            )
         return reference
+
+    def with_optimum(self, optimum: float) -> Self:
+        """The same problem, scored against a cost that the user knows to be the best."""
+        known, found = copy(self), self.reference
+        if self.sign * (optimum - found.optimum) > 1e-9 * self.magnitude or (
+            found.exact and not isclose(optimum, found.optimum)
+        ):
+            raise InputError(
+                f"optimum: Hopwire finds {found.optimum:.10g}, and not {optimum:.10g}; "
+                "check it and the sense, or remove it"
+            )
+        known.reference = found if found.exact else Reference(optimum, found.average, Source.GIVEN)
+        return known
 
     def read_out(self, outputs: Floats) -> tuple[Bools, Floats]:
         """The state that each grid of outputs shows, and how far an output is from changing it."""
@@ -131,20 +172,21 @@ class Problem(ABC):
 
     def _preset(self, name: str) -> Parameters:
         if name not in self.presets:
-            reason = f"{self.kind} has no preset {name!r}; use one of {', '.join(self.presets)}"
+            remedy = f"use one of {', '.join(self.presets)}" if self.presets else "remove it"
+            reason = f"{self.kind} has no preset {name!r}; {remedy}"
             raise SettingError(("energy", "preset"), reason)
         return self.presets[name]
 
 
-def checked_numbers(values: ArrayLike, what: str) -> Floats:
-    """A read-only array of finite numbers."""
+def checked_numbers(values: ArrayLike, what: str, *, infinite: bool = False) -> Floats:
+    """A read-only array of numbers, which are finite unless they may be `infinite`."""
     try:
         array = frozen(values)
     except (TypeError, ValueError):
         raise InputError(
             f"the {what} are not a table of numbers; give rows of equal length"
         ) from None
-    if (bad := np.argwhere(~(np.abs(array) <= LARGEST_NUMBER))).size:
+    if len(bad := np.argwhere(~((np.abs(array) <= LARGEST_NUMBER) | (infinite & np.isinf(array))))):
         position = ", ".join(str(index + 1) for index in bad[0])
         raise InputError(
             f"entry ({position}) of the {what} is {array[tuple(bad[0])]}; "
@@ -165,7 +207,38 @@ def checked_square(values: ArrayLike, what: str, smallest: int) -> Floats:
     return matrix
 
 
-def checked_labels(labels: Sequence[str] | None, count: int, what: str) -> tuple[str, ...]:
+def checked_weights(
+    matrix: ArrayLike, vector: ArrayLike | None, what: str
+) -> tuple[sparse.csr_array, Floats]:
+    """A square matrix, which may be sparse, and a number for each of its rows."""
+    given = (
+        sparse.csr_array(matrix, dtype=float)
+        if sparse.issparse(matrix)
+        else checked_numbers(matrix, what)
+    )
+    if given.ndim != 2 or not given.shape[0] == given.shape[1] > 0:
+        raise InputError(
+            f"the {what} are {' × '.join(map(str, given.shape))}; give a square matrix"
+        )
+    require_neurons(size := given.shape[0])
+    require_weights((square := sparse.csr_array(given)).nnz)
+    checked_numbers(square.data, what)
+    numbers = checked_numbers(np.zeros(size) if vector is None else vector, "linear terms")
+    if numbers.shape != (size,):
+        raise InputError(
+            f"there are {numbers.size} linear terms for {size} variables; give one each"
+        )
+    return square, numbers
+
+
+def largest_of_each_row(outputs: Floats) -> tuple[Bools, Floats]:
+    """A read-out in which each row takes its largest output, with half its lead as the margin."""
+    ranked = np.sort(outputs, axis=-1)
+    state = np.eye(outputs.shape[-1], dtype=bool)[outputs.argmax(axis=-1)]
+    return state, (ranked[..., -1] - ranked[..., -2]).min(axis=-1) / 2
+
+
+def checked_labels(labels: Iterable[object] | None, count: int, what: str) -> tuple[str, ...]:
     """`count` distinct labels: the user's, or the numbers from 1."""
     names = tuple(map(str, range(1, count + 1) if labels is None else labels))
     if len(names) != count:

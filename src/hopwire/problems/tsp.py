@@ -8,41 +8,39 @@ from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from hopwire.arrays import Bools, Floats, Ints, frozen
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError, at
 from hopwire.problems import tours
+from hopwire.problems.algebra import Linear, Quadratic, binary
 from hopwire.problems.energy import (
     Activation,
     Energy,
-    Squares,
-    column_sums,
     require_neurons,
-    row_sums,
 )
 from hopwire.problems.formats import cities, tsplib
-from hopwire.problems.formats.text import read_text
+from hopwire.problems.formats.text import read_grid
 from hopwire.problems.permutations import (
     Cells,
     allowed_cells,
     allowed_mean,
-    permutation_energy,
+    permutation_terms,
     permutation_violation,
-    spread,
 )
 from hopwire.problems.problem import (
     Parameters,
     Problem,
     Reference,
     Sense,
+    Source,
     Tuning,
     checked_labels,
     checked_numbers,
     checked_sense,
     checked_square,
+    largest_of_each_row,
 )
 
 _HOPFIELD_TANK = "protzel-1"
@@ -93,7 +91,7 @@ class TSP(Problem):
     def read(cls, path: str | PathLike[str], *, sense: Sense = "min") -> "TSP":
         """Read a TSPLIB file, or a CSV of coordinates or of distances."""
         with at(path):
-            text = read_text(path)
+            text = read_grid(path)
             return cls(*(tsplib if tsplib.recognises(text) else cities).parse(text), sense=sense)
 
     @classmethod
@@ -119,19 +117,19 @@ class TSP(Problem):
             if not self.as_drawn:
                 d = (d - d.min()) * (1 - np.eye(n))
                 d /= d.max() or 1
-        p = p.overridden(tuning)
-        onward = sparse.kron(sparse.csr_array(d), sparse.csr_array(np.roll(np.eye(n), 1, axis=1)))
-        tour_T = sparse.csr_array(onward + onward.T)
+        p, V = p.overridden(tuning), binary(n, n)
+        tour = (
+            V * (d @ V.roll(-1, axis=1))
+        ).sum()  # from each city to the one in the next position
         if tuning.preset == _HOPFIELD_TANK:
-            return _hopfield_tank_energy(p, n, tour_T)
-        activation = Activation.centred(p.gain, p.threshold)
-        return permutation_energy(p, activation, tour_T, np.zeros((n, n)))
+            terms, activation = _hopfield_tank(V, p)
+        else:
+            terms, activation = permutation_terms(V, p), Activation.centred(p.gain, p.threshold)
+        signal = p.D * float(d[~np.eye(n, dtype=bool)].std())
+        return (terms + p.D * tour).energy(self.shape, activation, signal)  # type: ignore[no-any-return]
 
     def read_out(self, outputs: Floats) -> tuple[Bools, Floats]:
-        """Each city takes its largest output; the margin is half its lead over the next."""
-        ranked = np.sort(outputs, axis=-1)
-        state = np.eye(len(self.rows), dtype=bool)[outputs.argmax(axis=-1)]
-        return state, (ranked[..., -1] - ranked[..., -2]).min(axis=-1) / 2
+        return largest_of_each_row(outputs)
 
     def violation(self, state: Bools) -> str | None:
         return permutation_violation(self, state)
@@ -158,7 +156,9 @@ class TSP(Problem):
         average = allowed_mean(high, low, self._mean_given)
         if average is None:
             return None
-        return Reference(tours.length(self.distances, tour), average, exact)
+        return Reference(
+            tours.length(self.distances, tour), average, Source.EXACT if exact else Source.HEURISTIC
+        )
 
     @cached_property
     def _best(self) -> tuple[Ints, bool]:
@@ -187,21 +187,13 @@ def _conditioned(distances: Floats) -> Floats:
     return np.asarray(d * _UNIT_SQUARE_MEAN * len(d) * (len(d) - 1) / d.sum())
 
 
-def _hopfield_tank_energy(p: Parameters, n: int, tour_T: sparse.csr_array) -> Energy:
-    """Eq. 12, with the bias C·(n + 5) and the start at V = 1/n ± 0.1/n that its authors used."""
-    shape = n, n
-    return Energy(
-        shape,
-        Squares.of(row_sums(shape), 0, p.A)
-        + Squares.of(column_sums(shape), 0, p.B)
-        + Squares.of(np.ones((1, n * n)), n + 5, p.C),
-        direct_T=(p.A + p.B) * sparse.eye_array(n * n, format="csr") - p.D * tour_T,
-        direct_I=np.zeros(n * n),
-        activation=Activation(
-            p.gain,
-            p.threshold,
-            start=p.threshold - log(n - 1) / (4 * p.gain),
-            noise=0.1 / (4 * p.gain * (1 - 1 / n)),
-        ),
-        cost_signal=p.D * spread(tour_T),
+def _hopfield_tank(V: Linear, p: Parameters) -> tuple[Quadratic, Activation]:
+    """Eq. 12's constraints, with the bias C·(n + 5) and the start at 1/n ± 0.1/n of its authors."""
+    n, alone = len(V), (V * V).sum()
+    terms = (
+        p.A / 2 * ((V.sum(1) ** 2).sum() - alone)
+        + p.B / 2 * ((V.sum(0) ** 2).sum() - alone)
+        + p.C / 2 * (V.sum() - (n + 5)) ** 2
     )
+    start, noise = p.threshold - log(n - 1) / (4 * p.gain), 0.1 / (4 * p.gain * (1 - 1 / n))
+    return terms, Activation(p.gain, p.threshold, start, noise)

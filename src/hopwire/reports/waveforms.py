@@ -84,7 +84,7 @@ def plot(trace: Trace, healthy: Trace | None = None) -> Figure:
 
 def _headline(trace: Trace, verdict: Verdict) -> str:
     if verdict.valid:
-        best = "optimum" if verdict.optimum_exact else "heuristic"
+        best = f"{verdict.optimum_source} optimum".removeprefix("exact ")
         text = f"Cost {verdict.cost:.7g} ({best} {verdict.optimum:.7g}), q = {verdict.quality:.3f}"
     else:
         text = f"No answer ({verdict.status}): {label(verdict.reason or '', 80)}"
@@ -114,7 +114,8 @@ def _draw_neurons(axes: Axes, time: Floats, volts: Floats, on: Bools, faulty: Bo
 
 
 def _draw_grid(axes: Axes, problem: Problem, outputs: Floats, faulty: Bools) -> None:
-    image = axes.imshow(outputs, cmap="Blues", vmin=0, vmax=1)
+    aspect = min(1, 4 * outputs.shape[1] / outputs.shape[0])
+    image = axes.imshow(outputs, cmap="Blues", vmin=0, vmax=1, aspect=aspect)
     axes.figure.colorbar(image, ax=axes, location="top", shrink=0.6, label="final output / V_ref")
     for row, column in np.argwhere(faulty):
         axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, ec=FAULT, lw=2))

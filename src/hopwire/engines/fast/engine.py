@@ -68,7 +68,7 @@ def _run(
             np.ptp(record[len(record) // 2 :, 1 + circuit.outputs], axis=0).max()
             < NEAR_FINAL * circuit.v_ref
         ):
-            break  # short steps while little moves: a mode that rings, which this solver must follow
+            break  # short steps while little moves: it is following a mode that rings
     return None, record
 
 

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from hopwire.arrays import Floats
 from hopwire.errors import InputError
 from hopwire.problems.energy import require_neurons
-from hopwire.problems.formats.table import Row, Table, parse_table
+from hopwire.problems.formats.table import Table, parse_table
 
 _EARTH_RADIUS_KM = 6371.0088
 _NO_DISTANCE = {"", "-", "–", "—", "x", "inf", "nan"}
@@ -48,12 +48,11 @@ def _from_coordinates(table: Table) -> Cities:
 
 
 def _from_distances(table: Table) -> Cities:
-    rows, columns = table.row_labels, table.column_labels
-    order = list(range(table.shape[0]))
-    if rows and columns and sorted(rows) == sorted(columns):
-        order = [columns.index(label) for label in rows]
-    body = [Row(row.line, list(row.cells)) for row in table.body]
-    for row, own in zip(body, order, strict=True):
+    table = table.aligned()
+    body = [replace(row, cells=list(row.cells), length=row.length + 1) for row in table.body]
+    for own, row in enumerate(body):
         if row.cells[own].lower() in _NO_DISTANCE:
             row.cells[own] = "0"
-    return Cities(replace(table, body=body).numbers()[:, order], rows or columns, None)
+    return Cities(
+        replace(table, body=body).numbers(), table.row_labels or table.column_labels, None
+    )

@@ -15,6 +15,7 @@ from hopwire.problems.formats.text import NUMBER
 _log = logging.getLogger(__name__)
 
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?")
+_INFINITE = dict.fromkeys(("inf", "+inf", "infinity", "∞"), np.inf) | {"-inf": -np.inf}
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum):?")
 
 
@@ -24,6 +25,8 @@ class Row:
 
     line: int
     cells: list[str]
+    length: int
+    """How many it has in the file, empty ones included."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Table:
     def with_row_labels(self) -> "Table":
         """The first column taken as the row labels."""
         return Table(
-            [Row(row.line, row.cells[1:]) for row in self.body],
+            [replace(row, cells=row.cells[1:]) for row in self.body],
             self.delimiter,
             self.columns[1:],
             [row.cells[0] for row in self.body],
@@ -64,29 +67,52 @@ class Table:
             return self.with_row_labels()
         return self
 
-    def squared(self) -> "Table":
-        """A square table. A row or column too many is taken as labels, if it is plainly that."""
+    def without_counting_lines(self) -> "Table":
+        """A first row or column that counts from 0 or 1 is labels if a square is then left."""
         rows, columns = self.shape
-        table = self
-        if rows == columns + 1 and not self.column_labels and _counts(self.body[0].cells):
-            _log.warning(
-                "line %d only counts the columns, and is taken as labels", self.body[0].line
+        top = not self.column_labels and columns > 2 and _counts(self.body[0].cells)
+        side = not self.row_labels and rows > 2 and _counts([row.cells[0] for row in self.body])
+        if rows == columns or not (top or side):
+            return self
+        place = f"line {self.body[0].line}" if top else f"column {self.columns[0] + 1}"
+        if (top and side) or rows - top != columns - side:
+            raise InputError(
+                f"{place} counts up, and could be labels or numbers; "
+                "name the rows and the columns with words"
             )
-            table = self.with_header()
-        elif columns == rows + 1:
-            table = self.without_index()
+        _log.warning("%s only counts, and is taken as labels", place)
+        return self.with_header() if top else self.with_row_labels()
+
+    def squared(self) -> "Table":
+        """A square table."""
+        table = self.without_counting_lines()
         if table.shape[0] != table.shape[1]:
             table.numbers()  # a stray cell is the likelier cause, and has a better message
             raise InputError(
-                f"lines {self.body[0].line} to {self.body[-1].line} hold {rows} rows of {columns} "
-                "numbers; give a square matrix"
+                f"lines {self.body[0].line} to {self.body[-1].line} hold {self.shape[0]} rows of "
+                f"{self.shape[1]} numbers; give a square matrix"
             )
         return table
 
-    def numbers(self) -> Floats:
-        """The body as numbers, with the one decimal mark that reads all of it."""
+    def aligned(self) -> "Table":
+        """With its columns in the order of its rows, if they have the same labels."""
+        rows, columns = self.row_labels, self.column_labels
+        if not (rows and columns and sorted(rows) == sorted(columns)):
+            return self
+        order = [columns.index(label) for label in rows]
+        body = [replace(row, cells=[row.cells[k] for k in order]) for row in self.body]
+        return Table(body, self.delimiter, [self.columns[k] for k in order], rows, rows)
+
+    def numbers(self, empty: float | None = None) -> Floats:
+        """The body as numbers, with the one decimal mark that reads all of it.
+
+        An empty cell is `empty`, if that is given. If it is infinite, a cell may say so too.
+        """
+        words = {} if empty is None else {"": empty, **(_INFINITE if np.isinf(empty) else {})}
         point, comma = (
-            np.array([[_number(cell, *marks) for cell in row.cells] for row in self.body])
+            np.array(
+                [[words.get(c.lower(), _number(c, *marks)) for c in row.cells] for row in self.body]
+            )
             for marks in ((".", ","), (",", "."))
         )
         values = comma if np.isnan(comma).sum() < np.isnan(point).sum() else point
@@ -94,6 +120,11 @@ class Table:
             cell = self.body[row].cells[column]
             fault = f"{cell!r:.40} is not a number" if cell else "the cell is empty"
             raise InputError(f"{self._place(row, column)}: {fault}; give a finite number")
+        for short in (row for row in self.body if row.length <= max(self.columns)):
+            raise InputError(
+                f"line {short.line} is shorter than the others; add what is missing, or a "
+                "separator for each cell that is empty"
+            )
         if values is point and self.delimiter != "," and not np.isnan(comma).any():
             for row, column in np.argwhere(point != comma):
                 cell = self.body[row].cells[column]
@@ -124,7 +155,11 @@ def parse_table(text: str) -> Table:
     if len(first) == width - 1 and not any(map(_NUMERIC.fullmatch, first)) and first[left]:
         first.insert(left, "")  # a header that leaves out the corner
     used = sorted({left} | {i for row in rows for i, cell in enumerate(row.cells) if cell})
-    padded = [Row(r.line, [r.cells[i] if i < len(r.cells) else "" for i in used]) for r in rows]
+    for column in sorted(set(range(left, width)) - set(used)):
+        _log.warning("column %d is empty, and is skipped", column + 1)
+    padded = [
+        replace(r, cells=[r.cells[i] if i < len(r.cells) else "" for i in used]) for r in rows
+    ]
     table = Table(padded, delimiter, used)
     for row in padded:
         for cell in filter(_TOTAL.fullmatch, row.cells):
@@ -161,7 +196,7 @@ def _split(text: str) -> tuple[list[Row], str]:
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
-                rows.append(Row(reader.line_num, cells))
+                rows.append(Row(reader.line_num, cells, len(record)))
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}; check its quotation marks") from None
     return rows, delimiter
@@ -174,7 +209,8 @@ def _is_title(row: Row) -> bool:
 
 def _are_names(cells: list[str]) -> bool:
     """Most are text. A slip of the finger among numbers must stay an error, not become a label."""
-    return all(cells) and 2 * sum(not _NUMERIC.fullmatch(cell) for cell in cells) > len(cells)
+    words = (cell for cell in cells if not (_NUMERIC.fullmatch(cell) or cell.lower() in _INFINITE))
+    return all(cells) and 2 * len(list(words)) > len(cells)
 
 
 def _counts(cells: list[str]) -> bool:
@@ -190,4 +226,4 @@ def _number(cell: str, decimal: str, thousands: str) -> float:
         text = re.sub(f"[{thousands}' ]", "", text)
     if thousands in text or not NUMBER.fullmatch(text := text.replace(decimal, ".")):
         return np.nan
-    return float(text)
+    return float(text) if np.isfinite(float(text)) else np.nan

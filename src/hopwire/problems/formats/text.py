@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
@@ -9,14 +10,24 @@ from bs4.dammit import UnicodeDammit
 
 from hopwire.arrays import Floats, frozen
 from hopwire.errors import InputError
+from hopwire.problems.energy import MAX_NEURONS
 
-MAX_FILE_BYTES = 8_000_000
+MAX_FILE_BYTES = 64_000_000
 
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 def read_text(path: str | PathLike[str]) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, with plain line ends."""
+    # A fixed order. Statistical detectors take short UTF-8 files with an Ω or a − for Windows text.
+    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError("is not a text file; save it as CSV, .xlsx or plain text")
+    return re.sub("\r\n?", "\n", text)
+
+
+def read_bytes(path: str | PathLike[str]) -> bytes:
+    """A file that is within the limit."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -24,11 +35,28 @@ def read_text(path: str | PathLike[str]) -> str:
         raise InputError(f"cannot be read ({error.strerror}); check the path") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"is over the limit of {MAX_FILE_BYTES:,} bytes; use a smaller file")
-    # A fixed order. Statistical detectors take short UTF-8 files with an Ω or a − for Windows text.
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise InputError("is not a text file; save it as CSV or plain text")
-    return re.sub("\r\n?", "\n", text)
+    return data
+
+
+def read_problem(path: str | PathLike[str]) -> str:
+    """The text of a file, or of the sheet in a workbook."""
+    if Path(path).suffix.lower() not in (".xlsx", ".xlsm"):
+        return read_text(path)
+    from hopwire.problems.formats.workbook import as_csv  # openpyxl is slow to import
+
+    return as_csv(read_bytes(path), MAX_FILE_BYTES)
+
+
+def read_grid(path: str | PathLike[str]) -> str:
+    """The same, for a problem with about one neuron for each number in its file."""
+    require_numbers(text := read_problem(path), 8 * MAX_NEURONS)
+    return text
+
+
+def require_numbers(text: str, most: int) -> None:
+    """Refuse a table before it is split up."""
+    if next(islice(NUMBER.finditer(text), most, None), None) or len(text) > 100 * most:
+        raise InputError(f"is past the limit of {most:,} numbers; use a smaller problem")
 
 
 def words(text: str, first_line: int = 1) -> list[tuple[int, str]]:

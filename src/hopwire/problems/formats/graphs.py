@@ -1,0 +1,185 @@
+"""Graphs: rudy and Gset files, DIMACS files, lists of edges, and networkx's."""
+
+import logging
+import re
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hopwire.arrays import Floats, Ints
+from hopwire.draws import Draws, Purpose
+from hopwire.errors import InputError, at
+from hopwire.problems.energy import require_neurons, require_weights
+from hopwire.problems.formats.records import Record, is_number, number, records, repeats, whole
+from hopwire.problems.formats.text import read_problem
+from hopwire.problems.problem import checked_labels, checked_numbers
+
+_log = logging.getLogger(__name__)
+
+_HEADINGS = {"source", "target", "from", "to", "u", "v", "i", "j", "node1", "node2", "weight", "w"}
+
+Edge = tuple[int, str, str, float]
+"""Its line, its two nodes and its weight."""
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Each edge once, from node `one` to node `other`."""
+
+    labels: tuple[str, ...]
+    one: Ints
+    other: Ints
+    weight: Floats
+
+    @classmethod
+    def of(cls, graph: Any) -> "Graph":
+        """From a networkx graph, or a list of (node, node) or (node, node, weight)."""
+        if isinstance(graph, Graph):
+            return graph
+        named = hasattr(graph, "nodes")
+        nodes = checked_labels(graph.nodes, len(graph), "node") if named else ()
+        listed = enumerate(graph.edges(data="weight", default=1) if named else graph, 1)
+        edges = (
+            (k, str(a), str(b), float(checked_numbers(rest or [1], "weights")[0]))
+            for k, (a, b, *rest) in listed
+        )
+        return _graph(edges, nodes, "edge")
+
+    @classmethod
+    def random(cls, size: int, density: float, draws: Draws) -> "Graph":
+        """Each edge is there with a chance of `density`."""
+        require_weights(size * size)
+        one, other = np.triu_indices(size, 1)
+        kept = draws.uniform(Purpose.INSTANCE, np.arange(len(one))) < density
+        return cls(checked_labels(None, size, "node"), one[kept], other[kept], np.ones(kept.sum()))
+
+    @cached_property
+    def links(self) -> sparse.csr_array:
+        """The symmetric matrix of weights."""
+        half = sparse.csr_array((self.weight, (self.one, self.other)), (len(self.labels),) * 2)
+        return sparse.csr_array(half + half.T)
+
+
+def recognises(text: str) -> bool:
+    """Whether it starts as a rudy file does: with two counts, and then an edge with its weight."""
+    return bool(re.match(r"\s*\d+ +\d+ *\n\s*\d+ +\d+ +\S+ *\n", text))
+
+
+def read(path: str | PathLike[str]) -> Graph:
+    """Nodes may count from 0 or 1, or in a file with no header have any names."""
+    text = read_problem(path)
+    lines = records(text)
+    head = list(islice(lines, 20))
+    for _ in range(len(head) - 1):
+        line, words = head[0]
+        numeric = (
+            is_number(head[-1][1][-1]) and not is_number(words[-1]) and not words[0].isdecimal()
+        )
+        if not (numeric or {word.lower() for word in words} <= _HEADINGS):
+            break
+        _log.warning("line %d is taken as a heading, and skipped", head.pop(0)[0])
+    if not head:
+        raise InputError("holds no edges; give one on each line, as in: 1 2")
+    (line, words), rest = head[0], chain(head[1:], lines)
+    dimacs = words[0].lower() == "p" and len(words) == 4
+    if not (dimacs or (len(words) == 2 and _is_header(words, head, text))):
+        return _graph(_edges(chain(head[:1], rest), dimacs), (), "line")
+    nodes, promised = (whole(word, line) for word in words[-2:])
+    with at(f"line {line}"):
+        require_neurons(nodes)
+        require_weights(promised)
+    return _counted(_edges(rest, dimacs), nodes, promised, line)
+
+
+def _is_header(words: list[str], head: Sequence[Record], text: str) -> bool:
+    """Whether two numbers count the nodes and the edges, or are the first edge."""
+    if not all(word.isdecimal() for word in words) or len(head) < 2:
+        return False
+    return (
+        len(head[1][1]) == 3
+        or int(words[1][:18]) == sum(1 for _ in records(text)) - 1 >= int(words[0][:18]) - 1 > 1
+    )
+
+
+def _edges(lines: Iterable[Record], dimacs: bool) -> Iterator[Edge]:
+    width = 0
+    for line, words in lines:
+        fields = words[1:] if dimacs and words[0].lower() == "e" else [] if dimacs else words
+        if len(fields) not in (2, 3) or len(fields) != (width := width or len(fields)):
+            example = "e " * dimacs + ("1 2 1" if width == 3 else "1 2")
+            raise InputError(
+                f"line {line}: {' '.join(words)!r:.40} is not an edge; write it like {example}"
+            )
+        yield line, fields[0], fields[1], number(fields[2], line) if fields[2:] else 1.0
+
+
+def _counted(edges: Iterable[Edge], nodes: int, promised: int, header: int) -> Graph:
+    count, lowest, highest = 0, (nodes, 0), (0, 0)
+
+    def numbered() -> Iterator[Edge]:
+        nonlocal count, lowest, highest
+        for line, a, b, weight in edges:
+            one, other = whole(a, line), whole(b, line)
+            count, lowest = count + 1, min(lowest, (min(one, other), line))
+            highest = max(highest, (max(one, other), line))
+            if highest[0] > nodes - (lowest[0] == 0):
+                raise InputError(
+                    f"line {highest[1]}: node {highest[0]} is past the {nodes} of line {header}; "
+                    "correct one of them"
+                )
+            yield line, str(one), str(other), weight
+
+    graph = _graph(numbered(), [str(node) for node in range(nodes + 1)], "line")
+    if promised not in (count, len(graph.one), 2 * len(graph.one)):
+        raise InputError(
+            f"line {header}: promises {promised:,} edges, and {count:,} follow; "
+            "correct it, or use the whole file"
+        )
+    first = int(lowest[0] != 0)
+    return Graph(
+        graph.labels[first : first + nodes], graph.one - first, graph.other - first, graph.weight
+    )
+
+
+def _graph(edges: Iterable[Edge], nodes: Sequence[str], place: str) -> Graph:
+    index, table = {node: k for k, node in enumerate(nodes)}, array("d")
+    for line, a, b, weight in edges:
+        if a == b:
+            raise InputError(f"{place} {line}: node {a:.40} is joined to itself; remove that edge")
+        table.extend(
+            (line, index.setdefault(a, len(index)), index.setdefault(b, len(index)), weight)
+        )
+        require_neurons(len(index) - bool(nodes))
+    if not table:
+        raise InputError("there are no edges; give at least one")
+    *columns, weights = np.reshape(table, (-1, 4)).T
+    lines, one, other = np.array(columns, int)
+    later, earlier = repeats(one, other)
+    for k in np.flatnonzero(weights[later] != weights[earlier]):
+        raise InputError(
+            f"{place} {lines[later[k]]}: the edge of {place} {lines[earlier[k]]} has another "
+            "weight here; keep one"
+        )
+    if later.size:
+        _log.warning(
+            "%d edges are listed again, first in %s %d; each counts once",
+            later.size,
+            place,
+            lines[later[0]],
+        )
+    labels = list(index)
+    order = np.arange(len(labels)) if nodes else np.array(in_natural_order(labels))
+    rank, kept = np.argsort(order), np.delete(np.arange(len(one)), later)
+    return Graph(tuple(labels[k] for k in order), rank[one[kept]], rank[other[kept]], weights[kept])
+
+
+def in_natural_order(labels: Sequence[str]) -> list[int]:
+    """The indices that sort labels, with 2 before 10, whatever the order of the lines."""
+    return sorted(range(len(labels)), key=lambda k: (len(labels[k]), labels[k]))
