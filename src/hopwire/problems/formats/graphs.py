@@ -23,7 +23,7 @@ from hopwire.problems.problem import checked_labels, checked_numbers
 
 _log = logging.getLogger(__name__)
 
-_HEADINGS = {"source", "target", "from", "to", "u", "v", "i", "j", "node1", "node2", "weight", "w"}
+_HEADINGS = {"source", "target", "from", "to", "src", "dst", "node1", "node2", "start", "end"}
 
 Edge = tuple[int, str, str, float]
 """Its line, its two nodes and its weight."""
@@ -77,13 +77,7 @@ def read(path: str | PathLike[str]) -> Graph:
     text = read_problem(path)
     lines = records(text)
     head = list(islice(lines, 20))
-    for _ in range(len(head) - 1):
-        line, words = head[0]
-        numeric = (
-            is_number(head[-1][1][-1]) and not is_number(words[-1]) and not words[0].isdecimal()
-        )
-        if not (numeric or {word.lower() for word in words} <= _HEADINGS):
-            break
+    while head[1:] and _is_heading(head[0][1], last=head[-1][1]):
         _log.warning("line %d is taken as a heading, and skipped", head.pop(0)[0])
     if not head:
         raise InputError("holds no edges; give one on each line, as in: 1 2")
@@ -96,6 +90,13 @@ def read(path: str | PathLike[str]) -> Graph:
         require_neurons(nodes)
         require_weights(promised)
     return _counted(_edges(rest, dimacs), nodes, promised, line)
+
+
+def _is_heading(words: list[str], last: list[str]) -> bool:
+    """Among nodes that have names, a line of words could be an edge with a bad weight."""
+    if all(map(is_number, last[-2:])):
+        return not is_number(words[0]) and words[0].lower() not in ("p", "e")
+    return len(words) == 1 or {word.lower() for word in words[:2]} <= _HEADINGS
 
 
 def _is_header(words: list[str], head: Sequence[Record], text: str) -> bool:

@@ -1,5 +1,6 @@
 """Files with one record on each line, as lists of edges and of coefficients have."""
 
+import csv
 import re
 from collections.abc import Iterator
 from io import StringIO
@@ -14,26 +15,28 @@ from hopwire.problems.problem import LARGEST_NUMBER
 Record = tuple[int, list[str]]
 
 _COMMENT = re.compile(r"#|%|//|[cC]([ \t]|$)")
+_SPACED_NUMBERS = re.compile(r"([ep]\s+)?(\w+\s+)+[-+−.\w]+(,\d+)?")
 
 
 def records(text: str) -> Iterator[Record]:
     """Each line that is not empty or a comment, with its number, split into words."""
     lettered = re.search(r"(?mi)^\s*p[ \t]+\w+[ \t]+\d", text)  # else "c" may be a node's name
     for number, whole in enumerate(StringIO(text), 1):
-        line = whole.strip().replace('"', "")
-        if (mark := _COMMENT.match(line)) and (lettered or mark[0][0] not in "cC"):
+        line = whole.strip()
+        if (mark := _COMMENT.match(line.lstrip('"'))) and (lettered or mark[0][0] not in "cC"):
             continue
-        line = line.partition(" #")[0]
-        if ";" in line or "\t" in line:
-            words = (
-                re.split(r"\s*[;\t]\s*", line) if ";" in line or " " not in line else line.split()
-            )
-        elif "," in line and not re.fullmatch(r"\S+( +\S+)+,\d+|\S+ \S+", line.replace(", ", ",")):
-            words = [word.strip() for word in line.split(",")]
-        else:
-            words = line.split()
-        if words := [word for word in words if word]:
+        if words := [word for word in map(str.strip, _split(line.partition(" #")[0])) if word]:
             yield number, words
+
+
+def _split(line: str) -> list[str]:
+    """A comma separates, unless it is the decimal mark of numbers that something else does."""
+    if _SPACED_NUMBERS.fullmatch(line):
+        return line.split()
+    for mark in ";\t,":
+        if mark in line:
+            return next(csv.reader([line[:10_000]], delimiter=mark, skipinitialspace=True))
+    return line.split()
 
 
 def is_number(word: str) -> bool:

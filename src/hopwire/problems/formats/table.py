@@ -152,11 +152,12 @@ def parse_table(text: str) -> Table:
     left = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
     width = max(len(row.cells) for row in rows)
     first = rows[0].cells
-    if len(first) == width - 1 and not any(map(_NUMERIC.fullmatch, first)) and first[left]:
+    if rows[0].length == width - 1 and not any(map(_NUMERIC.fullmatch, first)) and first[left]:
         first.insert(left, "")  # a header that leaves out the corner
     used = sorted({left} | {i for row in rows for i, cell in enumerate(row.cells) if cell})
     for column in sorted(set(range(left, width)) - set(used)):
         _log.warning("column %d is empty, and is skipped", column + 1)
+    used = _without_remarks(rows, used)
     padded = [
         replace(r, cells=[r.cells[i] if i < len(r.cells) else "" for i in used]) for r in rows
     ]
@@ -177,6 +178,29 @@ def parse_table(text: str) -> Table:
     if named_rows or framed:
         table = table.with_row_labels()
     return table.with_header() if named_columns or framed else table
+
+
+def _without_remarks(rows: list[Row], used: list[int]) -> list[int]:
+    """Of the columns that hold only words, the first gives the labels. The others are skipped."""
+
+    def is_wordy(column: int) -> bool:
+        cells = [row.cells[column] for row in rows if column < len(row.cells) and row.cells[column]]
+        return len(cells) > 2 and all(map(_is_word, cells))
+
+    wordy = [column for column in used[1:] if is_wordy(column)]
+    first = [row.cells[used[0]] for row in rows if used[0] < len(row.cells)]
+    names = [
+        row.cells[column] for column in wordy[:1] for row in rows[1:] if column < len(row.cells)
+    ]
+    unlabelled = all(first) and not _are_names(first[1:])
+    moved = wordy[:1] if unlabelled and len(set(names) - {""}) == len(rows) - 1 else []
+    for column in wordy[len(moved) :]:
+        _log.warning("column %d holds only words, and is skipped", column + 1)
+    return moved + [column for column in used if column not in wordy]
+
+
+def _is_word(cell: str) -> bool:
+    return not (_NUMERIC.fullmatch(cell) or cell.lower() in _INFINITE or cell[:1] in tuple("#="))
 
 
 def _split(text: str) -> tuple[list[Row], str]:
