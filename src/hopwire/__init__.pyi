@@ -1,3 +1,6 @@
+from .analysis.behaviour import error_rates as error_rates
+from .analysis.behaviour import masking_volts as masking_volts
+from .analysis.behaviour import sensitivities as sensitivities
 from .analysis.rules import check as check
 from .analysis.verdict import Verdict as Verdict
 from .analysis.verdict import evaluate as evaluate
@@ -16,6 +19,7 @@ from .design.loading import load as load
 from .draws import Draws as Draws
 from .engines.choice import simulate as simulate
 from .engines.ngspice.engine import deck as deck
+from .engines.ngspice.patterns import latency as latency
 from .engines.trace import Simulation as Simulation
 from .engines.trace import Status as Status
 from .engines.trace import Trace as Trace
@@ -41,7 +45,19 @@ from .faults.sampling import RandomFaults as RandomFaults
 from .faults.universe import Universe as Universe
 from .faults.variation import Corner as Corner
 from .faults.variation import at_corner as at_corner
+from .hardening.harden import harden as harden
+from .hardening.repair import repair as repair
 from .netlists.deck import to_pyspice as to_pyspice
+from .networks.layers import Error as Error
+from .networks.layers import Layer as Layer
+from .networks.masking import local_error as local_error
+from .networks.masking import masking_bounds as masking_bounds
+from .networks.masking import masking_probability as masking_probability
+from .networks.masking import saturation_limits as saturation_limits
+from .networks.network import Network as Network
+from .networks.training import Training as Training
+from .networks.training import relearn as relearn
+from .networks.training import train as train
 from .problems.algebra import binary as binary
 from .problems.algebra import constraint as constraint
 from .problems.allocation import Allocation as Allocation

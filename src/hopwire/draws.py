@@ -35,6 +35,9 @@ class Purpose(IntEnum):
     CAPACITOR = 12
     SOURCE = 13
     AUDIT = 14
+    SPLIT = 15
+    TRAINING = 16
+    BATCH = 17
 
 
 @dataclass(frozen=True)

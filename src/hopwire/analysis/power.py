@@ -1,10 +1,10 @@
 """Currents and power, from the node voltages of a run."""
 
 import numpy as np
-from scipy import sparse
 
-from hopwire.arrays import Bools, Floats, Ints
+from hopwire.arrays import Bools, Floats
 from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.currents import drawn, resistor_amps
 from hopwire.circuits.models import VendorNeuron, figures
 from hopwire.circuits.parts import GROUND, Role
 from hopwire.engines.trace import Trace
@@ -16,7 +16,7 @@ def supplied(circuit: Circuit, volts: Floats, amps: Floats) -> Floats:
     Every amplifier counts as class B: its load current comes from the rail on that side.
     """
     parts, nodes = circuit.amplifiers, circuit.sources.node
-    ideal, output = parts.high == GROUND, parts.role == Role.OUTPUT
+    ideal, output = parts.high == GROUND, (parts.role == Role.OUTPUT) & (not circuit.feeds_forward)
     high = np.where(ideal, np.where(output, circuit.v_ref, circuit.supply), volts[:, parts.high])
     low = np.where(ideal, np.where(output, 0, -circuit.supply), volts[:, parts.low])
     watts = (high - low) * _idle_currents(circuit)[parts.model]
@@ -31,23 +31,13 @@ def overloaded(circuit: Circuit, amps: Floats) -> Bools:
     return np.asarray(np.abs(_loads(circuit, amps)).max(axis=0) > circuit.hardware.max_load)
 
 
-def final_amps(trace: Trace) -> Floats:
-    """What the resistors take from each node at the end of a run, as one row."""
-    resistors = trace.circuit.resistors
-    return _drawn(trace.volts[-1:], resistors.a, resistors.b, 1 / resistors.value)
-
-
 def energy(trace: Trace, until: float) -> float:
     """Joules from the end of the reset to `until`."""
-    circuit, resistors, capacitors = (
-        trace.circuit,
-        trace.circuit.resistors,
-        trace.circuit.capacitors,
-    )
+    circuit, capacitors = trace.circuit, trace.circuit.capacitors
     samples = max(int(np.searchsorted(trace.time, until)) + 1, 2)
     time, volts = trace.time[:samples], trace.volts[:samples]
-    amps = _drawn(volts, resistors.a, resistors.b, 1 / resistors.value)
-    amps += np.gradient(_drawn(volts, capacitors.a, capacitors.b, capacitors.value), time, axis=0)
+    amps = resistor_amps(circuit, volts)
+    amps += np.gradient(drawn(volts, capacitors.a, capacitors.b, capacitors.value), time, axis=0)
     ends = circuit.release, max(until, circuit.release)
     within = np.unique(np.append(time, ends).clip(*ends))
     return float(np.trapezoid(np.interp(within, time, supplied(circuit, volts, amps)), within))
@@ -56,13 +46,6 @@ def energy(trace: Trace, until: float) -> float:
 def _loads(circuit: Circuit, amps: Floats) -> list[Floats]:
     pins = circuit.amplifiers.out, circuit.amplifiers.inverse
     return [amps[:, pin] * (pin != GROUND) for pin in pins if pin.any()]
-
-
-def _drawn(volts: Floats, a: Ints, b: Ints, admittance: Floats) -> Floats:
-    """What two-terminal parts take from each node."""
-    between = sparse.coo_array((admittance, (a, b)), shape=(volts.shape[1],) * 2)
-    total = between.sum(axis=0) + between.sum(axis=1)
-    return np.asarray(volts * total - (between @ volts.T + between.T @ volts.T).T)
 
 
 def _idle_currents(circuit: Circuit) -> Floats:

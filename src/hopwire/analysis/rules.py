@@ -7,16 +7,19 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from hopwire.analysis.verdict import evaluate
 from hopwire.arrays import Floats
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.models import OpAmp, Sigmoid, figures
 from hopwire.circuits.parts import GROUND, Role
+from hopwire.engines.choice import simulate
 from hopwire.engines.ngspice.engine import expected_seconds
 from hopwire.faults.kinds import OPEN_OHMS
 from hopwire.settings import engineering
 
 _ERROR_SHARE = 0.1
 _RANGE_SHARE = 0.01
+_NETWORK_ERROR = 0.02
 _FARADS = 10e-12, 100e-6
 _LONGEST_RUN = 600.0
 
@@ -47,6 +50,8 @@ class Finding:
 
 def check(circuit: Circuit, offset: float | None = None) -> list[Finding]:
     """Every rule that applies to a circuit, passed or not. `offset` replaces the op-amp's σ."""
+    if circuit.feeds_forward:
+        return [f for rule in (_layers, _load, _floating, _run_time) for f in rule(circuit)]
     return [
         *(finding for rule in (_range, _load, _headroom, _gain) for finding in rule(circuit)),
         *_offset(circuit, offset),
@@ -56,6 +61,17 @@ def check(circuit: Circuit, offset: float | None = None) -> list[Finding]:
             for f in rule(circuit)
         ),
     ]
+
+
+def _layers(circuit: Circuit) -> Iterator[Finding]:
+    beyond = np.count_nonzero(circuit.resistors.value > circuit.hardware.max_resistance)
+    remedy = "set max_resistance, so that the weights that need more are left out"
+    yield Finding("range", "resistors past max_resistance", int(beyond), 0, "", remedy)
+    if not circuit.imported:
+        error = evaluate(circuit.problem, simulate(circuit, engine="fast")).error or 0.0
+        what = "largest output error from the series, the range and the op-amps' gain"
+        remedy = "use a finer series, a wider range, or op-amps with more gain"
+        yield Finding("rounding", what, error, _NETWORK_ERROR, "%", remedy)
 
 
 def _range(circuit: Circuit) -> Iterator[Finding]:

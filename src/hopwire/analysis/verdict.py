@@ -5,11 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hopwire.analysis.power import energy, final_amps, overloaded, supplied
+from hopwire.analysis.accuracy import least_cost, network_scores
+from hopwire.analysis.power import energy, overloaded, supplied
 from hopwire.arrays import Bools, Floats, distinct_rows, frozen
+from hopwire.circuits.currents import resistor_amps
 from hopwire.engines.motion import settling_time
 from hopwire.engines.trace import Status, Trace
 from hopwire.errors import InputError
+from hopwire.networks.network import Network
 from hopwire.problems.problem import Problem, Reference, Solution, Source
 
 _ROUNDING = 16 * np.finfo(float).eps
@@ -43,7 +46,10 @@ class Verdict:
     overcurrent: tuple[str, ...] = ()
     """The amplifiers that end up driving more than `max_load`."""
     outputs: Floats | None = field(default=None, repr=False, compare=False)
-    """The final grid, from 0 to 1."""
+    """The final grid, from 0 to 1. For a network, a row for each pattern, in its own units."""
+    accuracy: float | None = None
+    error: float | None = None
+    """A network's largest, as a share of the range of its healthy outputs."""
 
 
 class Score(NamedTuple):
@@ -57,19 +63,21 @@ class Score(NamedTuple):
     gap: float | None = None
 
 
-def evaluate(problem: Problem, trace: Trace, *, conditional: bool = True) -> Verdict:
+def evaluate(problem: Problem | Network, trace: Trace, *, conditional: bool = True) -> Verdict:
     """Score a run. Only a settled, decided one can be valid."""
-    if problem.shape != trace.circuit.energy.shape:
+    if problem.shape != trace.circuit.problem.shape:
         raise InputError(
             "the trace is of another problem's circuit; pass the one it was built from"
         )
+    if isinstance(problem, Network):
+        return _of_network(problem, trace)
     reference = problem.reference
     verdict = Verdict(trace.status, reference.optimum, reference.source, reference.average)
     if trace.status is Status.SOLVER_FAILED:
         return replace(verdict, reason=trace.attempts[-1].failure)
 
     circuit, outputs = trace.circuit, frozen(trace.outputs[-1].reshape(problem.shape).clip(0, 1))
-    (state, margin), amps = problem.read_out(outputs), final_amps(trace)
+    (state, margin), amps = problem.read_out(outputs), resistor_amps(circuit, trace.volts[-1:])
     over = np.flatnonzero(overloaded(circuit, amps)).tolist()
     overcurrent = tuple(map(circuit.amplifiers.designator, over))
     verdict = replace(verdict, outputs=outputs, margin=float(margin), overcurrent=overcurrent)
@@ -90,6 +98,27 @@ def evaluate(problem: Problem, trace: Trace, *, conditional: bool = True) -> Ver
     allowed = _conditional_reference(problem, trace) if conditional else None
     quality = _quality(problem, score.cost, allowed) if allowed else None
     return replace(verdict, solution=problem.solution(state), conditional_quality=quality)
+
+
+def _of_network(network: Network, trace: Trace) -> Verdict:
+    """Its cost is the count of wrong patterns, and its optimum the healthy network's."""
+    circuit, chance = trace.circuit, 1 - 1 / max(len(network.classes), 1)
+    verdict = Verdict(
+        trace.status, least_cost(network), Source.EXACT, chance * len(network.patterns)
+    )
+    if trace.status is Status.SOLVER_FAILED:
+        return replace(verdict, reason=trace.attempts[-1].failure)
+    outputs = frozen(trace.volts[:, circuit.outputs] / circuit.layering.scales[-1].output_volts)
+    amps = resistor_amps(circuit, trace.volts)
+    over = np.flatnonzero(overloaded(circuit, amps).any(axis=0)).tolist()
+    return replace(
+        verdict,
+        valid=True,
+        outputs=outputs,
+        power=float(supplied(circuit, trace.volts, amps).mean()),
+        overcurrent=tuple(map(circuit.amplifiers.designator, over)),
+        **{name: values[0] for name, values in network_scores(network, outputs[None]).items()},
+    )
 
 
 def scores(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from math import isclose
 
 import numpy as np
 
@@ -62,13 +63,15 @@ def _distinct(draws: Draws, size: int, count: int) -> list[int]:
     )
 
 
-def check(bench: Bench, stored: Result) -> Check:
+def check(bench: Bench, stored: Result, budgeted: bool) -> Check:
     """Run a stored trial in ngspice. Runs agree if both give no answer, or one of equal cost."""
     circuit, settings = bench.circuits(stored.trial)[1], bench.tasks[stored.point].study.simulation
-    judge = evaluate(circuit.problem, simulate(circuit, settings), conditional=False)
+    limit = {"time_limit": 10 + 5 * expected_seconds(circuit)} if budgeted else {}
+    trace = simulate(circuit, settings.model_copy(update=limit))
+    judge = evaluate(circuit.problem, trace, conditional=False)
     if judge.status is Status.SOLVER_FAILED:
         finding = Finding.UNSOLVED
-    elif judge.cost == stored.cost:
+    elif same_cost(circuit, judge.cost, stored.cost):
         finding = Finding.AGREES
     else:
         finding = Finding.KNIFE_EDGE if flips(circuit, settings, stored.cost) else Finding.MISMATCH
@@ -79,12 +82,20 @@ def check(bench: Bench, stored: Result) -> Check:
     return Check(stored.trial, finding, *said)
 
 
+def same_cost(circuit: Circuit, a: float | None, b: float | None) -> bool:
+    """Costs are of discrete answers, except for a network that is judged by its error."""
+    slack = 1e-3 * (circuit.feeds_forward and not circuit.network.classes)
+    return a == b or (
+        a is not None and b is not None and isclose(a, b, rel_tol=slack, abs_tol=slack)
+    )
+
+
 def flips(circuit: Circuit, settings: Simulation, cost: float | None) -> bool:
     """Whether the fast engine gives `cost` and also another answer, with the resistors nudged.
 
     The nudge is about as large as the error that ngspice allows itself on such a circuit.
     """
-    size = 1e-3 if circuit.opamp else 1e-6 if circuit.energy.noise_driven else 1e-4
+    size = 1e-3 if circuit.opamp else 1e-6 if circuit.noise_driven else 1e-4
     resistors, costs = circuit.resistors, set()
     for turn in range(_NUDGES + 1):
         nudge = size * bool(turn) * Draws(0, turn).signed(Purpose.AUDIT, np.arange(len(resistors)))
@@ -92,6 +103,6 @@ def flips(circuit: Circuit, settings: Simulation, cost: float | None) -> bool:
         costs.add(
             evaluate(circuit.problem, simulate(nudged, settings, "fast"), conditional=False).cost
         )
-        if cost in costs and len(costs) > 1:
+        if len({same_cost(circuit, cost, other) for other in costs}) > 1:
             return True
     return False

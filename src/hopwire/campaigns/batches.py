@@ -4,35 +4,40 @@ Boards are drawn, damaged, solved and read as arrays. Python looks at each disti
 distinct answer once. A trial that needs new parts, or a longer run, takes the ordinary way.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 
 import numpy as np
 
+from hopwire.analysis.accuracy import network_scores
 from hopwire.analysis.power import overloaded, supplied
 from hopwire.analysis.verdict import scores
 from hopwire.arrays import Bools, Ints
 from hopwire.campaigns.plan import Plan, trial_number
 from hopwire.campaigns.trial import Bench, Result
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.parts import SHARED
+from hopwire.circuits.parts import SHARED, Amplifiers
 from hopwire.draws import Draws
+from hopwire.engines.trace import Simulation
 from hopwire.faults.universe import NONE, Universe
+from hopwire.problems.problem import Problem
 
 _VALUES_IN_A_BATCH = 1_000_000
 MAX_BATCH = 512
 
+Columns = dict[str, Iterable[object]]
+
 
 def batch_size(circuit: Circuit) -> int:
     """As many as keep a worker busy for a moment, in little memory."""
-    slower = 10 if circuit.opamp or circuit.energy.noise_driven else 1
-    return int(np.clip(_VALUES_IN_A_BATCH // len(circuit.resistors) // slower, 1, MAX_BATCH))
+    slower = 10 if circuit.opamp or circuit.noise_driven else 1
+    patterns = len(circuit.layering.inputs) if circuit.feeds_forward else 0
+    values = max(len(circuit.resistors), patterns * len(circuit.outputs) // 10)
+    return int(np.clip(_VALUES_IN_A_BATCH // values // slower, 1, MAX_BATCH))
 
 
 def run_batch(bench: Bench, number: int, indices: Sequence[int]) -> list[Result]:
     """Some trials of one point and one instance."""
-    from hopwire.engines.fast.engine import settle  # Numba is slow to import
-
     task, index = bench.tasks[number], np.array(indices)
     point, study = task.point, task.study
     if study.campaign.conditional_quality:
@@ -47,44 +52,61 @@ def run_batch(bench: Bench, number: int, indices: Sequence[int]) -> list[Result]
         return bench.run(number, indices, "fast")
     entries, draws = entries[plain], Draws(study.campaign.seed, board[plain, None])
     boards = universe.damaged(bench.board(task, instance, draws), entries)
-    solver, settled, ends = settle(boards, len(entries), study.simulation)
-    if not settled.any():
+    solve = _swept if boards.feeds_forward else _settled
+    done, columns = solve(boards, len(entries), study.simulation)
+    if not done.any():
         return bench.run(number, indices, "fast")
 
-    plain[plain], entries = settled, entries[settled]
-    volts, amps = ends.volts[settled], ends.amps[settled]
-    outputs = (volts[:, boards.outputs] / boards.v_ref).clip(0, 1)
-    margin, score = scores(boards.problem, outputs, study.simulation.min_margin)
-    every = point.plan is Plan.EVERY
-    columns = {
+    plain[plain], entries = done, entries[done]
+    neurons = _joined(_neurons(universe, entries), ", ", str)
+    columns |= {
         "trial": trial_number(number, index[plain], len(bench.tasks)).tolist(),
         "point": repeat(number),
         "board": board[plain].tolist(),
         "instance": repeat(instance),
         "faults": _joined(entries, " ", universe.name),
-        "part": _joined(entries, "", lambda entry: str(universe.site(entry)))
-        if every
-        else repeat(None),
-        "neurons": np.strings.add(
-            np.strings.add("[", _joined(_neurons(universe, entries), ", ", str)), "]"
-        ).tolist(),
-        "weight": universe.fit[entries[:, 0]].tolist() if every else repeat(1.0),
+        "neurons": map("[{}]".format, neurons),
+        "weight": repeat(1.0),
         "engine": repeat("fast"),
-        "conditional_quality": repeat(None),
-        "margin": margin.tolist(),
-        "settling_time": np.maximum(ends.settling_time[settled] - boards.release, 0).tolist(),
-        "power": supplied(boards, volts, amps).tolist(),
-        "energy": repeat(None),
-        "overcurrent": _joined(
-            _rows_of(overloaded(boards, amps)), " ", boards.amplifiers.designator
-        ),
-        "attempts": repeat(solver),
-        **score,
     }
-    results = list(
-        map(Result._make, zip(*(columns[name] for name in Result._fields), strict=False))
-    )
-    return results + bench.run(number, index[~plain].tolist(), "fast")
+    if point.plan is Plan.EVERY:
+        columns["part"] = _joined(entries, "", lambda entry: str(universe.site(entry)))
+        columns["weight"] = universe.fit[entries[:, 0]].tolist()
+    rows = zip(*(columns.get(name, repeat(None)) for name in Result._fields), strict=False)
+    return [*map(Result._make, rows), *bench.run(number, index[~plain].tolist(), "fast")]
+
+
+def _settled(boards: Circuit, count: int, settings: Simulation) -> tuple[Bools, Columns]:
+    from hopwire.engines.fast.engine import settle  # Numba is slow to import
+
+    solver, done, ends = settle(boards, count, settings)
+    if not done.any():
+        return done, {}
+    assert isinstance(boards.problem, Problem)
+    volts, amps = ends.volts[done], ends.amps[done]
+    outputs = (volts[:, boards.outputs] / boards.v_ref).clip(0, 1)
+    margin, score = scores(boards.problem, outputs, settings.min_margin)
+    return done, {
+        **score,
+        "margin": margin.tolist(),
+        "settling_time": np.maximum(ends.settling_time[done] - boards.release, 0).tolist(),
+        "power": supplied(boards, volts, amps).tolist(),
+        "overcurrent": _joined(_rows_of(overloaded(boards, amps)), " ", Amplifiers.designator),
+        "attempts": repeat(solver),
+    }
+
+
+def _swept(boards: Circuit, count: int, _: Simulation) -> tuple[Bools, Columns]:
+    from hopwire.engines.fast.networks import sweep
+
+    done, volts = sweep(boards, count, boards.outputs)
+    score = network_scores(boards.network, volts[done] / boards.layering.scales[-1].output_volts)
+    return done, {
+        **score,
+        "status": repeat("settled"),
+        "valid": repeat(True),
+        "attempts": repeat("explicit"),
+    }
 
 
 def _joined(numbers: Ints, between: str, name: Callable[[int], str]) -> list[str]:

@@ -61,6 +61,6 @@ def by_neuron(sample: Sample) -> list[tuple[int, float, float]]:
 
 def _effects(lines: Iterator[tuple[Any, ...]]) -> Iterator[Effect]:
     for _, fault, fit, trials, failed, unsolved, worst, reason, overcurrent in lines:
-        effect = reason or (f"q falls to {worst:.2f}" if failed else "survives")
+        effect = reason or (f"q falls to {worst:.3f}" if failed else "survives")
         effect += f"; overcurrent in {overcurrent}" * bool(overcurrent)
         yield Effect(fault, fit, trials, failed, unsolved, worst, effect)

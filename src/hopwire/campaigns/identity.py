@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hopwire.campaigns.study import Study
+from hopwire.networks.network import Network
 
 
 def identity(study: Study) -> dict[str, Any]:
@@ -32,17 +33,24 @@ def identity(study: Study) -> dict[str, Any]:
 
 def _problem(study: Study) -> str:
     circuit = study.circuit()
-    energy, problem = circuit.energy, circuit.problem
-    arrays = (
-        energy.direct_I,
-        energy.direct_T.data,
-        energy.squares.coefficients.data,
-        energy.squares.target,
-    )
-    facts = problem.kind, problem.rows, problem.columns, problem.sense, f"{problem.magnitude:.9g}"
-    return _digest(
-        repr((*facts, study.instances)).encode(), *(np.float32(a).tobytes() for a in arrays)
-    )
+    problem = circuit.problem
+    facts: tuple[object, ...] = problem.kind, problem.rows, problem.columns, study.instances
+    if isinstance(problem, Network):
+        facts += problem.labels, problem.classes, [layer.activation for layer in problem.layers]
+        arrays = [
+            problem.patterns,
+            *(a for layer in problem.layers for a in (layer.weights, layer.bias)),
+        ]
+    else:
+        energy, reference = circuit.energy, problem.reference
+        facts += problem.sense, f"{reference.optimum:.9g} {reference.average:.9g}"
+        arrays = [
+            energy.direct_I,
+            energy.direct_T.data,
+            energy.squares.coefficients.data,
+            energy.squares.target,
+        ]
+    return _digest(repr(facts).encode(), *(np.float32(a).tobytes() for a in arrays))
 
 
 def _digest(*pieces: bytes) -> str:

@@ -151,7 +151,7 @@ def _at_corner(name: str, study: Study, corner: str) -> list[Task]:
 def _points(base: Point, study: Study, circuit: Circuit, faults: RandomFaults) -> Iterator[Point]:
     with at("campaign.rates"):
         universe = faults.universe(circuit, study.campaign.rates)
-    places = min(circuit.energy.shape) if faults.placement == "paper" else universe.parts
+    places = min(circuit.problem.shape) if faults.placement == "paper" else universe.parts
     if (most := max(faults.counts, default=1)) > places:
         raise InputError(
             f"campaign.faults: {most} {faults.kind} faults do not fit in the {places} places on "

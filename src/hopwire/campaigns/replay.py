@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import inf
 
 from hopwire.analysis.verdict import Verdict, evaluate
+from hopwire.campaigns.audit import same_cost
 from hopwire.campaigns.plan import tasks
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.trial import Bench, Result
@@ -23,11 +24,8 @@ class Replay:
     def agrees_with(self, stored: Result) -> bool:
         """Whether it had the stored trial's faults, and came to its end."""
         faults = " ".join(damage.name for damage in self.trace.circuit.damage)
-        return (faults, self.verdict.status, self.verdict.cost) == (
-            stored.faults,
-            stored.status,
-            stored.cost,
-        )
+        alike = (faults, self.verdict.status) == (stored.faults, stored.status)
+        return alike and same_cost(self.trace.circuit, self.verdict.cost, stored.cost)
 
 
 def replay(study: Study, trial: int, within: float = inf) -> Replay:

@@ -51,7 +51,11 @@ def run_campaign(
             results = Results(store)
             if engine == "fast" and results.versions == versions:
                 checked = {earlier.trial for earlier in store.checks}
-                sample = [(t,) for t in chosen(results, planned, audit) if t.trial not in checked]
+                sample = [
+                    (t, audit is None)
+                    for t in chosen(results, planned, audit)
+                    if t.trial not in checked
+                ]
                 for outcome in pool.run(check, sample):
                     store.add_check(outcome)
     return results

@@ -10,14 +10,14 @@ from pydantic import Field
 
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.hardware import Hardware
-from hopwire.circuits.hopfield import compile_energy
 from hopwire.circuits.models import Library
-from hopwire.draws import Draws
+from hopwire.compiler import build
 from hopwire.engines.trace import Simulation
 from hopwire.errors import InputError, suggest
 from hopwire.faults.rates import Rates
 from hopwire.faults.sampling import RandomFaults
 from hopwire.faults.variation import Corner, Variation
+from hopwire.networks.network import Network
 from hopwire.problems.problem import Problem, Tuning
 from hopwire.settings import Hours, Number, Positive, Seed, Share
 from hopwire.vendors.library import library
@@ -46,6 +46,8 @@ class Instances:
 
     make: Callable[[int], Problem]
     count: int
+    endless: bool = False
+    """Whether any higher index gives a fresh one of the same kind."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Study:
     With `variants`, a campaign runs each of those under its name, in place of this study.
     """
 
-    problem: Problem | Instances
+    problem: Problem | Network | Instances
     hardware: Hardware = field(default_factory=Hardware)
     tuning: Tuning = field(default_factory=Tuning)
     simulation: Simulation = field(default_factory=Simulation)
@@ -103,5 +105,4 @@ class Study:
         problem = (
             self.problem.make(instance) if isinstance(self.problem, Instances) else self.problem
         )
-        circuit = compile_energy(problem, problem.energy(self.tuning), self.hardware, self.library)
-        return circuit.restarted(Draws(seed))
+        return build(problem, self.hardware, self.tuning, seed, measured=self.library)

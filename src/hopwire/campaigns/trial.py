@@ -40,12 +40,14 @@ class Result(NamedTuple):
     quality: float | None
     conditional_quality: float | None
     gap: float | None
+    accuracy: float | None
+    error: float | None
     margin: float | None
     settling_time: float | None
     power: float | None
     energy: float | None
     """Not in a fast campaign, which keeps no waveforms."""
-    overcurrent: str
+    overcurrent: str | None
     reason: str | None
     attempts: str
 
@@ -104,6 +106,8 @@ class Bench:
             verdict.quality,
             verdict.conditional_quality,
             verdict.gap,
+            verdict.accuracy,
+            verdict.error,
             verdict.margin,
             verdict.settling_time,
             verdict.power,

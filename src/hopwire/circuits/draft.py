@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from hopwire.arrays import Floats, Ints, frozen
 from hopwire.circuits.hardware import Hardware
-from hopwire.circuits.models import Library, Model, figures
+from hopwire.circuits.models import IdealOpAmp, Library, Model, figures
 from hopwire.circuits.parts import Amplifiers, P, Parts, Resistors, Role, Sources
 from hopwire.circuits.values import stocked
 
@@ -20,6 +20,7 @@ class Draft:
         self.hardware, self.library = hardware, library
         self.opamp = figures(library.opamp)
         self.v_ref = library.neuron.measured.swing if library.neuron else hardware.supply * 2 / 3
+        self.ideal_opamp = IdealOpAmp()
         self.node_names = ["0"]
         self.models: list[Model] = []
         self._sources: dict[str, int] = {}

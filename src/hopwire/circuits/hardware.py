@@ -10,6 +10,10 @@ from hopwire.circuits.models import OpAmp
 from hopwire.errors import InputError, suggest
 from hopwire.settings import Amps, Ohms, Seconds, SettingError, Settings, Volts, measured_in
 
+MAX_COPIES = 16
+
+_Several = Annotated[int, Field(strict=True, ge=1, le=MAX_COPIES)]
+
 
 class ModelFile(Settings):
     """A SPICE file. What is left out of `subckt` and `pins` is found on the bench."""
@@ -57,6 +61,17 @@ class Hardware(Settings):
     tempco: Annotated[
         float, measured_in("ppm", "ppm/K", "ppm/°C", "ppm/C"), Field(ge=0, le=2000)
     ] = 50.0
+
+    parallel: dict[str, _Several] = Field(default_factory=dict)
+    in_series: dict[str, _Several] = Field(default_factory=dict)
+    copies: dict[Literal["neurons", "outputs", "inverters", "summers"], _Several] = Field(
+        default_factory=dict
+    )
+
+    @property
+    def is_redundant(self) -> bool:
+        """Whether it adds parts against faults."""
+        return bool(self.parallel or self.in_series or self.copies)
 
     def located(self, locate: Callable[[str], Path]) -> Self:
         """With its model files where `locate` says that they are."""

@@ -11,11 +11,8 @@ from hopwire.circuits.models import Library, Sigmoid
 from hopwire.circuits.neurons import Inputs
 from hopwire.circuits.parts import (
     GROUND,
-    Amplifiers,
     Capacitors,
-    Resistors,
     Role,
-    Sources,
     Switches,
 )
 from hopwire.circuits.stability import Loop
@@ -83,26 +80,9 @@ def compile_energy(
             Switches.of(role=Role.RESET, control=control, value=hardware.switch_resistance, **ends)
         )
 
-    return Circuit(
-        problem,
-        energy,
-        hardware,
-        Sizing(
-            weights, inputs.built, wiring.unit, start, volts, abs(wanted.gain), stage.gain, loop
-        ),
-        tuple(draft.node_names),
-        draft.table(Resistors),
-        draft.table(Capacitors),
-        draft.table(Sources),
-        draft.table(Amplifiers),
-        draft.table(Switches),
-        tuple(draft.models),
-        outputs=outputs,
-        states=inputs.states,
-        v_ref=v_ref,
-        supply=hardware.supply,
-        time_constant=farads * inputs.ohms,
-    )
+    gains = abs(wanted.gain), stage.gain
+    sizing = Sizing(weights, inputs.built, wiring.unit, start, volts, *gains, loop)
+    return Circuit.of(draft, problem, sizing, outputs, inputs.states, farads * inputs.ohms)
 
 
 def _switch_off(draft: Draft, off: Ints, outputs: Ints, names: list[str]) -> Ints:

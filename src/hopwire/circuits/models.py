@@ -64,6 +64,16 @@ class Sigmoid:
 
 
 @dataclass(frozen=True)
+class Transfer:
+    """A network's activation, behavioural: `volts` × `function`(`per_volt` × its input)."""
+
+    function: str
+    layer: int
+    per_volt: float
+    volts: float
+
+
+@dataclass(frozen=True)
 class Inverter:
     """An ideal gain of −1."""
 
@@ -109,7 +119,7 @@ class VendorNeuron:
     supply_current: float
 
 
-Model = Sigmoid | Inverter | IdealOpAmp | OpAmp | VendorOpAmp | VendorNeuron
+Model = Sigmoid | Transfer | Inverter | IdealOpAmp | OpAmp | VendorOpAmp | VendorNeuron
 
 
 def figures(model: Model | None) -> OpAmp | None:

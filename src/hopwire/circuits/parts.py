@@ -37,7 +37,10 @@ class Role(IntEnum):
     SUPPLY = 11
     RESET = 12
     DISABLE = 13
-    FAULT = 14
+    INPUT = 14
+    """A source whose value multiplies the patterns."""
+    READ_OUT = 15
+    FAULT = 16
     """No part of the board: it stands for a fault."""
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from hopwire.arrays import Ints
 from hopwire.circuits.draft import Draft
-from hopwire.circuits.models import IdealOpAmp, Inverter, OpAmp, Sigmoid, VendorOpAmp
+from hopwire.circuits.models import Inverter, OpAmp, Sigmoid, VendorOpAmp
 from hopwire.circuits.parts import GROUND, Role
 from hopwire.circuits.values import preferred_above
 
@@ -26,7 +26,7 @@ def virtual_grounds(draft: Draft, role: Role, neuron: ArrayLike, sums: Ints, out
     if opamp := draft.library.opamp:
         draft.amplifiers(role, neuron, opamp, minus=sums, out=outs, **draft.supplies())
     else:
-        draft.amplifiers(role, neuron, IdealOpAmp(), minus=sums, out=outs)
+        draft.amplifiers(role, neuron, draft.ideal_opamp, minus=sums, out=outs)
 
 
 def inverters(draft: Draft, neuron: Ints, inputs: Ints, names: Sequence[str]) -> Ints:

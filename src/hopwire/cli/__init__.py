@@ -7,7 +7,20 @@ from collections.abc import Sequence
 
 import typer
 
-from hopwire.cli import build, campaign, check, doctor, faults, init, replay, report, simulate
+from hopwire.cli import (
+    build,
+    campaign,
+    check,
+    doctor,
+    faults,
+    harden,
+    init,
+    repair,
+    replay,
+    report,
+    simulate,
+    train,
+)
 from hopwire.cli.common import Exit, note
 from hopwire.errors import InputError, SimulatorError
 
@@ -19,7 +32,8 @@ app = typer.Typer(
 )
 for verb in (
     *(init.init, check.check, build.build, simulate.simulate, faults.faults),
-    *(campaign.campaign, replay.replay, report.report, doctor.doctor),
+    *(campaign.campaign, replay.replay, report.report),
+    *(harden.harden, train.train, repair.repair, doctor.doctor),
 ):
     app.command()(verb)
 

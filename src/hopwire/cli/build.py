@@ -1,5 +1,6 @@
 """``hopwire build``"""
 
+from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
@@ -43,21 +44,21 @@ def build(
         hw.write_bom(study.circuit(), bom)
     if schematic:
         hw.plot_schematic(study.circuit()).savefig(schematic)
-    reference = circuit.problem.reference
-    facts = {
+    facts: dict[str, object] = {
         "deck": str(output),
-        "neurons": circuit.energy.size,
+        "neurons": circuit.neurons,
         "resistors": len(circuit.resistors),
-        "time_constant": circuit.time_constant,
-        "optimum": reference.optimum,
-        "optimum_source": reference.source,
-        "average": reference.average,
     }
-    best = "optimum" if reference.exact else f"{reference.source} optimum"
-    lines = [
-        f"Wrote {output}: {facts['neurons']:,} neurons, {facts['resistors']:,} resistors.",
-        f"The {best} is {reference.optimum:.10g}, and the average {reference.average:.6g}.",
-    ]
+    lines = [f"Wrote {output}: {circuit.neurons:,} neurons, {len(circuit.resistors):,} resistors."]
+    if isinstance(circuit.problem, hw.Problem):
+        optimum, average, source = astuple(circuit.problem.reference)
+        facts |= {
+            "time_constant": circuit.time_constant,
+            "optimum": optimum,
+            "optimum_source": source,
+            "average": average,
+        }
+        lines.append(f"The {source} optimum is {optimum:.10g}, and the average {average:.6g}.")
     if needed := flags(circuit.imported):
         lines.append(f"Its model needs ngspice {' '.join(needed)}.")
     show(as_json, facts, lines)

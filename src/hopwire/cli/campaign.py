@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hopwire.cli.common import Design, Engine, Exit, Json, note, show, table
+from hopwire.cli.common import Design, Engine, Exit, Json, Workers, note, show, table
 from hopwire.errors import SimulatorError, at
 
 if TYPE_CHECKING:
@@ -21,9 +21,7 @@ def campaign(
     audit: Annotated[
         int | None, typer.Option(min=0, help="Fast trials to check in ngspice.")
     ] = None,
-    workers: Annotated[
-        int | None, typer.Option(min=1, max=4096, help="Default: all cores.")
-    ] = None,
+    workers: Workers = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on Dask.")] = None,
     as_json: Json = False,
 ) -> Exit:

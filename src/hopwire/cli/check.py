@@ -14,6 +14,7 @@ def check(
 ) -> Exit:
     """Test the design rules and give the margins, before any transient."""
     import hopwire as hw
+    from hopwire.reports.parts import model_name
 
     study, circuit = circuit_of(design, faults, 0, corner)
     findings = hw.check(circuit, study.campaign.offset)
@@ -26,7 +27,13 @@ def check(
         for f in findings
     ]
     models, notes = _measured(study.library)
+    ideal = sorted(
+        {name for model in circuit.models if (name := model_name(model)).startswith("ideal")}
+    )
+    if ideal:
+        notes.append(f"These parts cannot be bought as they are: {'; '.join(ideal)}.")
     facts = {
+        "ideal": ideal,
         "passed": not missed,
         "findings": [asdict(finding) for finding in missed],
         "margins": [asdict(finding) for finding in findings if finding.passed],

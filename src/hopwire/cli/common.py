@@ -23,6 +23,7 @@ Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Picks the start n
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a campaign.")]
 Engine = Annotated[Literal["ngspice", "fast"], typer.Option(help="The solver.")]
 RunCode = Annotated[bool, typer.Option("--run-code", help="Trust the stored problem class.")]
+Workers = Annotated[int | None, typer.Option(min=1, max=4096, help="Default: all cores.")]
 Corner = Annotated[str, typer.Option(help="One of the design's corners.")]
 Faults = Annotated[
     list[str] | None,

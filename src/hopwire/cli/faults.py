@@ -18,6 +18,7 @@ def faults(
 ) -> None:
     """List every fault of every part, with its failure rate."""
     import hopwire as hw
+    from hopwire.analysis.behaviour import error_class
     from hopwire.circuits.parts import Role
     from hopwire.reports.exports import write_csv
 
@@ -31,9 +32,13 @@ def faults(
         site = universe.site(entry)
         role = Role(circuit.table(site.table).role[site.row]).name.lower()
         fit = float(f"{universe.fit[entry]:.6g}")
-        return str(universe.fault(entry)), str(site), f"{role} {site.table.noun}", fit
+        errors = [error_class(circuit, site)] if circuit.feeds_forward else []
+        return str(universe.fault(entry)), str(site), f"{role} {site.table.noun}", fit, *errors
 
-    header, lines = ("fault", "part", "class", "fit"), map(line, range(len(universe)))
+    header, lines = (
+        ("fault", "part", "class", "fit", *["error"] * circuit.feeds_forward),
+        map(line, range(len(universe))),
+    )
     facts = {"count": len(universe), "parts": universe.parts, "fit": float(universe.fit.sum())}
     total = "{count:,} faults on {parts:,} parts, {fit:,.6g} FIT in all.".format(**facts)
     if output:

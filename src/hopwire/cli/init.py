@@ -15,12 +15,13 @@ def init(
         Path | None, typer.Option("-o", "--output", help="Default: FILE, ending in .toml.")
     ] = None,
     kind: Annotated[str | None, typer.Option(help="Default: what the file looks like.")] = None,
+    data: Annotated[Path | None, typer.Option(help="A network's patterns.")] = None,
     as_json: Json = False,
 ) -> None:
     """Write a commented design file for a problem file."""
     from hopwire.design.template import design_for
 
-    problem, text = design_for(file, (output or file).parent, kind)
+    problem, text = design_for(file, (output or file).parent, kind, data)
     output = output or file.with_suffix(".toml")
     if output.exists():
         raise InputError(f"{output}: exists already; remove it, or choose another name with -o")

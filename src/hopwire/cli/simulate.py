@@ -1,7 +1,7 @@
 """``hopwire simulate``"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -52,6 +52,8 @@ def simulate(
     with at(design):
         trace = hw.simulate(circuit, study.simulation, engine)
     verdict = hw.evaluate(circuit.problem, trace)
+    if circuit.feeds_forward and verdict.valid and engine == "ngspice":
+        verdict = replace(verdict, settling_time=hw.latency(circuit, study.simulation))
     show_run(trace, verdict, as_json)
     if plot:
         hw.plot(trace).savefig(plot)
@@ -72,19 +74,21 @@ def show_run(
     for attempt in trace.attempts:
         if attempt.failure:
             note(f"note: the solver failed with the {attempt.options} options: {attempt.failure}")
-    show(
-        as_json,
-        {**(facts or {}), **_facts(trace, verdict)},
-        table([*rows, *_rows(verdict)], left=2),
-    )
+    lines = _network_rows(trace, verdict) if trace.circuit.feeds_forward else _rows(verdict)
+    if verdict.overcurrent:
+        lines.append(("overcurrent", ", ".join(verdict.overcurrent)))
+    show(as_json, {**(facts or {}), **_facts(trace, verdict)}, table([*rows, *lines], left=2))
     if verdict.outputs is None:
         raise SimulatorError(f"ngspice failed on this circuit: {verdict.reason}")
 
 
 def _facts(trace: "Trace", verdict: "Verdict") -> dict[str, object]:
+    outputs = verdict.outputs
+    if outputs is not None and not trace.circuit.feeds_forward:
+        outputs = outputs.ravel()
     return {
         **asdict(verdict),
-        "outputs": None if verdict.outputs is None else verdict.outputs.ravel().tolist(),
+        "outputs": None if outputs is None else outputs.tolist(),
         "faults": [damage.name for damage in trace.circuit.damage],
         "engine": trace.engine,
         "attempts": [asdict(attempt) for attempt in trace.attempts],
@@ -112,6 +116,18 @@ def _rows(verdict: "Verdict") -> list[tuple[str, str]]:
         ("power", measure(verdict.power, "W")),
         ("energy", measure(verdict.energy, "J")),
     ]
-    if verdict.overcurrent:
-        rows.append(("overcurrent", ", ".join(verdict.overcurrent)))
     return rows
+
+
+def _network_rows(trace: "Trace", verdict: "Verdict") -> list[tuple[str, str]]:
+    network = trace.circuit.network
+    healthy = f" (healthy {network.accuracy():.2%})" if network.classes else ""
+    return [
+        ("status", str(verdict.status)),
+        ("patterns", f"{len(network.patterns):,}"),
+        ("accuracy", shown(verdict.accuracy, ".2%") + healthy),
+        ("largest error", f"{shown(verdict.error, '.3g')} of the output range"),
+        ("q", shown(verdict.quality, ".4f")),
+        ("latency", measure(verdict.settling_time, "s")),
+        ("mean power", measure(verdict.power, "W")),
+    ]

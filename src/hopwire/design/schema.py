@@ -13,6 +13,7 @@ from hopwire.design.user_code import blamed, problem_class
 from hopwire.engines.trace import Simulation
 from hopwire.errors import suggest
 from hopwire.faults.variation import Corner
+from hopwire.networks.network import Network
 from hopwire.problems.allocation import Allocation, Processors
 from hopwire.problems.assignment import Assignment
 from hopwire.problems.coloring import Coloring
@@ -52,7 +53,7 @@ class ProblemSection(Settings):
             raise SettingError(("optimum",), "cannot be known for random instances; remove it")
         return self
 
-    def load(self, locate: Locate) -> Problem | Instances:
+    def load(self, locate: Locate) -> Problem | Network | Instances:
         """The problem or its instances."""
         return self._made(KINDS[self.kind][0], locate)
 
@@ -60,7 +61,7 @@ class ProblemSection(Settings):
         options = self._options()
         if self.random:
             make = partial(kind.random, self.random.size, self.random.seed, **options)
-            return Instances(make, self.random.instances)
+            return Instances(make, self.random.instances, endless=True)
         problem: Problem = (
             kind(**options) if self.file is None else kind.read(locate(self.file), **options)
         )
@@ -87,6 +88,17 @@ class _Allocation(_Minimised, Processors):
         return {"system": Processors(**super()._options())}
 
 
+class _Network(ProblemSection):
+    data: str | None = None
+
+    def load(self, locate: Locate) -> Network:
+        if self.file is None or self.optimum is not None:
+            raise SettingError(
+                ("problem",), 'a network takes only file = "….onnx" and data; correct it'
+            )
+        return Network.read(locate(self.file), None if self.data is None else locate(self.data))
+
+
 class _UsersOwn(ProblemSection):
     needs_a_source = False
 
@@ -108,6 +120,7 @@ KINDS: dict[str, tuple[Any, type[ProblemSection]]] = {
     **{kind.kind: (kind, _EitherSense) for kind in (Assignment, TSP, Qubo, Ising, MaxCut)},
     Allocation.kind: (Allocation, _Allocation),
     Coloring.kind: (Coloring, _Coloring),
+    Network.kind: (Network, _Network),
 }
 
 

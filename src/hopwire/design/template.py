@@ -1,6 +1,5 @@
 """A first design file for a problem file."""
 
-import os
 import re
 from math import ceil
 from pathlib import Path
@@ -8,14 +7,16 @@ from pathlib import Path
 import tomli_w
 
 from hopwire.design.schema import KINDS
+from hopwire.design.writing import relative
 from hopwire.errors import InputError, at, suggest
+from hopwire.networks.network import Network
 from hopwire.problems.allocation import Allocation, Processors
 from hopwire.problems.assignment import Assignment
 from hopwire.problems.coloring import Coloring
 from hopwire.problems.formats import coefficients, graphs, orlib, tsplib
 from hopwire.problems.formats.table import parse_table
 from hopwire.problems.formats.text import read_grid, read_problem
-from hopwire.problems.problem import LARGEST_NUMBER, Problem
+from hopwire.problems.problem import LARGEST_NUMBER, Grid, Problem
 from hopwire.problems.qubo import Ising, MaxCut, Qubo
 from hopwire.problems.search import independent_sets
 from hopwire.problems.tsp import TSP
@@ -55,6 +56,23 @@ faults = [
 ]
 """
 
+_NETWORK = """\
+# A Hopwire design. `data` is a CSV of patterns, with an optional label column.
+
+[problem]
+kind = "network"
+{files}
+[hardware]
+amplifier = "ideal"        # or "opamp", or {{ model = "LMC6482A.lib" }}
+series = "exact"           # or "E24", "E96", "E192"
+
+[campaign]
+trials = 50                # for each count of faults
+tolerance = "0.1%"         # uniform, on every resistor
+min_quality = 0.99         # a trial survives if it loses at most 1 point of accuracy
+faults = [{{ kind = "open", counts = [0, 1] }}, {{ kind = "dead", counts = [1] }}]
+"""
+
 _PRESET = """\
 # Without a preset, Hopwire chooses the weights and scales the costs.
 # preset = "{}"     # a row of the paper's tables; A, B, C, D and gain override it"""
@@ -68,11 +86,18 @@ capacity = {system.capacity:g}               # of one processor, in the units of
 # failed = [2]             # processors that take no tasks, counted from 1"""
 
 
-def design_for(file: Path, folder: Path, kind: str | None = None) -> tuple[Problem, str]:
+def design_for(
+    file: Path, folder: Path, kind: str | None = None, data: Path | None = None
+) -> tuple[Grid, str]:
     """The problem in `file`, and the text of a design for it that will be saved in `folder`."""
     kind = kind or _guess_kind(file)
     if kind not in KINDS:
         raise InputError(f"--kind: unknown kind {kind!r}; {suggest(kind, KINDS)}")
+    if kind == Network.kind:
+        names = {"file": relative(file, folder)} | (
+            {"data": relative(data, folder)} if data else {}
+        )
+        return Network.read(file, data), _NETWORK.format(files=tomli_w.dumps(names))
     problem: Problem
     if kind == Allocation.kind:
         problem = _allocation_that_fits(file)
@@ -84,14 +109,18 @@ def design_for(file: Path, folder: Path, kind: str | None = None) -> tuple[Probl
     else:
         problem = KINDS[kind][0].read(file)
         keys = f'sense = "{problem.sense}"              # "min" or "max"'
-    relative = Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
     tuning = _PRESET.format(list(problem.presets)[-1]) if problem.presets else _GAIN
     return problem, _TEMPLATE.format(
-        kind=kind, file=tomli_w.dumps({"file": relative}).strip(), keys=keys, tuning=tuning
+        kind=kind,
+        file=tomli_w.dumps({"file": relative(file, folder)}).strip(),
+        keys=keys,
+        tuning=tuning,
     )
 
 
 def _guess_kind(file: Path) -> str:
+    if file.suffix.lower() == ".onnx":
+        return Network.kind
     with at(file):
         text = read_problem(file)
         if vartype := coefficients.stated_vartype(text):

@@ -27,5 +27,6 @@ def simulate(
     if engine == "ngspice":
         return ngspice.simulate(circuit, settings)
     from hopwire.engines.fast import engine as fast  # Numba is slow to import
+    from hopwire.engines.fast import networks
 
-    return fast.simulate(circuit, settings)
+    return (networks if circuit.feeds_forward else fast).simulate(circuit, settings or Simulation())  # type: ignore[no-any-return]

@@ -1,10 +1,12 @@
 """What a run is asked for, and what it gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
 from hopwire.arrays import Floats, frozen
@@ -43,6 +45,7 @@ class Attempt:
 class Trace:
     """The voltage of every node, with a row for each time. Empty if the solver failed.
 
+    A network has a row for each pattern, and its `time` counts them from 1.
     An engine cannot read an answer, so its status is never `UNDECIDED`; `evaluate` finds that.
     """
 
@@ -57,6 +60,20 @@ class Trace:
     """The deck of the last attempt."""
     raw: bytes = field(default=b"", repr=False)
     """ngspice's own file of the waveforms."""
+
+    @classmethod
+    def failed(cls, circuit: Circuit, settings: Simulation, attempts: Sequence[Attempt]) -> "Trace":
+        """That of a circuit on which ngspice failed."""
+        nothing = np.empty((0, len(circuit.nodes)))
+        return cls(
+            circuit,
+            settings,
+            Status.SOLVER_FAILED,
+            nothing[:, 0],
+            nothing,
+            "ngspice",
+            tuple(attempts),
+        )
 
     @cached_property
     def outputs(self) -> Floats:

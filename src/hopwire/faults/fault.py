@@ -40,6 +40,8 @@ class Fault:
     """The parts that can have it."""
     values: ClassVar[Any] = None
     """The type of its `value`, if it takes one."""
+    unfit: ClassVar[str]
+    """Why a part that `fits` refuses cannot have it."""
     ends: ClassVar[int] = 1
     timed: ClassVar[bool] = False
 
@@ -111,7 +113,7 @@ def inject(circuit: Circuit, *faults: Fault) -> Circuit:
             if (part := str(sites[0])) in damage:
                 raise InputError(f"{part} already has {damage[part].name}; keep one of the two")
             if not fault.fits(circuit, np.array([site.row for site in sites])).all():
-                raise InputError('an ideal op-amp overcomes any load; use amplifier = "opamp"')
+                raise InputError(fault.unfit)
             circuit = fault.apply(circuit, sites)
         neurons = {int(circuit.table(site.table).neuron[site.row]) for site in sites}
         damage[part] = Damage(str(fault), part, tuple(sorted(neurons - {SHARED})))

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 
 from hopwire.arrays import Bools, Ints
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.models import IdealOpAmp, Inverter, OpAmp, Sigmoid
+from hopwire.circuits.models import IdealOpAmp, Inverter, OpAmp, Sigmoid, Transfer
 from hopwire.circuits.parts import (
     GROUND,
     Amplifiers,
@@ -20,6 +20,7 @@ from hopwire.circuits.parts import (
     Switches,
 )
 from hopwire.errors import InputError, at, suggest
+from hopwire.faults.architectures import PHYSICAL
 from hopwire.faults.fault import Edit, Fault
 from hopwire.faults.places import Site, parse_place
 from hopwire.settings import Growth, Ohms, Seconds, Volts
@@ -106,12 +107,7 @@ class _OnOutput(Fault):
 
     def level(self, circuit: Circuit, row: int) -> float:
         """The top or the bottom of an amplifier's own swing."""
-        if circuit.amplifiers.role[row] == Role.OUTPUT:
-            return circuit.v_ref * self.high
-        opamp = circuit.opamp or OpAmp()
-        if self.high:
-            return circuit.supply - opamp.headroom_high
-        return opamp.headroom_low - circuit.supply
+        return circuit.swing(row)[self.high]
 
 
 class _Stuck(_OnOutput):
@@ -143,6 +139,8 @@ class Dead(_Stuck):
 class _Loading(_OnOutput):
     """Something outside fights an output, which is left in place."""
 
+    unfit = 'an ideal op-amp overcomes any load; use amplifier = "opamp"'
+
     @classmethod
     def fits(cls, circuit: Circuit, rows: Ints) -> Bools:
         yields = np.array([not isinstance(model, IdealOpAmp) for model in circuit.models])
@@ -154,7 +152,7 @@ class _Loading(_OnOutput):
         node = int(parts.out[row])
         if (inner := f"x{row + 1}") == circuit.nodes[node]:
             return circuit, int(circuit.resistors.a[circuit.resistors.b == node][0])
-        if isinstance(circuit.models[parts.model[row]], Sigmoid | Inverter):
+        if isinstance(circuit.models[parts.model[row]], Sigmoid | Transfer | Inverter):
             behind = len(circuit.nodes)
             circuit = replace(
                 circuit.having(parts.changed(row, out=behind)), nodes=(*circuit.nodes, inner)
@@ -206,6 +204,8 @@ class _Upset(_Loading):
     values = Annotated[Seconds, Field(ge=1e-12, le=1e6)]
 
     def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
+        if circuit.feeds_forward:
+            raise InputError("a network keeps no state to upset; use a lasting fault")
         row, tau = sites[0].row, circuit.time_constant
         on = circuit.release + (30 * tau if self.start is None else self.start)
         circuit, node = self.exposed(circuit, row)
@@ -242,11 +242,12 @@ def _with_source(circuit: Circuit, name: str, **columns: float) -> Circuit:
 
 KINDS: dict[str, type[Fault]] = {
     fault.kind: fault
-    for fault in (
+    for fault in [
         *(Open, Short, Drift, Lost, Offset, StuckHigh, StuckLow, Dead),
         *(RailHigh, RailLow, Bridge, UpsetHigh, UpsetLow),
-    )
+    ]
 }
+KINDS |= {fault.kind: fault for fault in PHYSICAL}
 
 
 def kind_named(name: str) -> type[Fault]:

@@ -53,13 +53,15 @@ def locate(circuit: Circuit, place: Place, tables: Sequence[type[Parts]]) -> Sit
 
 
 def _by_position(circuit: Circuit, row: int, column: int) -> Site:
-    rows, columns = circuit.energy.shape
-    if not (1 <= row <= rows and 1 <= column <= columns):
-        raise InputError(
-            f"there is no such neuron; rows are 1 to {rows} and columns 1 to {columns}"
-        )
-    outputs = circuit.amplifiers.rows(Role.OUTPUT)
-    return Site(Amplifiers, int(outputs[(row - 1) * columns + column - 1]))
+    rows, columns = circuit.problem.shape
+    parts = circuit.amplifiers
+    if 1 <= row <= rows and 1 <= column <= columns:
+        own = (parts.neuron == (row - 1) * columns + column - 1) & (parts.role == Role.OUTPUT)
+        for found in np.flatnonzero(own):
+            return Site(Amplifiers, int(found))
+    raise InputError(
+        f"there is no such neuron; rows are 1 to {rows} and columns 1 to at most {columns}"
+    )
 
 
 def _by_name(circuit: Circuit, name: str) -> Site | None:
@@ -79,6 +81,6 @@ def _by_name(circuit: Circuit, name: str) -> Site | None:
 def name_of(circuit: Circuit, site: Site) -> Place:
     """The most telling name: a neuron's position, a source's node, or else the designator."""
     parts = circuit.table(site.table)
-    if parts.role[site.row] == Role.OUTPUT:
+    if parts.role[site.row] == Role.OUTPUT and not circuit.hardware.copies:
         return circuit.position(parts.neuron[site.row])
     return circuit.nodes[parts.node[site.row]] if isinstance(parts, Sources) else str(site)

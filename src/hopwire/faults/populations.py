@@ -40,6 +40,7 @@ POPULATIONS: dict[str, tuple[type[Parts], tuple[Role, ...]]] = {
     "sources": (Sources, ANY_ROLE),
     "supplies": (Sources, (Role.SUPPLY,)),
     "references": (Sources, (Role.REFERENCE,)),
+    "inputs": (Sources, (Role.INPUT,)),
     "reset": (Sources, (Role.RESET,)),
 }
 """For each table, the first is where its faults fall unless told otherwise."""

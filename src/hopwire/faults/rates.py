@@ -45,6 +45,7 @@ ILLUSTRATIVE = {
         },
     ),
     "sources": Rate(fit=5, modes={"lost": 1}),
+    "inputs": Rate(fit=0, modes={"lost": 1}),
     "supplies": Rate(fit=50, modes={"lost": 0.7, "drift": 0.3}),
     "references": Rate(fit=20, modes={"lost": 0.5, "drift": 0.5}),
 }

@@ -127,8 +127,9 @@ class Universe:
         for mode in np.unique(self.mode[entry]):
             chosen, table = self.mode[entry] == mode, self.modes[mode].table
             parts, rows = boards.table(table), self.row[entry[chosen]]
-            # An edit depends on nothing of a part but its role.
-            _, sample, alike = np.unique(parts.role[rows], return_index=True, return_inverse=True)
+            # An edit depends on nothing of a part but its role, and an amplifier's model.
+            sort = parts.role + len(Role) * getattr(parts, "model", 0)
+            _, sample, alike = np.unique(sort[rows], return_index=True, return_inverse=True)
             edits = [self.fault(k).edit(boards, self.site(k)) for k in entry[chosen][sample]]
             (name, *_), scale, shift = zip(*filter(None, edits), strict=True)
             values = np.array(
@@ -149,7 +150,7 @@ class Universe:
     def first_on_own_lines(self, count: int, draws: Draws) -> Ints:
         """As `first`, but passing over each that shares a row or a column with an earlier one."""
         lives, parts = self._lives(draws), []
-        lines = np.divmod(self.neuron[self._first], self.circuit.energy.shape[1])
+        lines = np.divmod(self.neuron[self._first], self.circuit.problem.shape[1])
         for _ in range(count):
             parts.append(part := lives.argmin(axis=-1))
             for line in lines:

@@ -58,7 +58,7 @@ class Variation(Settings):
     def matters(self, circuit: Circuit) -> bool:
         """Whether two boards can differ in more than which of two tied answers they give."""
         offsets = _figure(circuit, "offset").any() if self.offset is None else self.offset
-        return bool(offsets or any(self.tolerance.values()) or circuit.energy.noise_driven)
+        return bool(offsets or any(self.tolerance.values()) or circuit.noise_driven)
 
 
 class Corner(Settings):

@@ -7,6 +7,7 @@ from textwrap import wrap
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hopwire.circuits.circuit import ROOM_TEMPERATURE, Circuit
 from hopwire.circuits.models import Inverter, Subcircuit
@@ -29,6 +30,8 @@ _HEADINGS = {
     Role.SUPPLY: "Supplies",
     Role.RESET: "Reset, which empties the capacitors but for the start noise",
     Role.DISABLE: "Grounding of the neurons that are switched off",
+    Role.INPUT: "Inputs",
+    Role.READ_OUT: "Resistors that average the copies of an output",
     Role.FAULT: "Parts that stand for faults",
 }
 
@@ -43,6 +46,13 @@ class Transient:
     stop: float
     first_step: float
     max_step: float
+    options: Mapping[str, float | str]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """An analysis of a network at rest, for each of its patterns."""
+
     options: Mapping[str, float | str]
 
 
@@ -64,20 +74,33 @@ def flags(subcircuits: Sequence[Subcircuit]) -> list[str]:
     return ["-D", f"ngbehavior={mode}"] if mode else []
 
 
-def render(circuit: Circuit, transient: Transient) -> str:
+def render(circuit: Circuit, analysis: Transient | Sweep) -> str:
     """The whole deck."""
-    saved = " ".join(vectors(circuit))
-    options = {"num_threads": 1, "filetype": "binary", **transient.options}
+    options = {"num_threads": 1, "filetype": "binary", **analysis.options}
     if circuit.temperature != ROOM_TEMPERATURE:
         options["temp"] = number(circuit.temperature)
-    times = (transient.first_step, transient.stop, 0, transient.max_step)
+    if isinstance(analysis, Sweep):
+        about, stop = (
+            "The DC solution for each pattern, with no limit on slew rate or current",
+            None,
+        )
+        circuit = circuit.unlimited("slew_rate", "current_limit")
+        command = f".dc Vpattern 1 {len(circuit.layering.inputs)} 1"
+    else:
+        about, stop = (
+            "With uic the run begins at the start state, and not at a DC solution",
+            analysis.stop,
+        )
+        command = (
+            f".tran {' '.join(map(number, (analysis.first_step, stop, 0, analysis.max_step)))} uic"
+        )
     lines = [
-        str(_without_resistors(circuit))
+        str(_without_resistors(circuit, stop))
         + _resistor_lines(_Wiring.of(circuit)) % tuple(circuit.resistors.value.tolist()),
-        "* Analysis. With uic the run begins at the start state, and not at a DC solution",
+        f"* Analysis. {about}",
         ".options " + " ".join(f"{name}={value}" for name, value in options.items()),
-        *(f".save {line}" for line in wrap(saved, 90)),
-        f".tran {' '.join(map(number, times))} uic",
+        *(f".save {line}" for line in wrap(" ".join(vectors(circuit)), 90)),
+        command,
         ".end",
     ]
     return "\n".join(lines).replace("\r", "") + "\n"
@@ -118,7 +141,7 @@ def _under_headings(netlist: Any, roles: Sequence[int]) -> Iterator[int]:
         yield row
 
 
-def _without_resistors(circuit: Circuit) -> Any:
+def _without_resistors(circuit: Circuit, stop: float | None = None) -> Any:
     spice = SpiceCircuit("Hopwire circuit")
     spice.raw_spice = _preface(circuit)
     node, sources, switches, capacitors = (
@@ -128,7 +151,10 @@ def _without_resistors(circuit: Circuit) -> Any:
         circuit.capacitors,
     )
     for k in _under_headings(spice, sources.role.tolist()):
-        spice.V(k + 1, node[sources.node[k]], 0, _waveform(sources, k))
+        if sources.role[k] == Role.INPUT:
+            _add_input(spice, circuit, k, stop)
+        else:
+            spice.V(k + 1, node[sources.node[k]], 0, _waveform(sources, k))
     _add_amplifiers(spice, circuit)
     if len(switches):
         spice.subcircuit(subcircuits.switch())
@@ -143,16 +169,54 @@ def _without_resistors(circuit: Circuit) -> Any:
 
 
 def _preface(circuit: Circuit) -> str:
-    rows, columns = circuit.energy.shape
+    rows, columns = circuit.problem.shape
+    if circuit.feeds_forward:
+        about = [
+            "nodes: in layer 2, neuron 6, u2_6 is the sum, v2_6 the output and n2_6 its inverse",
+            f"outputs: {circuit.layering.scales[-1].output_volts:.10g} V stand for 1",
+        ]
+    else:
+        about = [
+            "nodes: in row 2, column 6, u2_6 is the state, v2_6 the output and n2_6 its inverse",
+            f"outputs: 0 V is off and {circuit.v_ref:.4g} V is on",
+            f"time constant: {circuit.time_constant:.4g} s",
+        ]
     lines = (
         f"problem: {circuit.problem.kind}, {rows} x {columns} neurons",
         f"run: {' '.join(['ngspice', *flags(circuit.imported)])} -b -r out.raw deck.cir",
-        "nodes: in row 2, column 6, u2_6 is the state, v2_6 the output and n2_6 its inverse",
-        f"outputs: 0 V is off and {circuit.v_ref:.4g} V is on",
-        f"time constant: {circuit.time_constant:.4g} s",
+        *about,
         *(f"fault: {damage.name}" for damage in circuit.damage),
     )
     return "".join(f"{comment_line(line)}\n" for line in lines) + "\n"
+
+
+def _add_input(spice: Any, circuit: Circuit, k: int, stop: float | None) -> None:
+    """Its patterns in turn: over the time to `stop`, or else by the voltage on node ``pattern``."""
+    sources, first = circuit.sources, circuit.sources.rows(Role.INPUT)[0]
+    volts, node = (
+        sources.value[k] * circuit.layering.inputs[:, k - first],
+        circuit.nodes[sources.node[k]],
+    )
+    ends, levels = np.arange(1, len(volts) + 1)[:, None], np.repeat(volts, 2)
+    if stop is None:
+        if k == first:
+            spice.V("pattern", "pattern", 0, 1)
+        # Level around each pattern, or Newton's first guess at the next would be far out.
+        table = _table(np.ravel(ends + np.array([-0.25, 0.25])), levels, ", ")
+        spice.B(f"V{k + 1}", node, 0, v=f"pwl(V(pattern), {table})")
+    else:
+        times = np.ravel(ends + np.array([_EDGE / 10 - 1, 0])) * stop / len(volts)
+        spice.V(k + 1, node, 0, f"PWL(0 0 {_table(times, levels, ' ')})")
+
+
+def _table(xs: ArrayLike, ys: ArrayLike, between: str) -> str:
+    return "\n+ ".join(
+        wrap(
+            between.join(map(number, np.column_stack([xs, ys]).ravel().tolist())),
+            90,
+            break_on_hyphens=False,
+        )
+    )
 
 
 def _waveform(sources: Sources, k: int) -> str:
@@ -194,7 +258,7 @@ def _add_amplifiers(spice: Any, circuit: Circuit) -> None:
 def _ideal_neurons(circuit: Circuit) -> dict[int, int]:
     """The rows of the sigmoids and healthy ideal inverters that can be drawn as one ``neuron``."""
     parts = circuit.amplifiers
-    if Inverter() not in circuit.models or circuit.imported:
+    if Inverter() not in circuit.models or circuit.imported or circuit.feeds_forward:
         return {}
     working = np.isnan(parts.held)
     inverters = np.flatnonzero(working & (parts.role == Role.INVERTER) & (parts.offset == 0))

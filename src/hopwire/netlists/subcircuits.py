@@ -9,11 +9,18 @@ from hopwire.circuits.models import (
     Model,
     OpAmp,
     Sigmoid,
+    Transfer,
     VendorNeuron,
     VendorOpAmp,
 )
 from hopwire.netlists.spice import SubCircuit, Verbatim, comment, number
 
+_FUNCTIONS = {
+    "relu": "uramp({})",
+    "step": "({} > 0)",
+    "tanh": "tanh({})",
+    "sigmoid": "(1 + tanh({}/2))/2",
+}
 _POLE_FARADS = 1e-9
 OUTPUT_FARADS = 10e-12
 """With none, Newton's method jumps between the two current limits however short the step."""
@@ -30,6 +37,11 @@ def amplifier(model: Model) -> Any:
             half, slope = number(model.swing / 2), number(2 * model.gain / model.swing)
             drive = f"(V(plus) - ({number(model.threshold)}))" if model.threshold else "V(plus)"
             sub.B(1, "out", 0, v=f"{half}*(1 + tanh({slope}*{drive}))")
+        case Transfer():
+            sub = SubCircuit(f"{model.function}{model.layer}", "plus", "out")
+            comment(sub, f"Ideal, behavioural activation of layer {model.layer}", gap=False)
+            function = _FUNCTIONS[model.function].format(f"{number(model.per_volt)}*V(plus)")
+            sub.B(1, "out", 0, v=f"{number(model.volts)}*{function}")
         case Inverter():
             sub = SubCircuit("inverter", "plus", "out")
             comment(sub, "Ideal gain of -1, which drives the negative weights", gap=False)

@@ -140,9 +140,8 @@ class Allocation(Problem):
             + p.D / 2 * ((V[~self._failed] @ z - mean) ** 2).sum()
         )
         signal = p.D * float(z.mean()) ** 2
-        return terms.energy(
-            self.shape, Activation.centred(p.gain), signal, off=self._failed[:, None]
-        )
+        energy = terms.energy(self.shape, Activation.centred(p.gain), signal, self._failed[:, None])
+        return energy.tuned_by(p.named("ABD"))
 
     def violation(self, state: Bools) -> str | None:
         system = self.system

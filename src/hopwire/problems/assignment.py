@@ -133,7 +133,8 @@ class Assignment(Problem):
         p, V, costs = p.overridden(tuning), binary(*self.shape), np.where(allowed, costs, 1)
         terms: Quadratic = permutation_terms(V, p, *self._counts) + p.D * (costs * V).sum()
         activation = replace(Activation.centred(p.gain, p.threshold), start=0.0)
-        return terms.energy(self.shape, activation, p.D * costs[allowed].std(), off=~allowed)
+        energy = terms.energy(self.shape, activation, p.D * costs[allowed].std(), off=~allowed)
+        return energy.tuned_by(p.named())
 
     def violation(self, state: Bools) -> str | None:
         for row, column in np.argwhere(state & self._forbidden):

@@ -73,7 +73,7 @@ class Coloring(Problem):
         )
         energy = E.energy(self.shape, Activation.centred(1), cost_signal=p.D)
         gain = tuning.gain or GAIN / max(energy.eigenvalue_range()[1], 1e-3)
-        return replace(energy, activation=Activation.centred(gain))
+        return replace(energy, activation=Activation.centred(gain)).tuned_by(p.named("ACD"))
 
     def read_out(self, outputs: Floats) -> tuple[Bools, Floats]:
         return largest_of_each_row(outputs)

@@ -1,7 +1,7 @@
 """The quadratic energy that a Hopfield circuit descends."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -88,6 +88,8 @@ class Energy:
     activation: Activation
     cost_signal: float
     switched_off: Sequence[int] = ()
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    """The values in force of what a `Tuning` can set, with the gain last."""
 
     @property
     def size(self) -> int:
@@ -122,6 +124,10 @@ class Energy:
         return np.asarray(
             self.direct_T.diagonal() - squares.coefficients.power(2).T @ squares.weight
         )
+
+    def tuned_by(self, weights: Mapping[str, float]) -> "Energy":
+        """With a record of the named weights that it was written with."""
+        return replace(self, parameters={**weights, "gain": self.activation.gain})
 
     def pushed(self, push: Floats) -> "Energy":
         """With Σ push/2·V·(1 − V) added, which drives outputs to 0 or 1 and is 0 there."""

@@ -58,6 +58,10 @@ class Parameters:
     gain: float
     threshold: float = 0.0
 
+    def named(self, names: str = "ABCD") -> dict[str, float]:
+        """Some of the weights."""
+        return {name: getattr(self, name) for name in names}
+
     def overridden(self, tuning: Tuning, names: str = "ABCD") -> "Parameters":
         """These parameters, with those that `tuning` sets replaced. Its energy has only `names`."""
         for name in tuning.named.keys() - set(names):
@@ -89,25 +93,29 @@ class Reference:
         return self.source is Source.EXACT
 
 
-class Problem(ABC):
+class Grid:
+    """What a circuit is built for, as far as it names the circuit's neurons."""
+
+    kind: ClassVar[str]
+    axes: ClassVar[tuple[str, str]]
+    """What a row and a column stand for."""
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns."""
+        return len(self.rows), len(self.columns)
+
+
+class Problem(Grid, ABC):
     """An instance, laid out as a grid of yes-or-no decisions with one neuron for each.
 
     A *state* is that grid as Booleans.
     """
 
-    kind: ClassVar[str]
-    axes: ClassVar[tuple[str, str]]
-    """What a row and a column of the grid stand for."""
     presets: ClassVar[Mapping[str, Parameters]] = MappingProxyType({})
-
-    rows: tuple[str, ...]
-    columns: tuple[str, ...]
     sense: Sense
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """Rows and columns of the grid."""
-        return len(self.rows), len(self.columns)
 
     @property
     def sign(self) -> int:

@@ -126,7 +126,8 @@ class TSP(Problem):
         else:
             terms, activation = permutation_terms(V, p), Activation.centred(p.gain, p.threshold)
         signal = p.D * float(d[~np.eye(n, dtype=bool)].std())
-        return (terms + p.D * tour).energy(self.shape, activation, signal)  # type: ignore[no-any-return]
+        whole: Quadratic = terms + p.D * tour
+        return whole.energy(self.shape, activation, signal).tuned_by(p.named())
 
     def read_out(self, outputs: Floats) -> tuple[Bools, Floats]:
         return largest_of_each_row(outputs)

@@ -63,7 +63,8 @@ class WrittenProblem(Problem):
         tuning = tuning or Tuning()
         if tuning.preset:
             self._preset(tuning.preset)
-        known = list(inspect.signature(self.terms).parameters)[1:]
+        _, *keywords = inspect.signature(self.terms).parameters.values()
+        known = {keyword.name: keyword.default for keyword in keywords}
         for name in tuning.named.keys() - known:
             remedy = suggest(name, [*known, "gain"])
             raise SettingError(
@@ -72,7 +73,8 @@ class WrittenProblem(Problem):
         written = self._to_minimise(self._written(**tuning.named))
         T, I, _ = self._cost_weights
         signal = float(np.sqrt(np.mean(T.power(2).sum(axis=1) / 4) + np.var(I + T.sum(axis=1) / 2)))
-        return self._tuned(written.energy(self.shape, Activation.centred(1), signal), tuning.gain)
+        energy = self._tuned(written.energy(self.shape, Activation.centred(1), signal), tuning.gain)
+        return energy.tuned_by(known | tuning.named)
 
     def violation(self, state: Bools) -> str | None:
         for name, broken in self._default.broken(1.0 * state.ravel()):

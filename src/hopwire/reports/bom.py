@@ -29,7 +29,8 @@ def _lines(circuit: Circuit) -> Iterator[tuple[object, ...]]:
     )
     for parts in tables:
         kinds = parts.model if isinstance(parts, Amplifiers) else parts.value.astype(np.float32)
-        order = np.lexsort((kinds, parts.role))[: parts.on_board]
+        order = np.lexsort((kinds, parts.role))
+        order = order[~np.isin(parts.role[order], (Role.INPUT, Role.FAULT))]
         changes = np.flatnonzero((np.diff(kinds[order]) != 0) | (np.diff(parts.role[order]) != 0))
         for rows in np.split(order, changes + 1) if order.size else ():
             value: tuple[object, str]

@@ -80,13 +80,14 @@ def remarks(results: Results) -> list[str]:
         verdict = "shown" if results.shown else "NOT shown"
         lines.append(f"The required survival of {percent(max(required))} is {verdict}.")
     if results.audit:
-        lines += _audit(results.audit)
+        lines += audited(results.audit)
     if not results.complete:
         lines.append("The campaign is not finished; run it again to go on.")
     return lines
 
 
-def _audit(audit: Audit) -> Iterator[str]:
+def audited(audit: Audit) -> Iterator[str]:
+    """What ngspice made of a fast campaign."""
     if not audit.checked:
         yield "The campaign is UNAUDITED: ngspice has checked no trial. Ask for some with --audit."
         return

@@ -29,9 +29,15 @@ def write_csv(
 def write_waveforms(trace: Trace, path: str | PathLike[str]) -> None:
     """Seconds, the energy, and the volts on each output and state node, named as in the deck."""
     circuit = trace.circuit
-    nodes = [circuit.nodes[node] for node in (*circuit.outputs, *circuit.states)]
-    columns = trace.time, circuit.energy(trace.outputs), trace.outputs * circuit.v_ref, trace.states
-    write_csv(path, ["time", "energy", *nodes], (row.tolist() for row in np.column_stack(columns)))
+    if circuit.feeds_forward:
+        first, nodes = {"pattern": trace.time}, circuit.outputs
+    else:
+        first = {"time": trace.time, "energy": circuit.energy(trace.outputs)}
+        nodes = np.append(circuit.outputs, circuit.states)
+    table = np.column_stack([*first.values(), trace.volts[:, nodes]])
+    write_csv(
+        path, [*first, *(circuit.nodes[node] for node in nodes)], (row.tolist() for row in table)
+    )
 
 
 def write_trials(results: Results, path: str | PathLike[str]) -> None:

@@ -35,36 +35,45 @@ def render_report(
         and point.count
         and point.survived + point.solver_failed < point.trials
     }
-    pages = Environment(
-        loader=PackageLoader(__package__ or "", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return pages.get_template("report.html").render(
+    origin = results.store.origin
+    return render_page(
+        "report.html",
+        title="Hopwire campaign" + (f": {origin.name}" if origin else ""),
         results=results,
-        claims=claims,
-        origin=results.store.origin,
-        degradation=curves.curves(results) and _image(curves.plot_degradation(results)),
-        outcomes=_image(curves.plot_outcomes(results)),
+        origin=origin,
+        degradation=curves.curves(results) and image(curves.plot_degradation(results)),
+        outcomes=image(curves.plot_outcomes(results)),
         maps=[
-            _image(curves.plot_criticality(results, k))
+            image(curves.plot_criticality(results, k))
             for k in (single or sorted(failing.values()))[:_MAX_MAPS]
         ],
         rankings=[(results.points[k], results.criticality(k)) for k in single[:_MAX_MAPS]],
         shown_parts=_MAX_PARTS,
-        reliability=results.missions and _image(curves.plot_reliability(results)),
+        reliability=results.missions and image(curves.plot_reliability(results)),
         worst=[
             (trial, None, again)
             if isinstance(again, str)
-            else (trial, _image(plot(again.trace, again.healthy)), "")
+            else (trial, image(plot(again.trace, again.healthy)), "")
             for trial, again in worst
         ],
         folder=folder,
     )
 
 
-def _image(figure: Figure) -> str:
+def render_page(template: str, **values: object) -> str:
+    """A page in which every value stays text."""
+    loader = PackageLoader("hopwire.reports", ".")
+    pages = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return pages.get_template(template).render(claims=claims, **values)
+
+
+def image(figure: Figure) -> str:
+    """A figure as the source of an image."""
     figure.savefig(png := BytesIO(), format="png", dpi=110)
     return "data:image/png;base64," + b64encode(png.getvalue()).decode()

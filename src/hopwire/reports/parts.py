@@ -9,6 +9,7 @@ from hopwire.circuits.models import (
     Model,
     OpAmp,
     Sigmoid,
+    Transfer,
     VendorNeuron,
     VendorOpAmp,
 )
@@ -31,6 +32,8 @@ def model_name(model: Model) -> str:
     match model:
         case Sigmoid():
             return f"ideal sigmoid, gain {model.gain:.4g}"
+        case Transfer():
+            return f"ideal {model.function}, behavioural"
         case Inverter():
             return "ideal inverter"
         case IdealOpAmp():

@@ -12,9 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import SymLogNorm
 from matplotlib.figure import Figure
 from schemdraw import elements
+from scipy import sparse
 
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.parts import GROUND, Role
+from hopwire.circuits.parts import GROUND, SHARED, Role
+from hopwire.circuits.synapses import synapses
 from hopwire.reports.parts import value_of
 from hopwire.reports.style import label
 from hopwire.settings import engineering
@@ -41,11 +43,18 @@ class _Branch:
 
 def plot_schematic(circuit: Circuit) -> Figure:
     """The first working neuron with its designators and values, beside the weights as built."""
-    neuron, parts = int(circuit.energy.off.argmin()), circuit.amplifiers
-    own = [k for role in _TITLES for k in parts.rows(role) if parts.neuron[k] == neuron]
-    stages: list[int | None] = [*parts.rows(Role.SUMMER)[:1], *own]
-    if not parts.rows(Role.INTEGRATOR).size:
-        stages.insert(len(stages) - len(own), None)
+    neuron, parts = (
+        0 if circuit.feeds_forward else int(circuit.energy.off.argmin()),
+        circuit.amplifiers,
+    )
+    stages: list[int | None] = []
+    for role in _TITLES:
+        rows = parts.rows(role)
+        stages += rows[
+            np.isin(parts.neuron[rows], (neuron, SHARED if role is Role.SUMMER else neuron))
+        ][:1].tolist()
+        if role is Role.INTEGRATOR and not (rows.size or circuit.feeds_forward):
+            stages.append(None)
 
     figure = Figure(figsize=(17, 9.5), layout="constrained")
     detail, overview = figure.subfigures(1, 2, squeeze=False, width_ratios=(11, 6))[0]
@@ -81,7 +90,10 @@ def _sources(circuit: Circuit) -> str:
     return "    ".join(
         f"{circuit.nodes[node]} = {engineering(volts, 'V')}"
         + (f" until {engineering(off, 's')}" if np.isfinite(off) else "")
-        for node, volts, off in zip(sources.node, sources.value, sources.off, strict=True)
+        for node, volts, off, role in zip(
+            sources.node, sources.value, sources.off, sources.role, strict=True
+        )
+        if role != Role.INPUT
     )
 
 
@@ -168,16 +180,34 @@ def _terminal(drawing: Any, circuit: Circuit, node: int, where: Any, side: str) 
         drawing.add(elements.Dot(open=True).right().at(where).label(circuit.nodes[node], side))
 
 
+def _loops(circuit: Circuit) -> tuple[sparse.coo_array, dict[str, str]]:
+    built = circuit.sizing.built
+    sources = f"from neuron, then {'summers, ' * bool(built.summers.nnz)}reference"
+    return built.neurons.tocoo() / circuit.sizing.unit, {
+        "ylabel": "into neuron, row by row",
+        "xlabel": sources,
+    }
+
+
+def _layers(circuit: Circuit) -> tuple[sparse.coo_array, dict[str, str]]:
+    rows, layers, neurons, sources = synapses(circuit)
+    before = np.cumsum([0, *(len(layer.bias) for layer in circuit.network.layers)])
+    inverted = np.array([name[0] == "n" or name == "ref_neg" for name in circuit.nodes])
+    siemens = (1 - 2 * inverted[circuit.resistors.b[rows]]) / circuit.resistors.value[rows]
+    weights = sparse.coo_array((siemens, (before[layers - 1] + neurons - 1, sources)))
+    return weights, {
+        "ylabel": "into neuron, layer by layer",
+        "xlabel": "from reference, then the layer's inputs",
+    }
+
+
 def _weight_map(axes: Axes, circuit: Circuit) -> None:
     """Conductances. In a large circuit, a cell shows the strongest of several."""
-    sizing, size = circuit.sizing, circuit.energy.size
-    weights = sizing.built.neurons.tocoo()
+    weights, labels = (_layers if circuit.feeds_forward else _loops)(circuit)
     step = -(-weights.shape[1] // _MAX_CELLS)
     grid = np.zeros([-(-length // step) for length in weights.shape])
     order = np.argsort(np.abs(weights.data))
-    grid[weights.row[order] // step, weights.col[order] // step] = (
-        1e6 * weights.data[order] / sizing.unit
-    )
+    grid[weights.row[order] // step, weights.col[order] // step] = 1e6 * weights.data[order]
     most = np.abs(grid).max()
     image = axes.imshow(
         grid,
@@ -186,13 +216,7 @@ def _weight_map(axes: Axes, circuit: Circuit) -> None:
         extent=(0.5, grid.shape[1] * step + 0.5, grid.shape[0] * step + 0.5, 0.5),
         interpolation="nearest",
     )
-    axes.axvline(size + 0.5, color="black", lw=0.6)
-    summers = "summers, " * bool(sizing.built.summers.nnz)
-    axes.set(
-        title="Weights",
-        ylabel="into neuron, row by row",
-        xlabel=f"from neuron, then {summers}reference",
-    )
+    axes.set(title="Weights", **labels)
     axes.figure.colorbar(
         image,
         ax=axes,

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
+from hopwire.circuits.circuit import Circuit
+
 ON, OFF, FAULT, HEALTHY = "#1f6fb2", "#b4bcc4", "#d1342f", "#2aa876"
 
 _MAX_TICKS = 30
+_MAX_NAMED_FAULTS = 6
 
 
 def label(text: str, width: int = 14) -> str:
@@ -32,3 +35,11 @@ def label_grid(
         axis.set_label_text(label(name))
     if max(map(len, columns)) > 2:
         axes.tick_params(axis="x", rotation=90)
+
+
+def fault_names(circuit: Circuit) -> str:
+    """The first few, for a title."""
+    names = [damage.name for damage in circuit.damage]
+    if len(names) > _MAX_NAMED_FAULTS:
+        names[_MAX_NAMED_FAULTS:] = [f"and {len(names) - _MAX_NAMED_FAULTS} more"]
+    return "   ".join(names)

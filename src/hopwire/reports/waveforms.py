@@ -15,9 +15,8 @@ from hopwire.engines.trace import Status, Trace
 from hopwire.errors import SimulatorError
 from hopwire.problems.problem import Problem
 from hopwire.problems.tsp import TSP
-from hopwire.reports.style import FAULT, HEALTHY, OFF, ON, label, label_grid, tidy
-
-_MAX_NAMED_FAULTS = 6
+from hopwire.reports.patterns import plot_patterns
+from hopwire.reports.style import FAULT, HEALTHY, OFF, ON, fault_names, label, label_grid, tidy
 
 
 def plot(trace: Trace, healthy: Trace | None = None) -> Figure:
@@ -28,6 +27,8 @@ def plot(trace: Trace, healthy: Trace | None = None) -> Figure:
     if trace.status is Status.SOLVER_FAILED:
         raise SimulatorError(f"there are no waveforms to plot: {trace.attempts[-1].failure}")
     circuit, problem = trace.circuit, trace.circuit.problem
+    if not isinstance(problem, Problem):
+        return plot_patterns(trace)
     verdict = evaluate(problem, trace, conditional=False)
     final = trace.outputs[-1].reshape(problem.shape)
     state = problem.read_out(final)[0]
@@ -88,10 +89,7 @@ def _headline(trace: Trace, verdict: Verdict) -> str:
         text = f"Cost {verdict.cost:.7g} ({best} {verdict.optimum:.7g}), q = {verdict.quality:.3f}"
     else:
         text = f"No answer ({verdict.status}): {label(verdict.reason or '', 80)}"
-    names = [damage.name for damage in trace.circuit.damage]
-    if len(names) > _MAX_NAMED_FAULTS:
-        names[_MAX_NAMED_FAULTS:] = [f"and {len(names) - _MAX_NAMED_FAULTS} more"]
-    return f"{text}\n{'   '.join(names)}".strip()
+    return f"{text}\n{fault_names(trace.circuit)}".strip()
 
 
 def _busy_times(trace: Trace) -> tuple[float, float]:

@@ -89,7 +89,7 @@ def _board(flow: Flow, values: Values, index: int) -> _Board:
     )
     for unit, kind in enumerate(flow.kind):
         part, inlet = flow.part[unit], flow.inlet[unit]
-        gain, threshold, swing = flow.model[unit]
+        gain, threshold, swing = flow.model[unit, :3]
         if kind == NODE:
             continue
         if kind == SOURCE:
@@ -301,6 +301,8 @@ def _step(
 @leaf
 def _complete(flow: Flow, board: _Board) -> None:
     """The summing nodes, which no unit reads. Behind a failed op-amp, one is a plain divider."""
+    for node in flow.means:
+        board.volts[node] = board.amps[node] / board.total[node]
     for unit in range(len(flow.kind)):
         kind, inlet = flow.kind[unit], flow.inlet[unit]
         if kind == SUMMER or (kind == INTEGRATOR and not board.scale[unit]):

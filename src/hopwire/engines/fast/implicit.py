@@ -43,22 +43,8 @@ def solve(system: Equations, values: Values, goal: Goal, boards: Ints, ends: End
 def _run(
     system: Equations, values: Values, index: int, goal: Goal, record: Floats
 ) -> tuple[int, Floats, int]:
-    size, slots = len(system.factors.order), len(system.factors.rows) + 1
-    ohms, farads = row(values.ohms, index), row(values.farads, index)
-    branches = len(system.a) - len(farads)
-    board = Board(
-        np.empty(branches),
-        np.zeros(branches),
-        farads,
-        row(values.offset, index),
-        row(values.held, index),
-        np.empty(slots),
-        np.empty(slots),
-        np.zeros(slots),
-        np.empty(size),
-        np.empty(size),
-    )
-    board.siemens[: len(ohms)], board.level[len(ohms) :] = 1 / ohms, row(values.level, index)
+    board, size = prepared(system, values, index), len(system.factors.order)
+    branches = len(board.siemens)
     y, y1, y2, new = np.zeros(size), np.zeros(size), np.zeros(size), np.empty(size)
     guess, past = np.empty(size), np.empty(size)
     within = np.full(size, goal.tolerance * goal.v_ref)
@@ -67,11 +53,9 @@ def _run(
 
     time, count, step, h1, h2, known = 0.0, 0, 0.0, 1.0, 1.0, 0
     for stop in goal.breaks:
-        if _switch(system, values, index, board, (time + stop) / 2, y) or not time:
-            step, known = (
-                goal.first_step / 100,
-                0,
-            )  # nothing from before a jump predicts what follows
+        if switch(system, values, index, board, (time + stop) / 2, y) or not time:
+            # Nothing from before a jump predicts what follows it.
+            step, known = goal.first_step / 100, 0
         tolerance = goal.tolerance * (_WHILE_RESET if stop <= goal.release else 1)
         while time < stop:
             step = min(step, goal.breaks[-1] / 8)
@@ -90,13 +74,8 @@ def _run(
                 within[system.a[k]] = tolerance * (goal.state_unit + abs(y[system.a[k]]))
             error = np.inf
             if converge(system, board, new, rate, past, within, 8 if known else 60):
-                error = (
-                    _error(system, goal, new, guess, branches)
-                    * h
-                    / (h + h1 + h2)
-                    * (known > 2)
-                    / tolerance
-                )
+                share = h / (h + h1 + h2) * (known > 2)
+                error = share * _error(system, goal, new, guess, branches) / tolerance
             step = h * min(2.5, max(0.85 / np.cbrt(error + 1e-10), 0.2))
             if not error <= 1:
                 if not step > 1e-7 * goal.first_step:
@@ -111,7 +90,30 @@ def _run(
 
 
 @compiled
-def _switch(
+def prepared(system: Equations, values: Values, index: int) -> Board:
+    """One board's values, and room to work. `switch` completes them."""
+    size, slots = len(system.factors.order), len(system.factors.rows) + 1
+    ohms, farads = row(values.ohms, index), row(values.farads, index)
+    siemens, level = np.zeros(len(system.a) - len(farads)), np.zeros(len(system.a) - len(farads))
+    siemens[: len(ohms)], level[len(ohms) :] = 1 / ohms, row(values.level, index)
+    offset, held = row(values.offset, index), row(values.held, index)
+    matrices, vectors = np.zeros((3, slots)), np.empty((2, size))
+    return Board(
+        siemens,
+        level,
+        farads,
+        offset,
+        held,
+        matrices[0],
+        matrices[1],
+        matrices[2],
+        vectors[0],
+        vectors[1],
+    )
+
+
+@compiled
+def switch(
     system: Equations, values: Values, index: int, board: Board, time: float, y: Floats
 ) -> bool:
     """Set the sources and switches as they are at `time`. Gives whether any has changed."""

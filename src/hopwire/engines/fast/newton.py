@@ -7,7 +7,8 @@ import numpy as np
 
 from hopwire.arrays import Floats
 from hopwire.engines.fast.kernel import leaf, span
-from hopwire.engines.fast.nodal import OPAMP, SIGMOID, Equations, Factors
+from hopwire.engines.fast.nodal import OPAMP, SIGMOID, TRANSFER, Equations, Factors
+from hopwire.engines.fast.transfer import transfer
 from hopwire.netlists.subcircuits import CLAMP_VOLTS, OUTPUT_FARADS
 
 _FIRM = 1e6
@@ -152,6 +153,8 @@ def _ideal(system: Equations, board: Board, k: int, drive: float) -> tuple[float
     gain, threshold, swing = system.model[k, 0], system.model[k, 1], system.model[k, 2]
     if not np.isnan(board.held[k]):
         return board.held[k], 0.0
+    if system.kind[k] == TRANSFER:
+        return transfer(system.model[k], drive)
     if system.kind[k] != SIGMOID:
         return gain * drive, gain
     share = 1 / (1 + exp(min(-4 * gain / swing * (drive - threshold), 50)))

@@ -5,7 +5,6 @@ Jacobian leaves out how a light load moves an output, which keeps its factors sp
 Newton's method nothing but speed.
 """
 
-from math import pi
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +13,14 @@ from scipy.sparse.linalg import splu
 
 from hopwire.arrays import Bools, Floats, Ints
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.models import IdealOpAmp, Inverter, Model, OpAmp, Sigmoid
+from hopwire.circuits.models import OpAmp, Sigmoid, Transfer
 from hopwire.circuits.parts import GROUND
 from hopwire.engines.fast.kernel import Indices, floats, indices
+from hopwire.engines.fast.transfer import numbers_of
 
-OPAMP, SIGMOID, LINEAR = range(3)
+OPAMP, SIGMOID, TRANSFER, LINEAR = range(4)
 
+_KINDS = {OpAmp: OPAMP, Sigmoid: SIGMOID, Transfer: TRANSFER}
 _LIGHT_LOAD = 0.01
 """A resistor's conductance, as a share of an output's own."""
 
@@ -73,8 +74,8 @@ def heavy_loads(circuit: Circuit) -> Bools:
 def equations(circuit: Circuit, heavy: Bools) -> Equations:
     """For boards on which just the `heavy` resistors load their outputs."""
     parts, sources, nodes = circuit.amplifiers, circuit.sources, len(circuit.nodes)
-    table = np.array([_figures(model) for model in circuit.models])[parts.model]
-    kind, inner = table[:, 0], nodes + np.arange(len(parts))
+    kind = np.array([_KINDS.get(type(model), LINEAR) for model in circuit.models])[parts.model]
+    inner = nodes + np.arange(len(parts))
     tables = circuit.resistors, circuit.switches, circuit.capacitors
     a, b = (np.concatenate([getattr(t, end) for t in tables]) for end in "ab")
     light = np.append(~heavy, np.zeros(len(a) - len(heavy), bool))
@@ -105,27 +106,10 @@ def equations(circuit: Circuit, heavy: Bools) -> Equations:
         indices(
             np.stack([parts.plus, parts.minus, parts.high, parts.low, parts.out, inner], axis=1)
         ),
-        floats(table[:, 1:]),
+        floats(np.array([numbers_of(model) for model in circuit.models])[parts.model]),
         slots[1],
         factors,
     )
-
-
-def _figures(model: Model) -> tuple[float, ...]:
-    match model:
-        case OpAmp():
-            speeds = 2 * pi * model.gain_bandwidth, model.slew_rate
-            output = (
-                model.output_resistance,
-                model.current_limit,
-                model.headroom_high,
-                model.headroom_low,
-            )
-            return OPAMP, model.gain, *speeds, *output, model.bias_current
-        case Sigmoid():
-            return SIGMOID, model.gain, model.threshold, model.swing, 0, 0, 0, 0, 0
-    assert isinstance(model, Inverter | IdealOpAmp)
-    return LINEAR, getattr(model, "gain", -1), 0, 0, 0, 0, 0, 0, 0
 
 
 def _factored(stamps: list[tuple[Ints, Ints]], free: Bools) -> tuple[Factors, list[Indices]]:

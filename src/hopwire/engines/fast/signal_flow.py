@@ -1,4 +1,4 @@
-"""A circuit of ideal amplifiers as units that are worked out in order, each driving one node."""
+"""A circuit as units that are worked out in order, each driving one node."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,20 @@ import numpy as np
 
 from hopwire.arrays import Floats, Ints
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.models import IdealOpAmp, Inverter, Sigmoid
+from hopwire.circuits.models import IdealOpAmp, Inverter, OpAmp, Sigmoid, Transfer
 from hopwire.circuits.parts import GROUND, Role
 from hopwire.engines.fast.kernel import Indices, floats, indices
+from hopwire.engines.fast.transfer import numbers_of
 
-NODE, INTEGRATOR, SOURCE, SIGMOID, INVERTER, SUMMER = range(6)
+NODE, INTEGRATOR, SOURCE, SIGMOID, INVERTER, SUMMER, OPAMP, TRANSFER = range(8)
 
+_KINDS = {
+    Sigmoid: SIGMOID,
+    Inverter: INVERTER,
+    IdealOpAmp: SUMMER,
+    OpAmp: OPAMP,
+    Transfer: TRANSFER,
+}
 _MAX_DEPTH = 200
 _FIRM_SWITCH = 10.0
 
@@ -29,34 +37,36 @@ class Flow(NamedTuple):
     inlet: Indices
     part: Indices
     model: Floats
-    """A sigmoid's gain, threshold and swing, or an op-amp's gain."""
+    rails: Indices
     first: Indices
     target: Indices
     resistor: Indices
     a: Indices
     b: Indices
+    means: Indices
+    """The nodes that average the copies of an output."""
 
 
 def signal_flow(circuit: Circuit) -> Flow | None:
-    """None unless every resistor runs from a driven node to a capacitor or a virtual ground."""
+    """None unless every resistor runs from a driven node to one that only takes current.
+
+    A real op-amp counts only where there is no loop, so that its speed does not matter.
+    """
     sources, capacitors, parts = circuit.sources, circuit.capacitors, circuit.amplifiers
-    kinds = {Sigmoid: SIGMOID, Inverter: INVERTER, IdealOpAmp: SUMMER}
-    if any(type(model) not in kinds for model in circuit.models) or not _switches_only_ground(
-        circuit
-    ):
+    if (circuit.opamp and not circuit.feeds_forward) or not _switches_only_ground(circuit):
         return None
-    kind = np.array([kinds[type(model)] for model in circuit.models])[parts.model]
-    inlet = np.where(kind == SUMMER, parts.minus, parts.plus)
+    kind = np.array([_KINDS[type(model)] for model in circuit.models])[parts.model]
+    summing, integrating = parts.minus != GROUND, capacitors.b != GROUND
+    inlet = np.where(summing, parts.minus, parts.plus)
     owner = np.full(len(circuit.nodes), -1)
     owner[parts.out] = np.arange(len(parts))
-    integrating = capacitors.b != GROUND
     rest = np.setdiff1d(np.arange(len(parts)), owner[capacitors.a])
 
-    takes = np.zeros(len(circuit.nodes), bool)
-    takes[np.append(capacitors.a[~integrating], parts.minus[kind == SUMMER])] = True
-    drives = owner >= 0
-    drives[np.concatenate([[GROUND], sources.node, circuit.switches.a])] = True
     a, b = circuit.resistors.a, circuit.resistors.b
+    means = np.unique(a[circuit.resistors.role == Role.READ_OUT])
+    takes, drives = np.zeros(len(circuit.nodes), bool), owner >= 0
+    takes[np.concatenate([capacitors.a[~integrating], parts.minus[summing], means])] = True
+    drives[np.concatenate([[GROUND], sources.node, circuit.switches.a])] = True
     a, b = np.where(takes[a], a, b), np.where(takes[a], b, a)
     if not (takes[a] & drives[b]).all() or (depth := _depths(circuit, rest, inlet, a, b)) is None:
         return None
@@ -66,31 +76,24 @@ def signal_flow(circuit: Circuit) -> Flow | None:
     unit = np.full(len(circuit.nodes), len(node))  # grounded resistors come after every unit's
     unit[node] = np.arange(len(node))
     edges = np.argsort(unit[b], kind="stable")
+    kinds = np.where(integrating, INTEGRATOR, NODE), np.full(len(sources), SOURCE), kind[rest]
+    inlets = np.where(integrating, capacitors.b, capacitors.a), sources.node, inlet[rest]
     part = np.concatenate([owner[capacitors.a].clip(0), np.arange(len(sources)), rest])
-    figures = [
-        (m.gain, m.threshold, m.swing) if isinstance(m, Sigmoid) else (getattr(m, "gain", 1), 0, 0)
-        for m in circuit.models
-    ]
+    amplifier = part.clip(max=len(parts) - 1)  # a source reads some amplifier's, and ignores it
     return Flow(
         len(circuit.nodes),
-        indices(
-            np.concatenate(
-                [np.where(integrating, INTEGRATOR, NODE), np.full(len(sources), SOURCE), kind[rest]]
-            )
-        ),
+        indices(np.concatenate(kinds)),
         indices(node),
-        indices(
-            np.concatenate(
-                [np.where(integrating, capacitors.b, capacitors.a), sources.node, inlet[rest]]
-            )
-        ),
+        indices(np.concatenate(inlets)),
         indices(part),
-        floats(np.array(figures)[parts.model[part.clip(max=len(parts) - 1)]]),
+        floats(np.array([numbers_of(model) for model in circuit.models])[parts.model[amplifier]]),
+        indices(np.column_stack([parts.high, parts.low])[amplifier]),
         indices(np.searchsorted(unit[b][edges], np.arange(len(node) + 1))),
         indices(a[edges]),
         indices(edges),
         indices(a),
         indices(b),
+        indices(means),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from hopwire.circuits.circuit import Circuit
 from hopwire.engines.motion import motion_of, stops
-from hopwire.engines.ngspice import process
+from hopwire.engines.ngspice import patterns, process
 from hopwire.engines.ngspice.options import ladder
 from hopwire.engines.trace import Attempt, Simulation, Status, Trace
 from hopwire.netlists.deck import Transient, flags, render, vectors
@@ -19,6 +19,8 @@ _MAX_VALUES = 100_000_000
 
 def deck(circuit: Circuit, settings: Simulation | None = None) -> str:
     """The deck that `simulate` runs first."""
+    if circuit.feeds_forward:
+        return patterns.deck(circuit)
     stop = stops(circuit, settings or Simulation())[0]
     return render(circuit, _transient(circuit, stop, next(iter(ladder(circuit)))))
 
@@ -26,6 +28,8 @@ def deck(circuit: Circuit, settings: Simulation | None = None) -> str:
 def simulate(circuit: Circuit, settings: Simulation | None = None) -> Trace:
     """Solve the transient in ngspice. A failure of the solver is a status, not an exception."""
     settings = settings or Simulation()
+    if circuit.feeds_forward:
+        return patterns.simulate(circuit, settings)
     attempts: list[Attempt] = []
     for options in ladder(circuit):
         try:
@@ -38,13 +42,13 @@ def simulate(circuit: Circuit, settings: Simulation | None = None) -> Trace:
             attempts.append(Attempt(options, stop, str(rejection)))
         else:
             return replace(trace, attempts=tuple(attempts))
-    nothing = np.empty((0, len(circuit.nodes)))
-    failed = Status.SOLVER_FAILED
-    return Trace(circuit, settings, failed, nothing[:, 0], nothing, "ngspice", tuple(attempts))
+    return Trace.failed(circuit, settings, attempts)
 
 
 def expected_seconds(circuit: Circuit) -> float:
     """Roughly how long one run takes: the steps, times the cost of loading and factoring."""
+    if circuit.feeds_forward:
+        return patterns.expected_seconds(circuit)
     size, weights = circuit.energy.size, circuit.sizing.built
     filled = size * (weights.neurons[:, :size].nnz > size)  # neurons that are wired to each other
     step = (

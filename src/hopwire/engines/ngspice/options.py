@@ -7,7 +7,7 @@ Options = dict[str, float | str]
 
 def ladder(circuit: Circuit) -> dict[str, Options]:
     """Named sets of options, the first choice first."""
-    if circuit.opamp or circuit.imported:
+    if circuit.opamp or circuit.imported or circuit.feeds_forward:
         # Tighter steps would follow each amplifier's own nanoseconds, at a hundred times the cost.
         usual: Options = {"reltol": 1e-3, "vntol": 1e-6, "abstol": 1e-9, "itl4": 100}
         gear: Options = {**usual, "method": "gear"}
@@ -20,7 +20,7 @@ def ladder(circuit: Circuit) -> dict[str, Options]:
         }
     # A step's error is reltol × trtol. Start noise is amplified a thousandfold, and errors with it.
     accurate: Options = {"reltol": 1e-3, "vntol": 1e-9, "abstol": 1e-12, "chgtol": 1e-20}
-    accurate["trtol"] = 3e-4 if circuit.energy.noise_driven else 3e-2
+    accurate["trtol"] = 3e-4 if circuit.noise_driven else 3e-2
     return {
         "trapezoidal": accurate,
         "gear": {**accurate, "method": "gear", "itl4": 100},

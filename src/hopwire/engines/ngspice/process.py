@@ -54,7 +54,7 @@ class OutOfSteps(Rejected):
 
 @dataclass(frozen=True)
 class Job:
-    """A transient deck, what it must deliver, and what it may spend."""
+    """A deck, what it must deliver, and what it may spend."""
 
     deck: str
     vectors: Sequence[str]
@@ -66,7 +66,7 @@ class Job:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """An accepted run: its time points, the wanted vectors as columns, and the raw file."""
+    """An accepted run: its times or steps, the wanted vectors as columns, and the raw file."""
 
     time: Floats
     values: Floats
@@ -104,10 +104,10 @@ def accept(raw: bytes, vectors: Sequence[str], stop: float) -> Run:
     if not claimed or int(claimed[1]) != len(table):
         raise Rejected("the results hold another number of points than their header says")
     column = {name: index for index, name in enumerate(names)}
-    for name in ("time", *vectors):
+    for name in vectors:
         if name not in column:
             raise Rejected(f"the results lack {name}")
-    times, values = table[:, column["time"]], table[:, [column[name] for name in vectors]]
+    times, values = table[:, 0], table[:, [column[name] for name in vectors]]
     if not times[-1] >= stop * (1 - 1e-8):
         raise Rejected(f"the run ended at {times[-1]:.4g} s of {stop:.4g} s")
     if not np.isfinite(values).all():

@@ -141,7 +141,7 @@ class Table:
 
 def parse_table(text: str) -> Table:
     """Split a table into its title, labels and body. Text labels are found by being text."""
-    rows, delimiter = _split(text)
+    rows, delimiter = split_rows(text)
     width = max((len(row.cells) for row in rows), default=0)
     # In a single column only the last line of text above the numbers is a header.
     while len(rows) > 1 and _is_title(rows[0]) and (width > 1 or _is_title(rows[1])):
@@ -185,7 +185,7 @@ def _without_remarks(rows: list[Row], used: list[int]) -> list[int]:
 
     def is_wordy(column: int) -> bool:
         cells = [row.cells[column] for row in rows if column < len(row.cells) and row.cells[column]]
-        return len(cells) > 2 and all(map(_is_word, cells))
+        return len(cells) > 2 and all(map(is_word, cells))
 
     wordy = [column for column in used[1:] if is_wordy(column)]
     first = [row.cells[used[0]] for row in rows if used[0] < len(row.cells)]
@@ -199,11 +199,12 @@ def _without_remarks(rows: list[Row], used: list[int]) -> list[int]:
     return moved + [column for column in used if column not in wordy]
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
+    """Whether a cell is text, and not a number or a spreadsheet's failure to give one."""
     return not (_NUMERIC.fullmatch(cell) or cell.lower() in _INFINITE or cell[:1] in tuple("#="))
 
 
-def _split(text: str) -> tuple[list[Row], str]:
+def split_rows(text: str) -> tuple[list[Row], str]:
     """The rows that hold anything, without their trailing empty cells."""
     lines = text.split("\n")
     sample = "\n".join([line for line in lines if line.strip()][-20:])[-20_000:]
