@@ -60,3 +60,12 @@ def equation_2(circuit, times, T=None, leak=1.0):
         atol=1e-13,
     )
     return outputs(solution.y.T)
+
+
+def network(widths=(3, 6, 5, 3), activations=("tanh", "relu", "linear"), patterns=12, seed=0):
+    rng = np.random.default_rng(seed)
+    shapes = zip(widths[1:], widths[:-1], activations, strict=True)
+    layers = [
+        hw.Layer(rng.normal(size=(n, fed)), rng.normal(size=n) / 2, name) for n, fed, name in shapes
+    ]
+    return hw.Network(layers, rng.uniform(-1, 1, (patterns, widths[0])))

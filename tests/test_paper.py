@@ -1,5 +1,6 @@
 """The scripts that reproduce the papers, in their quick mode."""
 
+import re
 import runpy
 import sys
 
@@ -31,3 +32,21 @@ def test_opens_give_a_table_and_resume(script):
 
 def test_what_lies_beyond_the_paper(script):
     assert script("beyond").count("ngspice checked 1 of these trials") == 5
+
+
+def test_piuris_trends(script):
+    table = {
+        line.split("|")[1].strip(): line.split("|")[2:4]
+        for line in script("piuri").splitlines()
+        if "%" in line and "±" in line
+    }
+    before, after = (
+        {name: float(cells[k].split("%")[0]) for name, cells in table.items()} for k in (0, 1)
+    )
+    assert before["one synapse"] < before["first-layer neuron"] < before["output neuron"]
+    assert after["output neuron"] > 15
+
+
+def test_the_digits_lose_under_1_point_as_a_circuit(script):
+    healthy, circuit = map(float, re.findall(r"([\d.]+)%", script("digits")))
+    assert circuit >= healthy - 1 > 90

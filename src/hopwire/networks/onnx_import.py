@@ -110,9 +110,6 @@ class _Chain:
         elif kind == "Greater" and first:
             self._shift(1, -c)
             self._end("step")
-        elif kind == "Sign":
-            self._end("step")
-            self._shift(2, -1)
         elif kind == "MatMul":
             self._mix(c.T if first else c)
         elif kind == "Gemm" and first and not keys.get("transA"):

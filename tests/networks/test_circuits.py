@@ -1,0 +1,128 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import ROOT, network
+
+import hopwire as hw
+from hopwire.campaigns import batches
+from hopwire.campaigns.plan import tasks
+from hopwire.campaigns.trial import Bench
+
+NETWORK = network()
+REAL = hw.Hardware(amplifier="opamp")
+
+
+def outputs(circuit, *faults, engine="fast"):
+    return hw.evaluate(
+        circuit.problem, hw.simulate(hw.inject(circuit, *faults), engine=engine)
+    ).outputs
+
+
+@pytest.mark.parametrize("engine", ["ngspice", "fast"])
+@pytest.mark.parametrize("activations", [("sigmoid", "step", "tanh"), ("relu", "linear", "relu")])
+def test_the_circuit_computes_the_network(engine, activations):
+    net = network(activations=activations, patterns=300)
+    assert outputs(hw.build(net), engine=engine) == pytest.approx(net.healthy, abs=1e-6)
+    assert outputs(hw.build(net, REAL), engine=engine)[:12] == pytest.approx(
+        net.healthy[:12], abs=2e-3 * net.output_range
+    )
+
+
+@given(st.sampled_from(["ideal", "opamp"]), st.integers(0, 10**6))
+@settings(max_examples=30)
+def test_the_engines_agree_with_random_faults_in(amplifier, seed):
+    board = hw.Campaign(tolerance="1%").varied(
+        hw.build(NETWORK, hw.Hardware(amplifier=amplifier)), hw.Draws(seed)
+    )
+    universe = hw.Universe.of_rates(board, {})
+    faults = [*map(universe.fault, universe.first(2, hw.Draws(seed))[0])]
+    fast, judge = (outputs(board, *faults, engine=engine) for engine in ("fast", "ngspice"))
+    assert fast == pytest.approx(judge, rel=1e-3, abs=5e-3 * NETWORK.output_range)
+
+
+def test_latency_follows_the_op_amp():
+    speeds = [{}, {"gain_bandwidth": "300kHz", "slew_rate": "1V/us"}]
+    quick, slow = (hw.latency(hw.build(NETWORK, hw.Hardware(amplifier=keys))) for keys in speeds)
+    assert (hw.latency(hw.build(NETWORK)), slow / quick) == (0, pytest.approx(10, rel=0.2))
+
+
+def pruned(layer, neurons, sources):
+    return [hw.Error("weight", layer, k, j) for k in neurons for j in sources]
+
+
+@pytest.mark.parametrize(
+    ("name", "errors"),
+    [
+        ("systolic-node:2,3", [hw.Error("activation", 2, 3)]),
+        ("systolic-link:1,6", [hw.Error("activation", 1, 6)]),
+        ("systolic-ring:2,1", pruned(2, range(1, 6), range(1, 7))),
+        ("array-output:3,1", [hw.Error("activation", 3, 1)]),
+        ("array-cell:R27", pruned(2, [2], [1, 2, 3])),
+        ("neurocell-word:R27", pruned(2, [2], [3])),
+        ("neurocell-unit:R27=2", pruned(2, [2], [3, 4])),
+        ("neurocell-input-bus:R27=2", pruned(2, [1, 2], [3, 4])),
+        ("neurocell-output-bus:1,5=4", [hw.Error("activation", 1, k) for k in (5, 6)]),
+    ],
+)
+def test_each_physical_fault_is_its_behavioural_errors(name, errors):
+    assert outputs(hw.build(NETWORK), hw.parse_fault(name)) == pytest.approx(
+        NETWORK(*errors), abs=1e-6
+    )
+
+
+def test_the_rates_of_the_parts_map_onto_the_error_classes():
+    rates = hw.error_rates(hw.Universe.of_rates(hw.build(NETWORK, REAL), {}))
+    inverters, neurons, weights = 3 + 6 + 5, 6 + 5 + 3, 18 + 30 + 15
+    expected = {
+        "weight": 0.5 * weights,
+        "input": 11 * inverters,
+        "summation": neurons + 110,
+        "activation": 140,
+        "system": 140,
+    }
+    assert rates == pytest.approx(expected)
+
+
+def test_a_batch_gives_what_its_trials_give_one_by_one():
+    campaign = hw.Campaign(tolerance="1%", faults=[{"counts": [2]}])
+    bench = Bench(tasks(hw.Study(NETWORK, REAL, campaign=campaign)))
+    for ours, single in zip(
+        sorted(batches.run_batch(bench, 0, range(40))), bench.run(0, range(40), "fast"), strict=True
+    ):
+        assert (ours.faults, ours.cost, ours.error) == (
+            single.faults,
+            single.cost,
+            pytest.approx(single.error),
+        )
+
+
+def test_from_a_table_to_a_report_and_a_repair(hopwire, write):
+    x = np.random.default_rng(0).uniform(0, 100, (120, 2))
+    rows = (
+        f"{a:.1f},{b:.1f},{'low' if a + b < 80 else 'left' if a < b else 'right'}" for a, b in x
+    )
+    write("d.csv", "\n".join(["a,b,label", *rows]))
+    trained = hopwire("train", "d.csv", "--hidden=8", "--steps=800", "--json").json
+    assert trained["validation_accuracy"] > 0.9
+    assert hopwire("init", "d.onnx", "--data", "d.csv").code == 0
+    assert "ideal tanh, behavioural" in hopwire("check", "d.toml").out
+    assert hopwire("build", "d.toml", "--bom=b.csv", "--schematic=s.png").code == 0
+    assert "ideal tanh, behavioural" in Path("b.csv").read_text(encoding="utf-8")
+    run = hopwire("simulate", "d.toml", "--json", "--plot=p.png", "--csv=o.csv").json
+    assert (np.shape(run["outputs"]), run["quality"], run["settling_time"]) == ((120, 3), 1, 0)
+    campaign = hopwire(
+        "campaign", "d.toml", "-o", "r", "--engine=fast", "--audit=4", "--workers=1", "--json"
+    ).json
+    assert (campaign["audit"]["checked"], campaign["audit"]["disagreed"]) == (4, 0)
+    assert campaign["points"][0]["mean_quality"] > campaign["points"][2]["mean_quality"]
+    assert hopwire("report", "r", "--worst=1").code == 0
+    assert "No waveforms" not in Path("r/report.html").read_text(encoding="utf-8")
+    mended = hopwire("repair", "d.toml", "--dead=1,1", "-o", "c.csv", "--json").json
+    assert mended["circuit"]["error"] < mended["faulty"]["fitted"]["error"]
+    assert (
+        "needs a network"
+        in hopwire("repair", ROOT / "circuits" / "figure6.toml", "--dead=1,1", "-o", "c.csv").err
+    )
