@@ -33,7 +33,7 @@ def plot_degradation(results: Results) -> Figure:
     """Survival, validity and mean q against the count of faults, or else the outcomes."""
     if not (series := curves(results)):
         return plot_outcomes(results)
-    figure = Figure(figsize=(12, 4 + 0.07 * len(series)), layout="constrained")
+    figure = Figure(figsize=(12, 4 + 0.12 * len(series)), layout="constrained")
     survival, valid, quality = figure.subplots(1, 3, sharex=True)
     for points in series:
         counts = [point.count or 0 for point in points]
@@ -52,7 +52,7 @@ def plot_degradation(results: Results) -> Figure:
     for axes in (survival, valid, quality):
         axes.set_xlabel("faults")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    figure.legend(loc="outside lower center", ncols=3, frameon=False, title="with 95% intervals")
+    figure.legend(loc="outside lower center", ncols=2, frameon=False, title="with 95% intervals")
     return figure
 
 

@@ -68,7 +68,14 @@ def plot(trace: Trace, healthy: Trace | None = None) -> Figure:
                 circuit.release + verdict.settling_time, color="black", ls=":", lw=1
             )
     outputs.legend(
-        legend.values(), legend, ncols=5, frameon=False, loc="lower left", bbox_to_anchor=(0, 1)
+        legend.values(),
+        legend,
+        ncols=5,
+        fontsize=8,
+        columnspacing=1,
+        frameon=False,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
     )
     for axes in (outputs, states, energy):
         tidy(axes)
