@@ -97,7 +97,7 @@ def agreement():
             elif a.cost == b.cost:
                 found["same" if a.status == b.status else "no answer, with another status"] += 1
             else:
-                edge = flips(bench.circuits(a.trial)[1], mixed.simulation, a.cost)
+                edge = flips(bench.circuits(a.trial)[1], mixed.simulation, a.cost, b.cost)
                 found["knife edge" if edge else f"MISMATCH in trial {a.trial}"] += 1
         print(f"n = {size}, {hardware or 'ideal'}: {dict(found)}", flush=True)
 

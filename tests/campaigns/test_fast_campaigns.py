@@ -85,7 +85,7 @@ def test_only_an_answer_that_flips_under_a_nudge_is_a_knife_edge():
             hw.Assignment(costs, as_drawn=True), tuning=hw.Tuning(preset="protzel-2")
         )
         cost = hw.evaluate(circuit.problem, hw.simulate(circuit, engine="fast")).cost
-        return audit.flips(circuit, hw.Simulation(), cost)
+        return audit.flips(circuit, hw.Simulation(), cost, None)
 
     assert edge([[0.2, 0.5], [0.5, 0.800001]])
     assert not edge([[0.2, 0.5], [0.5, 0.9]])

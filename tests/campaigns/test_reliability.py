@@ -1,6 +1,7 @@
 import pytest
 
 import hopwire as hw
+from hopwire.reports.claims import remarks
 
 PROBLEM = hw.Assignment([[1, 5], [4, 2]])
 
@@ -37,3 +38,31 @@ def test_boards_that_never_worked_count_against_the_yield_and_not_against_r():
     (mission,) = run(trials=40, tolerance="60%", mission="1y", rates=rates).missions
     assert mission.initial_yield < 0.8
     assert mission.curve.survival[0][0] == 1
+
+
+def test_a_fault_whose_boards_never_worked_stays_in_the_fmea():
+    results = run(trials=1, tolerance="30%", faults=[{"every": True}])
+    effects = [effect for part in results.criticality(0) for effect in part.effects]
+    untested = [effect for effect in effects if not effect.trials]
+    assert len(effects) == results.points[0].universe > len(untested) > 0
+    assert all(e.critical_fit == e.fit and "untested" in e.effect for e in untested)
+
+
+def test_a_mission_leaves_the_requirement_on_single_faults_that_were_asked_for():
+    keys = {"trials": 1, "mission": "1y", "require": "95%"}
+    assert run(**keys).shown
+    assert not run(**keys, faults=[{"every": True}]).shown
+
+
+def test_r_is_unknown_if_no_board_works():
+    nothing_works = hw.Study(
+        PROBLEM, tuning=hw.Tuning(gain=0.01), campaign=hw.Campaign(trials=2, mission="1y")
+    )
+    results = hw.run_campaign(nothing_works, engine="fast", audit=0, workers=1)
+    assert results.missions[0].reliability is None
+    assert "R(t) is unknown" in remarks(results)[0]
+
+
+def test_rates_are_checked_even_if_no_plan_uses_them():
+    with pytest.raises(hw.InputError, match="R9999"):
+        run(trials=1, rates={"R9999": 1})

@@ -75,3 +75,12 @@ def test_added_parts_count_at_their_rates():
     half, whole = jury.measure([plain, split])[0]
     assert whole.failure == pytest.approx(2 * half.failure)
     assert half.failure > 0
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [('[sweep]\n"campaign.tolerance" = ["1%", "5%"]', "sweep"), ("rates = { R3 = 9 }", "R3")],
+)
+def test_what_would_change_its_meaning_is_refused(harden, more, cause):
+    outcome = harden(DESIGN + more)
+    assert (outcome.code, f"d.toml: {cause}: " in outcome.err) == (2, True)

@@ -50,3 +50,20 @@ def test_errors_name_the_file_the_place_and_the_remedy(write, text, message):
         hw.load(write("d.toml", text))
     assert ";" in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+def test_a_sweep_keeps_the_value_that_a_shorthand_gave(write):
+    design = """
+[problem]
+kind = "assignment"
+random = { size = 2 }
+[campaign]
+tolerance = "5%"
+rates = { resistors = 7 }
+[sweep]
+"campaign.tolerance.capacitors" = ["10%"]
+"campaign.rates.resistors.modes" = [{ open = 1 }]
+"""
+    (variant,) = hw.load(write("d.toml", design)).variants.values()
+    assert variant.campaign.tolerance == {"resistors": 0.05, "capacitors": 0.1}
+    assert variant.campaign.rates["resistors"].fit == 7

@@ -1,5 +1,7 @@
 """The fast engine against ngspice."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,6 +10,8 @@ from support import ROOT, equation_2, figure6
 
 import hopwire as hw
 from hopwire.campaigns.audit import flips
+from hopwire.campaigns.plan import tasks
+from hopwire.campaigns.trial import Bench
 from hopwire.engines.fast import engine
 
 HARDWARE = st.builds(
@@ -29,7 +33,7 @@ def test_random_boards_with_random_faults_end_alike(hardware, seed, count):
     fast, judge = (
         hw.evaluate(problem, hw.simulate(circuit, engine=e)) for e in ("fast", "ngspice")
     )
-    assert fast.cost == judge.cost or flips(circuit, hw.Simulation(), fast.cost)
+    assert fast.cost == judge.cost or flips(circuit, hw.Simulation(), fast.cost, judge.cost)
     if fast.valid and fast.cost == judge.cost:
         assert fast.outputs == pytest.approx(judge.outputs, abs=2e-3)
         assert fast.power == pytest.approx(judge.power, rel=0.01)
@@ -85,3 +89,11 @@ def test_a_vendor_model_is_refused_by_name(hopwire):
     for verb in (["simulate"], ["campaign", "-o", "r"]):
         outcome = hopwire(*verb, ROOT / "circuits" / "cmos-neuron.toml", "--engine=fast")
         assert (outcome.code, "cannot run the model cmos_neuron" in outcome.err) == (2, True)
+
+
+def test_the_solvers_chatter_at_a_knee_is_not_called_an_oscillation():
+    instances = hw.Instances(partial(hw.Assignment.random, 7, 1), 1000)
+    campaign = hw.Campaign(trials=1000, tolerance="0.1%")
+    study = hw.Study(instances, hw.Hardware(amplifier="opamp"), campaign=campaign)
+    board = Bench(tasks(study)).circuits(779)[1]
+    assert hw.simulate(board, engine="fast").status == "settled"

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from support import ROOT, network
 
 import hopwire as hw
+from hopwire.analysis.accuracy import network_scores
 from hopwire.campaigns import batches
 from hopwire.campaigns.plan import tasks
 from hopwire.campaigns.trial import Bench
@@ -126,3 +127,18 @@ def test_from_a_table_to_a_report_and_a_repair(hopwire, write):
         "needs a network"
         in hopwire("repair", ROOT / "circuits" / "figure6.toml", "--dead=1,1", "-o", "c.csv").err
     )
+
+
+def test_outputs_that_may_be_quantities_are_judged_by_their_error_too(tmp_path):
+    layers, patterns = [hw.Layer([[1.0], [2.0]], [0, 0], "linear")], [[0.5], [1.0]]
+    for classes, quality in ((None, 0.0), ("ab", 1.0)):
+        hw.Network(layers, classes=classes).save(tmp_path / "n.onnx")
+        read = hw.Network.read(tmp_path / "n.onnx").on(patterns)
+        assert network_scores(read, read.healthy[None] * 1.75)["quality"] == [quality]
+
+
+def test_other_patterns_can_be_judged_on_the_same_resistors():
+    whole = hw.Network([hw.Layer([[1.0]], [0.5], "tanh")], [[0.1], [4.0]])
+    part = whole.on([[0.1]])
+    values = [list(hw.build(n).resistors.value) for n in (whole, whole.judged_on(part), part)]
+    assert values[0] == values[1] != values[2]

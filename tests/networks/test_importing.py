@@ -107,6 +107,7 @@ def test_what_is_read_is_what_onnxruntime_computes(tmp_path, steps):
         ([("Flatten",), ("MatMul", W), ("Add", "t1")], "operator Add"),
         ([("Flatten",), ("Softmax",), ("MatMul", W)], "operator MatMul"),
         ([("Cast", {"to": 7})], "operator Cast"),
+        ([("Flatten",), ("MatMul", W[:, :1]), ("Sigmoid",), ("Sub", "t3"), ("Identity",)], "Sub"),
         ([("Flatten",), ("MatMul", W[:3])], "not a sound ONNX model"),
     ],
 )

@@ -12,6 +12,7 @@ from support import ROOT, public, solve
 
 import hopwire as hw
 from hopwire.problems import search
+from hopwire.problems.formats import graphs
 
 
 @given(st.integers(1, 5), st.sampled_from(["BINARY", "SPIN"]), st.integers(0, 1000))
@@ -147,3 +148,16 @@ def test_a_slip_in_a_users_class_is_reported_at_its_line(hopwire, write):
     )
     outcome = hopwire("simulate", write("d.toml", '[problem]\nkind = "p.py:P"'))
     assert (outcome.code, "p.py: line 5: IndexError" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("node_a,node_b\nx,y\ny,z\n", "heading or an edge"), ("4 3\n1 2\n2 3\n1 3\n", "the counts")],
+)
+def test_a_first_line_with_two_readings_is_refused(write, text, cause):
+    with pytest.raises(hw.InputError, match=f"line 1: could be .*{cause}"):
+        graphs.read(write("g.txt", text))
+
+
+def test_a_node_saved_as_a_float_is_the_same_node(write):
+    assert graphs.read(write("g.txt", "1,2.0\n2,3.0\n")).labels == ("1", "2", "3")

@@ -11,7 +11,8 @@ from hopwire.networks.network import Network
 def network_scores(network: Network, outputs: Floats) -> dict[str, list[Any]]:
     """Fields of a verdict, for each board of some outputs in the network's own units.
 
-    q is 1 less the accuracy that is lost, or for a network with no classes, less its error.
+    q is 1 less the accuracy that is lost, or less the error, where that is more and the outputs
+    may be quantities.
     """
     error = np.abs(outputs - network.healthy).max(axis=(1, 2)) / network.output_range
     if not network.classes:
@@ -24,6 +25,8 @@ def network_scores(network: Network, outputs: Floats) -> dict[str, list[Any]]:
     accuracy, count = network.accuracy(outputs), len(network.patterns)
     wrong = np.round((1 - accuracy) * count)
     quality = (count - (wrong - least_cost(network))) / count
+    if not network.classifies:
+        quality = np.minimum(quality, 1 - error)
     return {
         "cost": wrong.tolist(),
         "quality": quality.tolist(),

@@ -74,7 +74,8 @@ def check(bench: Bench, stored: Result, budgeted: bool) -> Check:
     elif same_cost(circuit, judge.cost, stored.cost):
         finding = Finding.AGREES
     else:
-        finding = Finding.KNIFE_EDGE if flips(circuit, settings, stored.cost) else Finding.MISMATCH
+        delicate = flips(circuit, settings, stored.cost, judge.cost)
+        finding = Finding.KNIFE_EDGE if delicate else Finding.MISMATCH
     said = (
         f"cost {run.cost:.10g}" if run.valid else f"no answer ({run.status})"
         for run in (stored, judge)
@@ -90,19 +91,25 @@ def same_cost(circuit: Circuit, a: float | None, b: float | None) -> bool:
     )
 
 
-def flips(circuit: Circuit, settings: Simulation, cost: float | None) -> bool:
+def flips(circuit: Circuit, settings: Simulation, cost: float | None, judged: float | None) -> bool:
     """Whether the fast engine gives `cost` and also another answer, with the resistors nudged.
 
-    The nudge is about as large as the error that ngspice allows itself on such a circuit.
+    The nudge is about as large as the error that ngspice allows itself on such a circuit. A
+    network's cost moves by degrees, so its nudged costs must also reach the `judged` one.
     """
     size = 1e-3 if circuit.opamp else 1e-6 if circuit.noise_driven else 1e-4
-    resistors, costs = circuit.resistors, set()
+    resistors, costs = circuit.resistors, set[float | None]()
     for turn in range(_NUDGES + 1):
         nudge = size * bool(turn) * Draws(0, turn).signed(Purpose.AUDIT, np.arange(len(resistors)))
         nudged = circuit.having(resistors.changed(value=resistors.value * (1 + nudge)))
         costs.add(
             evaluate(circuit.problem, simulate(nudged, settings, "fast"), conditional=False).cost
         )
-        if len({same_cost(circuit, cost, other) for other in costs}) > 1:
+        known = [each for each in costs if each is not None]
+        reached = judged in costs or (
+            judged is not None and min(known, default=np.inf) <= judged <= max(known)
+        )
+        differ = len({same_cost(circuit, cost, other) for other in costs}) > 1
+        if differ and (reached or not circuit.feeds_forward):
             return True
     return False

@@ -7,6 +7,8 @@ from typing import Any
 
 from hopwire.campaigns.summary import SURVIVED, UNSOLVED, Sample
 
+UNTESTED = "untested, as its boards fail when new; raise trials"
+
 _FAILED = f"(NOT {SURVIVED} AND NOT {UNSOLVED})"
 
 
@@ -24,8 +26,8 @@ class Effect:
 
     @property
     def critical_fit(self) -> float:
-        """Its rate, times the chance that it breaks the board. Unsolved trials count as broken."""
-        return self.fit * (self.failed + self.unsolved) / self.trials
+        """Its rate, times the chance that it breaks the board. What is unknown counts as broken."""
+        return self.fit * ((self.failed + self.unsolved) / self.trials if self.trials else 1)
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,11 @@ class Criticality:
 
 def ranking(sample: Sample) -> list[Criticality]:
     """The parts of a point that tries every single fault, the most critical first."""
-    counts = f"COUNT(*), SUM({_FAILED}), SUM({UNSOLVED})"
-    columns = f"part, faults, AVG(weight), {counts}, MIN(quality), MAX(reason), MAX(overcurrent)"
+    counts = "COUNT(*)", f"TOTAL({_FAILED})", f"TOTAL({UNSOLVED})"
+    seen = *counts, "MIN(quality)", "MAX(reason)", "MAX(overcurrent)"
+    columns = "part, faults, AVG(weight), " + ", ".join(
+        f"{column} FILTER (WHERE {sample.works})" for column in seen
+    )
     rows = sample.select(columns, "GROUP BY part, faults ORDER BY part, MIN(trial)")
     parts = (
         Criticality(part, tuple(_effects(lines)))
@@ -54,8 +59,9 @@ def ranking(sample: Sample) -> list[Criticality]:
 
 
 def by_neuron(sample: Sample) -> list[tuple[int, float, float]]:
-    """Each neuron that had a fault, with the weight of those trials and of their failures."""
-    columns = f"n.value, TOTAL(weight), TOTAL(weight * {_FAILED})"
+    """Each neuron that had a fault, the weight of those trials, and the share of it that failed."""
+    failed, tried = (f"TOTAL(weight * {sample.works}{hit})" for hit in (f" * {_FAILED}", ""))
+    columns = f"n.value, TOTAL(weight), COALESCE({failed} / {tried}, 1)"
     return sample.select(columns, "GROUP BY n.value", beside="json_each(t.neurons) n, ")
 
 
@@ -63,4 +69,6 @@ def _effects(lines: Iterator[tuple[Any, ...]]) -> Iterator[Effect]:
     for _, fault, fit, trials, failed, unsolved, worst, reason, overcurrent in lines:
         effect = reason or (f"q falls to {worst:.3f}" if failed else "survives")
         effect += f"; overcurrent in {overcurrent}" * bool(overcurrent)
-        yield Effect(fault, fit, trials, failed, unsolved, worst, effect)
+        yield Effect(
+            fault, fit, trials, int(failed), int(unsolved), worst, effect if trials else UNTESTED
+        )

@@ -36,9 +36,15 @@ def _problem(study: Study) -> str:
     problem = circuit.problem
     facts: tuple[object, ...] = problem.kind, problem.rows, problem.columns, study.instances
     if isinstance(problem, Network):
-        facts += problem.labels, problem.classes, [layer.activation for layer in problem.layers]
+        facts += (
+            problem.labels,
+            problem.classes,
+            problem.classifies,
+            [layer.activation for layer in problem.layers],
+        )
         arrays = [
             problem.patterns,
+            problem.scaled_for,
             *(a for layer in problem.layers for a in (layer.weights, layer.bias)),
         ]
     else:

@@ -56,6 +56,8 @@ class Point:
     one_board: bool = False
     """Whether boards are all alike, so that going through the faults once is exact."""
     for_reliability: bool = False
+    implied: bool = False
+    """Whether it is there for R(t) alone, so that no requirement holds for it by itself."""
 
     def board(self, index: Index) -> Index:
         """The board of one of its trials, both counted from 0."""
@@ -109,6 +111,9 @@ def _at_corner(name: str, study: Study, corner: str) -> list[Task]:
     campaign, circuit = study.campaign, study.circuit()
     with at("campaign.tolerance"):
         campaign.varied(circuit, Draws())
+    if campaign.rates:
+        with at("campaign.rates"):
+            RandomFaults(every=True).universe(circuit, campaign.rates)
     warm = study.corner(corner).temperature != ROOM_TEMPERATURE
     base = Point(
         variant=name,
@@ -130,14 +135,12 @@ def _at_corner(name: str, study: Study, corner: str) -> list[Task]:
         every = RandomFaults(every=True)
         found = [task for task in found if task.faults != every]
         (single,) = _points(base, study, circuit, every)
-        single = replace(
-            single, for_reliability=True, mission=campaign.mission, require=campaign.require
-        )
+        implied = every not in campaign.faults
+        single = replace(single, for_reliability=True, implied=implied, mission=campaign.mission)
         found.append(Task(single, study, every))
         for count in range(2, 1 + faults_to_try(FIT * (single.fit or 0) * campaign.mission)):
-            point = replace(
-                single, plan=Plan.STRIKES, count=count, planned=campaign.trials, one_board=False
-            )
+            point = replace(single, plan=Plan.STRIKES, count=count, planned=campaign.trials)
+            point = replace(point, one_board=False, implied=True)
             found.append(Task(point, study, every))
     paired = [task.point for task in found if task.point.plan in (Plan.EVERY, Plan.STRIKES)]
     if paired:

@@ -23,7 +23,8 @@ class Mission:
 
     conditions: str
     hours: float
-    reliability: float
+    reliability: float | None
+    """None if no board works when new."""
     reliability_ci: Interval
     unsampled: float
     initial_yield: float | None
@@ -46,6 +47,8 @@ class Audit:
     """Knife edges and mismatches together."""
     mismatched: int
     disagreements: tuple[Check, ...]
+    unsolved: int
+    """Trials on which ngspice failed, which are not among those checked."""
 
 
 class Results:
@@ -95,7 +98,8 @@ class Results:
         solved = [check for check in self.store.checks if check.finding != Finding.UNSOLVED]
         differing = tuple(check for check in solved if check.finding != Finding.AGREES)
         mismatched = sum(check.finding == Finding.MISMATCH for check in differing)
-        return Audit(len(solved), len(differing), mismatched, differing)
+        unsolved = len(self.store.checks) - len(solved)
+        return Audit(len(solved), len(differing), mismatched, differing, unsolved)
 
     @property
     def shown(self) -> bool:
@@ -129,7 +133,7 @@ class Results:
         """The parts of a point that tries every single fault, the most critical first."""
         if self.points[point].plan is not Plan.EVERY:
             raise InputError("this point does not try every fault; add one with every = true")
-        return ranking(Sample(self.store, point, working=True))
+        return ranking(Sample(self.store, point))
 
     def _mission(self, first: int) -> Mission:
         point = self.points[first]
@@ -148,8 +152,8 @@ class Results:
         return Mission(
             point.conditions,
             hours,
-            estimate,
-            (low, high),
+            estimate if initial[0] else None,
+            (low, high) if initial[0] else (0.0, 1.0),
             float(curve.tail(hours)),
             *initial,
             point.require,

@@ -36,7 +36,7 @@ class PointSummary(Point):
     @property
     def shown(self) -> bool:
         """Whether it is free of a requirement, or its interval meets it. R(t) is judged whole."""
-        return self.require is None or self.for_reliability or self.survival_ci[0] >= self.require
+        return self.require is None or self.implied or self.survival_ci[0] >= self.require
 
 
 class Sample:
@@ -54,12 +54,15 @@ class Sample:
             "least": self.point.min_quality,
         }
         self._rows = "trials t WHERE t.point = :point AND t.trial <= :end"
-        if working:
+        self.works = "1"
+        """Whether a trial's board works when new, in SQL, where the campaign has found that out."""
+        if self.point.plan in (Plan.EVERY, Plan.STRIKES):
             new = next(k for k, p in enumerate(points) if k > number and p.plan is Plan.YIELD)
-            self._rows += (
-                f" AND (SELECT valid AND quality >= :least FROM trials WHERE point = {new}"
+            self.works = (
+                f"(SELECT valid AND quality >= :least FROM trials WHERE point = {new}"
                 f" AND trial = t.board * {len(points)} + {new + 1})"
             )
+        self._rows += f" AND {self.works}" * working
 
     def select(self, columns: str, rest: str = "", beside: str = "") -> list[tuple[Any, ...]]:
         """Rows of SQL expressions over the trials `t`."""
@@ -102,9 +105,8 @@ class Sample:
 
     def _is_whole(self, count: int) -> bool:
         """Whether these are all the cases that there are, and not a sample of them."""
-        return (
-            self.point.plan is Plan.EVERY and self.point.one_board and count == self.point.planned
-        )
+        point = self.point
+        return point.plan in (Plan.EVERY, Plan.YIELD) and point.one_board and count == point.planned
 
 
 def is_precise(store: Store, number: int, limit: int) -> bool:

@@ -42,13 +42,15 @@ def compile_network(
     )
     draft.ideal_opamp = IdealOpAmp(gain=1e11)  # the errors of many layers multiply
     full = min(draft.v_ref, 0.8 * draft.swing)
-    volts = input_volts = like.input_volts if like else full / (np.abs(network.patterns).max() or 1)
+    volts = input_volts = (
+        like.input_volts if like else full / (np.abs(network.scaled_for).max() or 1)
+    )
 
     names = [str(k + 1) for k in range(network.patterns.shape[1])]
     signals, owners = draft.nodes("in_", names), np.full(len(names), SHARED)
     draft.add(Sources.of(role=Role.INPUT, node=signals, value=1))
     scales, sums, lag = [], [], 0.0
-    passes = run(network.layers, network.patterns)
+    passes = run(network.layers, network.scaled_for)
     for number, (layer, healthy) in enumerate(zip(network.layers, passes, strict=True)):
         inverses = inverters(draft, owners, signals, names if number else [f"0_{k}" for k in names])
         names = [f"{number + 1}_{k + 1}" for k in range(len(layer.bias))]

@@ -24,17 +24,31 @@ def variants(sections: Table) -> Iterator[tuple[str, Table]]:
         yield ", ".join(f"{'.'.join(p)} = {v}" for p, v in zip(swept, values, strict=True)), changed
 
 
-def with_key(table: object, path: tuple[str, ...], value: object) -> Any:
-    """A copy of nested tables with one key set. What is in the way of the path gives way."""
+def with_key(
+    table: object, path: tuple[str, ...], value: object, above: tuple[str, ...] = ()
+) -> Any:
+    """A copy of nested tables with one key set. A lone value in the way is spelt out."""
     if not path:
         return value
-    table = table if isinstance(table, dict) else {}
-    return {**table, path[0]: with_key(table.get(path[0]), path[1:], value)}
+    if not isinstance(table, dict):
+        table = {} if table is None else _spelt_out(above, table)
+    return {**table, path[0]: with_key(table.get(path[0]), path[1:], value, (*above, path[0]))}
+
+
+def _spelt_out(path: tuple[str, ...], value: object) -> Table:
+    match path:
+        case "campaign", "tolerance":
+            return {"resistors": value}
+        case "campaign", "rates", _:
+            return {"fit": value}
+    return {}
 
 
 def _lists(table: Table, prefix: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
     for key, values in table.items():
         path = (*prefix, *key.split("."))
+        if path[0] == "sweep":
+            raise SettingError(("sweep", *path), "cannot be swept; name a key of another section")
         if isinstance(values, dict):
             yield from _lists(values, path)
         elif isinstance(values, list) and len(set(map(str, values))) == len(values) > 0:

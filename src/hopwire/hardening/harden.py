@@ -8,6 +8,7 @@ from hopwire.campaigns.results import Audit
 from hopwire.campaigns.study import Study
 from hopwire.engines.choice import require_engine
 from hopwire.errors import InputError
+from hopwire.faults.populations import POPULATIONS
 from hopwire.hardening.jury import Jury, Measure, power
 from hopwire.hardening.retune import retrained, retuned
 from hopwire.hardening.spend import moves, part_count
@@ -63,7 +64,7 @@ def harden(
         raise InputError(
             "the target or the budget is out of range; use up to 0.9999, and 1 or more"
         )
-    study = replace(study, variants={})
+    _require_one_design(study, adds_parts=max_parts > 1)
     require_engine("fast", original := study.circuit())
     fitted, unseen = original.network.split(0.25) if original.feeds_forward else (None, None)
     sample = fitted.split(min(_MAX_PATTERNS / len(fitted.patterns), 0.9))[1] if fitted else None
@@ -116,3 +117,15 @@ def harden(
     progress("confirming on fresh draws")
     (after,), checked = final.measure([steps[-1].measure.study], audit)
     return Hardened(target, before, after, trials, tuple(steps), checked)
+
+
+def _require_one_design(study: Study, adds_parts: bool) -> None:
+    if study.variants:
+        raise InputError("sweep: makes many designs; remove it, and set the values to harden for")
+    campaign, hardware = study.campaign, study.hardware
+    for key in (*campaign.tolerance, *campaign.rates, *hardware.parallel, *hardware.in_series):
+        if adds_parts and key not in POPULATIONS:
+            raise InputError(
+                f"{key}: added parts would give this designator to another part; "
+                "name its class, or use --max-parts 1"
+            )

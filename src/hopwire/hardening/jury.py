@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from hopwire.analysis.accuracy import network_scores
 from hopwire.analysis.statistics import Interval
 from hopwire.analysis.verdict import evaluate
 from hopwire.campaigns.results import Audit, Results
@@ -87,13 +88,9 @@ class Jury:
         if isinstance(problem, Instances) and problem.endless:
             problem = Instances(partial(_later, problem, _UNSEEN * self.fresh), self.instances)
         elif isinstance(problem, Network) and self.patterns:
-            problem = self.patterns.having(problem.layers)
-            if problem.labels:  # what new weights lose when healthy is lost too
-                least += max(float(self.patterns.accuracy() - problem.accuracy()), 0)
-            else:
-                least += (
-                    float(1 - self.patterns.accuracy(problem.healthy)) if problem.classes else 0
-                )
+            problem = problem.judged_on(self.patterns)
+            (kept,) = network_scores(self.patterns, problem.healthy[None])["quality"]
+            least += max(1 - kept, 0)  # what new weights lose when healthy is lost too
         keys = {
             "faults": tuple(faults),
             "trials": self.trials,

@@ -8,6 +8,7 @@ from scipy.optimize import differential_evolution
 from hopwire.arrays import Floats
 from hopwire.campaigns.study import Study
 from hopwire.hardening.jury import Jury
+from hopwire.networks.layers import Layer
 from hopwire.networks.network import Network
 from hopwire.networks.training import Training, relearn
 from hopwire.problems.problem import Tuning
@@ -73,4 +74,9 @@ def retrained(study: Study, patterns: Network) -> list[Study]:
         for inject, decay in ((0.5, 1e-4), (0.9, 1e-4), (0.9, 1e-3))
     )
     trained = (relearn(patterns.having(network.layers), (), recipe) for recipe in recipes)
-    return [replace(study, problem=network.having(each.layers)) for each in trained]
+    return [replace(study, problem=network.having([*map(_as_saved, t.layers)])) for t in trained]
+
+
+def _as_saved(layer: Layer) -> Layer:
+    weights, bias = (a.astype(np.float32).astype(float) for a in (layer.weights, layer.bias))
+    return Layer(weights, bias, layer.activation)

@@ -69,11 +69,14 @@ class Error:
         """Its index in the layer's weights, or along its inputs or its neurons."""
         axes = {"input": [1], "weight": [0, 1], "summation": [0], "activation": [0]}.get(self.kind)
         if not axes or not 1 <= self.layer <= len(layers):
-            raise InputError(f"{self}: no such kind or layer; layers are 1 to {len(layers)}")
+            raise InputError(
+                f"there is no {self.kind!r:.20} error in layer {self.layer}; "
+                f"use input, weight, summation or activation, in layers 1 to {len(layers)}"
+            )
         shape, given = layers[self.layer - 1].weights.shape, (self.neuron or 0, self.source or 0)
         if not all(1 <= given[axis] <= shape[axis] for axis in axes):
             raise InputError(
-                f"{self}: no such place; "
+                f"the {self.kind} error in layer {self.layer} has no such place; "
                 f"give a neuron up to {shape[0]} and a source up to {shape[1]}"
             )
         return tuple(given[axis] - 1 for axis in axes)

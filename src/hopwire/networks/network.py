@@ -35,6 +35,8 @@ class Network(Grid):
         patterns: ArrayLike | None = None,
         labels: Sequence[object] | None = None,
         classes: Sequence[object] | None = None,
+        *,
+        scaled_for: Floats | None = None,
     ) -> None:
         self.layers = _checked(layers)
         inputs, widths = self.layers[0].weights.shape[1], [len(layer.bias) for layer in self.layers]
@@ -46,18 +48,20 @@ class Network(Grid):
             )
         self.patterns = checked_numbers(patterns, "patterns")
         if self.patterns.ndim != 2 or self.patterns.shape[1] != inputs or not len(self.patterns):
+            shape = " × ".join(map(str, self.patterns.shape))
             raise InputError(
-                f"the patterns are {' × '.join(map(str, self.patterns.shape))}, and the network "
-                "has "
-                f"{inputs} inputs; "
+                f"the patterns are {shape}, and the network has {inputs} inputs; "
                 f"give a row of {inputs} numbers for each, and call any column of labels label"
             )
         if len(self.patterns) * (inputs + sum(widths)) > MAX_SIGNALS:
             raise InputError(
                 f"patterns times neurons is past the limit of {MAX_SIGNALS:,}; use fewer"
             )
-        decides = widths[-1] > 1 or classes is not None or labels is not None
-        count = max(widths[-1], 2) * decides
+        self.scaled_for = self.patterns if scaled_for is None else scaled_for
+        """The patterns whose signals its circuit must have room for."""
+        self.classifies = classes is not None or labels is not None
+        """Whether only its decisions matter. If not, its outputs may be quantities."""
+        count = max(widths[-1], 2) * (self.classifies or widths[-1] > 1)
         self.classes = checked_labels(
             range(count) if classes is None else map(plain_label, classes), count, "class"
         )
@@ -99,15 +103,21 @@ class Network(Grid):
         """Write it as ONNX."""
         from hopwire.networks.onnx_export import write_onnx
 
-        write_onnx(self.layers, self.classes, path)
+        write_onnx(self.layers, self._declared or (), path)
 
     def on(self, patterns: ArrayLike, labels: Sequence[object] | None = None) -> "Network":
         """The same network, with other patterns."""
-        return Network(self.layers, patterns, labels, self.classes or None)
+        return Network(self.layers, patterns, labels, self._declared)
 
     def having(self, layers: Sequence[Layer]) -> "Network":
         """Other layers, with the same patterns."""
-        return Network(layers, self.patterns, self.labels, self.classes or None)
+        return Network(layers, self.patterns, self.labels, self._declared)
+
+    def judged_on(self, other: "Network") -> "Network":
+        """The same circuit, with the patterns of `other`."""
+        return Network(
+            self.layers, other.patterns, other.labels, self._declared, scaled_for=self.scaled_for
+        )
 
     def split(self, share: float, seed: int = 0) -> tuple["Network", "Network"]:
         """With most of its patterns, and with a seeded `share` of them that is held out."""
@@ -153,6 +163,10 @@ class Network(Grid):
         """The share of patterns that some outputs, or its healthy ones, get right."""
         right = self.decided(self.healthy if outputs is None else outputs) == self.truth
         return np.asarray(right.mean(axis=-1))
+
+    @property
+    def _declared(self) -> tuple[str, ...] | None:
+        return self.classes if self.classifies else None
 
     def _require_known(self, labels: tuple[str, ...]) -> None:
         if len(labels) != len(self.patterns):

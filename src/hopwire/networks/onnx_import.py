@@ -63,6 +63,7 @@ class _Chain:
             raise InputError(f"has {len(inputs)} inputs; export it with one")
         self._name, self._ends = inputs[0].name, {value.name for value in graph.output}
         self._about_shapes, self._read_out = set[str](), set[str]()
+        self._half_a_head = False
         sizes = [max(d.dim_value, 1) for d in inputs[0].type.tensor_type.shape.dim]
         self._restart(int(np.prod(sizes[1:] or sizes)))
 
@@ -79,19 +80,24 @@ class _Chain:
             self._fold(node, [self._constants[name] for name in names], keys)
         elif self._is_read_out(node, signals):
             self._read_out |= set(node.output)
+            self._half_a_head = kind == "Sub" or (self._half_a_head and kind != "Concat")
             if kind == "ArrayFeatureExtractor":
                 self.classes = self._constants[names[0]].tolist()
+            self.classes = self.classes or list(range(max(len(self._bias), 2)))
         elif signals == [self._name] and not self._read_out and self._applies(node, names, keys):
             self._name = node.output[0]
         else:
             raise InputError(
                 f"the operator {kind:.40} ({node.name or node.output[0]:.60}) is not supported "
-                "here; "
-                "use a plain chain of dense layers with sigmoid, tanh, ReLU or step"
+                "here; use a plain chain of dense layers with sigmoid, tanh, ReLU or step"
             )
 
     def finished(self) -> list[Layer]:
         """The layers, with a last linear one for whatever came after the last activation."""
+        if self._half_a_head:
+            raise InputError(
+                "the operator Sub after its last sigmoid is no label head; export it without"
+            )
         if not self._ends & {self._name, *self._read_out}:
             raise InputError("its output is not the end of its chain of layers; export only that")
         if self._weights is not None or self._bias.any() or (self._scale != 1).any():

@@ -5,7 +5,7 @@ from math import ceil, floor, log10
 
 from hopwire.analysis.statistics import Interval
 from hopwire.campaigns.plan import Plan, Point
-from hopwire.campaigns.results import Audit, Results
+from hopwire.campaigns.results import Audit, Mission, Results
 from hopwire.campaigns.summary import PointSummary
 from hopwire.settings import duration
 
@@ -48,7 +48,7 @@ def row(point: PointSummary) -> tuple[object, ...]:
 
 def headline(results: Results) -> str:
     """The point with the lowest bound."""
-    points = [point for point in results.points if not point.for_reliability]
+    points = [point for point in results.points if not point.implied]
     point = min(points, key=lambda point: point.survival_ci[0])
     if point.survival is None:
         return f"No trial is solved for {faults_of(point)}."
@@ -61,13 +61,7 @@ def headline(results: Results) -> str:
 
 def remarks(results: Results) -> list[str]:
     """R(t), the requirement, and whatever limits the claim."""
-    lines = [
-        f"{percent(m.reliability)} of the boards that work when new "
-        f"still do after {duration(m.hours)}"
-        f"{f' at {m.conditions}' * bool(m.conditions)} ({between(m.reliability_ci)}). "
-        f"{percent(m.initial_yield)} work when new ({between(m.yield_ci)})."
-        for m in results.missions
-    ]
+    lines = [_of_mission(mission) for mission in results.missions]
     points = results.points
     if rated := [point for point in points if point.fit is not None]:
         which = (
@@ -88,12 +82,25 @@ def remarks(results: Results) -> list[str]:
 
 def audited(audit: Audit) -> Iterator[str]:
     """What ngspice made of a fast campaign."""
+    if audit.unsolved:
+        yield f"ngspice could not solve {audit.unsolved:,} of the trials that it was to check."
     if not audit.checked:
         yield "The campaign is UNAUDITED: ngspice has checked no trial. Ask for some with --audit."
         return
     yield f"ngspice checked {audit.checked:,} fast trials, and disagreed on {audit.disagreed:,}."
     for trial, finding, fast, ngspice in audit.disagreements:
         yield f"Trial {trial} is a {finding}: the fast engine gave {fast}, and ngspice {ngspice}."
+
+
+def _of_mission(m: Mission) -> str:
+    where = f" at {m.conditions}" * bool(m.conditions)
+    if m.reliability is None:
+        return f"No board was seen to work when new{where}, so R(t) is unknown."
+    return (
+        f"{percent(m.reliability)} of the boards that work when new "
+        f"still do after {duration(m.hours)}{where} ({between(m.reliability_ci)}). "
+        f"{percent(m.initial_yield)} work when new ({between(m.yield_ci)})."
+    )
 
 
 def _digits(share: float) -> int:

@@ -111,12 +111,8 @@ def plot_criticality(results: Results, number: int) -> Figure:
     point, grid = results.points[number], results.store.fact("grid")
     heat = np.full((len(grid["rows"]), len(grid["columns"])), np.nan)
     by_rate = point.plan is Plan.EVERY and point.fit is not None
-    for neuron, weight, failed in by_neuron(
-        Sample(results.store, number, working=point.plan is Plan.EVERY)
-    ):
-        heat.flat[neuron] = (
-            failed * point.universe / point.planned if by_rate else 100 * failed / weight
-        )
+    for neuron, weight, failing in by_neuron(Sample(results.store, number)):
+        heat.flat[neuron] = failing * (weight * point.universe / point.planned if by_rate else 100)
     figure = Figure(figsize=(6.5, 5), layout="constrained")
     axes = figure.subplots()
     axes.set_facecolor(OFF)

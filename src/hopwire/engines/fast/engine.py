@@ -20,6 +20,8 @@ Solver = Callable[[Values, Goal, Ints, Ends], Floats]
 _ONLY = np.zeros(1, int)
 _PATIENCE, _MAX_STEPS = 4_000, 100_000
 """After the first, a run is examined for an oscillation that would never let it end."""
+_CHATTER = 0.05
+"""A smaller oscillation may be the solver's own, at an amplifier's knee. It is left to ngspice."""
 _MAX_VALUES = 40_000_000
 
 TOLERANCE = 5e-3
@@ -62,12 +64,12 @@ def _run(
         if ends.code[0] == FAILED:
             break
         status = motion_of(circuit, settings, record[:, 0], record[:, 1:])
-        if ends.code[0] != OUT_OF_STEPS or status is Status.OSCILLATING:
+        swing = np.ptp(record[len(record) // 2 :, 1 + circuit.outputs], axis=0).max()
+        if status is Status.OSCILLATING:
+            return status if swing > _CHATTER * circuit.v_ref else None, record
+        if ends.code[0] != OUT_OF_STEPS:
             return status, record
-        if (
-            np.ptp(record[len(record) // 2 :, 1 + circuit.outputs], axis=0).max()
-            < NEAR_FINAL * circuit.v_ref
-        ):
+        if swing < NEAR_FINAL * circuit.v_ref:
             break  # short steps while little moves: it is following a mode that rings
     return None, record
 

@@ -70,13 +70,13 @@ def _are_triples(head: list[Record]) -> bool:
         len(words) == 3 and words[0].isdecimal() and words[1].isdecimal() for words in body
     ):
         return False
-    if len(body) == 3 == len({frozenset(words[:2]) for words in body}):
+    if len(body) == 3:
         raise InputError(
             "could be a 3 × 3 matrix or three entries; "
-            "label the rows of a matrix, or start entries "
-            "with the line # vartype=BINARY or # vartype=SPIN"
+            "label the rows of a matrix, "
+            "or start entries with the line # vartype=BINARY or # vartype=SPIN"
         )
-    return len(body) != 3
+    return True
 
 
 def _matrix(lines: Iterable[Record]) -> tuple[sparse.csr_array, list[str], int]:
@@ -96,9 +96,8 @@ def _matrix(lines: Iterable[Record]) -> tuple[sparse.csr_array, list[str], int]:
     numbers, rows, others = np.array(columns, int)
     for later, earlier in zip(*repeats(rows, others), strict=True):
         raise InputError(
-            f"line {numbers[later]}: has the variables of line {numbers[earlier]}, and could add "
-            "to it "
-            "or repeat it; keep one line for each pair"
+            f"line {numbers[later]}: has the variables of line {numbers[earlier]}, "
+            "and could add to it or repeat it; keep one line for each pair"
         )
     rank = np.argsort(np.argsort(list(index)))
     matrix = sparse.csr_array((values, (rank[rows], rank[others])), (len(index),) * 2)

@@ -77,14 +77,20 @@ def read(path: str | PathLike[str]) -> Graph:
     text = read_problem(path)
     lines = records(text)
     head = list(islice(lines, 20))
+    headed = head[:1]
     while head[1:] and _is_heading(head[0][1], last=head[-1][1]):
         _log.warning("line %d is taken as a heading, and skipped", head.pop(0)[0])
     if not head:
         raise InputError("holds no edges; give one on each line, as in: 1 2")
     (line, words), rest = head[0], chain(head[1:], lines)
     dimacs = words[0].lower() == "p" and len(words) == 4
-    if not (dimacs or (len(words) == 2 and _is_header(words, head, text))):
-        return _graph(_edges(chain(head[:1], rest), dimacs), (), "line")
+    if not (dimacs or (len(words) == 2 and _is_header(head, text))):
+        graph = _graph(_edges(chain(head[:1], rest), dimacs), (), "line")
+        if headed == head[:1] and _stands_apart(words, graph):
+            raise InputError(
+                f"line {line}: could be a heading or an edge; start the file with source,target"
+            )
+        return graph
     nodes, promised = (whole(word, line) for word in words[-2:])
     with at(f"line {line}"):
         require_neurons(nodes)
@@ -99,14 +105,27 @@ def _is_heading(words: list[str], last: list[str]) -> bool:
     return len(words) == 1 or {word.lower() for word in words[:2]} <= _HEADINGS
 
 
-def _is_header(words: list[str], head: Sequence[Record], text: str) -> bool:
+def _stands_apart(words: list[str], graph: Graph) -> bool:
+    """Whether the first edge is two names that no other edge has."""
+    meetings = np.isin([graph.one, graph.other], [graph.one[0], graph.other[0]]).sum()
+    return not any(map(is_number, words)) and meetings == 2 and len(graph.one) > 1
+
+
+def _is_header(head: Sequence[Record], text: str) -> bool:
     """Whether two numbers count the nodes and the edges, or are the first edge."""
+    line, words = head[0]
     if not all(word.isdecimal() for word in words) or len(head) < 2:
         return False
-    return (
-        len(head[1][1]) == 3
-        or int(words[1][:18]) == sum(1 for _ in records(text)) - 1 >= int(words[0][:18]) - 1 > 1
-    )
+    if len(head[1][1]) == 3:
+        return True
+    nodes, edges = (int(word[:18]) for word in words)
+    counts = edges == sum(1 for _ in records(text)) - 1 >= nodes - 1 > 1
+    if counts and abs(nodes - edges) == 1:
+        raise InputError(
+            f"line {line}: could be the counts of nodes and edges, or an edge; "
+            "give every edge a weight"
+        )
+    return counts
 
 
 def _edges(lines: Iterable[Record], dimacs: bool) -> Iterator[Edge]:
@@ -118,7 +137,8 @@ def _edges(lines: Iterable[Record], dimacs: bool) -> Iterator[Edge]:
             raise InputError(
                 f"line {line}: {' '.join(words)!r:.40} is not an edge; write it like {example}"
             )
-        yield line, fields[0], fields[1], number(fields[2], line) if fields[2:] else 1.0
+        one, other = (re.sub(r"^(\d+)[.,]0+$", r"\1", node) for node in fields[:2])
+        yield line, one, other, number(fields[2], line) if fields[2:] else 1.0
 
 
 def _counted(edges: Iterable[Edge], nodes: int, promised: int, header: int) -> Graph:
