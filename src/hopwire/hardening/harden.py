@@ -15,6 +15,8 @@ from hopwire.hardening.spend import moves, part_count
 
 _GAIN = 0.9
 """A step must bring the loss down to this share."""
+_STRIDES = 1, 3, 7
+"""Where one more copy does not help, several at once may."""
 _MAX_PATTERNS = 200
 
 
@@ -91,8 +93,9 @@ def harden(
         if best.loss < _GAIN * last.loss:
             take("retrained" if fitted else "retuned", best)
 
-    def spend() -> bool:
-        last, offered = steps[-1], moves(steps[-1].measure, original, max_parts, min_tolerance)
+    def spend(stride: int) -> bool:
+        last = steps[-1]
+        offered = moves(last.measure, original, max_parts, min_tolerance, stride)
         tried = (
             zip(offered, careful.measure([*offered.values()])[0], strict=True) if offered else ()
         )
@@ -110,7 +113,7 @@ def harden(
     if before.survival_ci[0] < target:
         retune()
         tuned = len(steps)
-        while short() and spend():
+        while short() and any(map(spend, _STRIDES)):
             pass
         if short() and len(steps) > tuned and not fitted:
             retune()

@@ -31,14 +31,14 @@ def part_count(circuit: Circuit) -> int:
 
 
 def moves(
-    measure: Measure, original: Circuit, max_parts: float, min_tolerance: float | None
+    measure: Measure, original: Circuit, max_parts: float, min_tolerance: float | None, stride: int
 ) -> dict[str, Study]:
-    """Each next step that stays within the budget, by what it does."""
+    """Each way to go `stride` steps on within the budget, by what it does."""
     study, offered = measure.study, {}
     for key, name in dict.fromkeys(_remedies(measure)):
         counts = getattr(study.hardware, key)
         # It takes three copies to outvote one.
-        count = counts.get(name, 1) + (
+        count = counts.get(name, 1) + stride * (
             2 if key == "copies" and name != "summers" and not original.feeds_forward else 1
         )
         more = replace(

@@ -37,7 +37,8 @@ def remarks(done: Hardened) -> list[str]:
     which = "The new design" if done.steps[1:] else "The design already"
     verdict = f"{which} meets the target of {target}."
     if not done.met:
-        verdict = f"The target of {target} is out of reach; this is the best design found."
+        how = "not shown" if 1 - done.after.failure >= done.target else "out of reach"
+        verdict = f"The target of {target} is {how}; this is the best design found."
     lines = [verdict, f"Both are measured at their weakest point, on {done.trials:,} fresh boards."]
     if done.before.critical_fit is not None:
         fits = done.before.critical_fit, done.after.critical_fit
