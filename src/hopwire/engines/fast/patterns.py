@@ -110,12 +110,12 @@ def balance(
     gains = y[nodes]
     for pattern in range(len(found)):
         y[nodes], rate = gains * inputs[:, pattern], 0.0
-        for _ in range(300):
+        for _ in range(3000):
             tried = y.copy()
             if not converge(system, board, tried, rate, -rate * y, within, 12):
                 rate = max(10 * rate, 1e5)
             elif rate:
-                y, rate = tried, rate / 10 * (rate > 1e3)
+                y, rate = tried, rate / 2 * (rate > 1e3)
             else:
                 y = tried
                 break
