@@ -72,6 +72,7 @@ def plot_frontier(done: Hardened) -> Figure:
     parts.yaxis.set_major_formatter(PercentFormatter(1))
     parts.legend(frameon=False, loc="lower left")
     watts.set_xlabel("power")
+    watts.locator_params(axis="x", nbins=5)
     watts.xaxis.set_major_formatter(EngFormatter("W"))
     return figure
 
