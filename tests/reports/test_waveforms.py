@@ -24,7 +24,7 @@ def test_waveforms_as_csv(tmp_path):
     trace = hw.simulate(hw.build(hw.Assignment.random(3)))
     hw.write_waveforms(trace, tmp_path / "w.csv")
     table = np.genfromtxt(tmp_path / "w.csv", delimiter=",", names=True)
-    assert table["v2_3"].tolist() == (5 * trace.outputs[:, 5]).tolist()
+    assert table["v2_3"].tolist() == trace.volts[:, trace.circuit.outputs[5]].tolist()
     assert table["u2_3"].tolist() == trace.states[:, 5].tolist()
     assert table["energy"][-1] < table["energy"][0]
 

@@ -21,8 +21,11 @@ SETTLED, UNSETTLED, OUT_OF_STEPS, FAILED = range(4)
 
 
 def compiled(function: F, **options: object) -> F:
-    """Compile on first use, and keep the result on disk. NaN and infinity keep their meaning."""
-    options |= {"fastmath": {"contract", "reassoc", "arcp"}, "error_model": "numpy", "nogil": True}
+    """Compile on first use, and keep the result on disk.
+
+    Sums keep their order. If they did not, fresh code and cached code would round differently.
+    """
+    options |= {"fastmath": {"contract"}, "error_model": "numpy", "nogil": True}
     return cast(F, numba.njit(function, cache=True, **options))  # type: ignore[call-overload]
 
 
