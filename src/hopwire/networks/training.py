@@ -50,8 +50,8 @@ def train(
     if not 1 < len(classes) <= len(x) / 2 or activation == "step" or min(hidden, default=1) < 1:
         raise InputError(
             f"cannot learn {len(classes)} classes from {len(x)} patterns in {list(hidden)} "
-            f"{activation} "
-            "neurons; give two or more classes, several patterns of each, and a smooth activation"
+            f"{activation} neurons; "
+            "give two or more classes, several patterns of each, and a smooth activation"
         )
     widths, layers = [x.shape[1], *hidden, len(classes)], []
     require_weights(sum(a * b for a, b in pairwise(widths)))
