@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from hopwire.analysis.verdict import evaluate
 from hopwire.arrays import Floats
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.models import OpAmp, Sigmoid, figures
+from hopwire.circuits.models import OpAmp, Sigmoid, figures, swing_on
 from hopwire.circuits.parts import GROUND, Role
 from hopwire.engines.choice import simulate
 from hopwire.engines.ngspice.engine import expected_seconds
@@ -112,7 +112,7 @@ def _load(circuit: Circuit) -> Iterator[Finding]:
 
 def _headroom(circuit: Circuit) -> Iterator[Finding]:
     opamp, sizing = circuit.opamp, circuit.sizing
-    swing = circuit.supply - (max(opamp.headroom_high, opamp.headroom_low) if opamp else 0)
+    swing = swing_on(circuit.supply, opamp)
     signals, remedy = _resting_signals(circuit), "raise supply, or use an op-amp with more swing"
     needs = {}
     if opamp and circuit.amplifiers.rows(Role.INVERTER).size:

@@ -13,7 +13,7 @@ from hopwire.networks.network import Network
 def identity(study: Study) -> dict[str, Any]:
     """Every setting but `trials`, by its key, and a digest of every input."""
     found: dict[str, Any] = {}
-    for name, variant in (study.variants or {"": study}).items():
+    for name, variant in study.designs.items():
         sections = {
             "energy": variant.tuning.model_dump(mode="json"),
             "hardware": variant.hardware.model_dump(

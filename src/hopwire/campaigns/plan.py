@@ -1,6 +1,6 @@
 """The points of a campaign. Their trials are never listed: each follows from its number."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TypeVar
@@ -13,6 +13,7 @@ from hopwire.draws import Draws
 from hopwire.errors import InputError, at
 from hopwire.faults.rates import FIT
 from hopwire.faults.sampling import MIXED, RandomFaults
+from hopwire.faults.universe import Universe
 from hopwire.settings import duration
 
 Index = TypeVar("Index", int, Ints)
@@ -94,12 +95,12 @@ class Task:
 
 def tasks(study: Study) -> list[Task]:
     """Every point, for each variant and each corner. Whatever cannot be run is refused here."""
-    return [
-        task
-        for name, variant in (study.variants or {"": study}).items()
-        for corner in dict.fromkeys([NOMINAL, *variant.corners])
-        for task in _at_corner(name, variant, corner)
-    ]
+    return [task for name, design in study.designs.items() for task in _of_design(name, design)]
+
+
+def yield_point(points: Sequence[Point], number: int) -> int:
+    """The point that runs the boards of an `EVERY` or `STRIKES` point without faults."""
+    return next(k for k in range(number, len(points)) if points[k].plan is Plan.YIELD)
 
 
 def trial_number(point: int, index: Index, points: int) -> Index:
@@ -107,13 +108,19 @@ def trial_number(point: int, index: Index, points: int) -> Index:
     return index * points + point + 1
 
 
-def _at_corner(name: str, study: Study, corner: str) -> list[Task]:
+def _of_design(name: str, study: Study) -> Iterator[Task]:
     campaign, circuit = study.campaign, study.circuit()
     with at("campaign.tolerance"):
         campaign.varied(circuit, Draws())
     if campaign.rates:
         with at("campaign.rates"):
-            RandomFaults(every=True).universe(circuit, campaign.rates)
+            Universe.of_rates(circuit, campaign.rates)
+    for corner in dict.fromkeys([NOMINAL, *study.corners]):
+        yield from _at_corner(name, study, circuit, corner)
+
+
+def _at_corner(name: str, study: Study, circuit: Circuit, corner: str) -> list[Task]:
+    campaign = study.campaign
     warm = study.corner(corner).temperature != ROOM_TEMPERATURE
     base = Point(
         variant=name,

@@ -9,7 +9,7 @@ from pathlib import Path
 from hopwire.analysis.reliability import Reliability
 from hopwire.analysis.statistics import CONFIDENCE, Interval
 from hopwire.campaigns.criticality import Criticality, ranking
-from hopwire.campaigns.plan import Plan
+from hopwire.campaigns.plan import Plan, yield_point
 from hopwire.campaigns.store import FILE_NAME, Check, Finding, Store, Versions
 from hopwire.campaigns.summary import SURVIVED, UNSOLVED, PointSummary, Sample, summarise
 from hopwire.campaigns.trial import Result
@@ -127,7 +127,7 @@ class Results:
         order = (
             "valid, quality, LENGTH(faults) - LENGTH(REPLACE(faults, ':', '')), trial LIMIT :count"
         )
-        return list(self.store.trials(f"NOT {UNSOLVED.replace('t.', '')}", order, count=count))
+        return list(self.store.trials(f"NOT {UNSOLVED}", order, count=count))
 
     def criticality(self, point: int) -> list[Criticality]:
         """The parts of a point that tries every single fault, the most critical first."""
@@ -137,7 +137,7 @@ class Results:
 
     def _mission(self, first: int) -> Mission:
         point = self.points[first]
-        new = next(k for k in range(first, len(self.points)) if self.points[k].plan is Plan.YIELD)
+        new = yield_point(self.points, first)
         confidence = 1 - (1 - CONFIDENCE) / (new - first)  # so that all hold at once
         shares = (
             Sample(self.store, k, working=True).share(SURVIVED, confidence)

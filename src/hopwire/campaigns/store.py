@@ -144,8 +144,8 @@ class Store:
         return list(map(Check._make, self.query("SELECT * FROM audit")))
 
     def trials(self, where: str = "1", order: str = "trial", **values: object) -> Iterator[Result]:
-        """Read trials one at a time."""
-        rows = self.query(f"SELECT * FROM trials WHERE {where} ORDER BY {order}", **values)
+        """Read the trials `t`, one at a time."""
+        rows = self.query(f"SELECT * FROM trials t WHERE {where} ORDER BY {order}", **values)
         valid = Result._fields.index("valid")
         return (Result._make((*row[:valid], bool(row[valid]), *row[valid + 1 :])) for row in rows)
 

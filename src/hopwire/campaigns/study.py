@@ -84,6 +84,11 @@ class Study:
         return library(self.hardware)
 
     @property
+    def designs(self) -> Mapping[str, "Study"]:
+        """What a campaign runs, by name: its variants, or else itself."""
+        return self.variants or {"": self}
+
+    @property
     def files(self) -> tuple[Path, ...]:
         """Every file that it was read from."""
         return self.origin.paths if self.origin else ()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hopwire.analysis.statistics import CONFIDENCE, Interval, Tally, interval, looks
-from hopwire.campaigns.plan import Plan, Point
+from hopwire.campaigns.plan import Plan, Point, yield_point
 from hopwire.campaigns.store import Store
 
 SURVIVED = "(t.valid AND t.quality >= :least)"
@@ -57,7 +57,7 @@ class Sample:
         self.works = "1"
         """Whether a trial's board works when new, in SQL, where the campaign has found that out."""
         if self.point.plan in (Plan.EVERY, Plan.STRIKES):
-            new = next(k for k, p in enumerate(points) if k > number and p.plan is Plan.YIELD)
+            new = yield_point(points, number)
             self.works = (
                 f"(SELECT valid AND quality >= :least FROM trials WHERE point = {new}"
                 f" AND trial = t.board * {len(points)} + {new + 1})"

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from hopwire.arrays import Floats, Ints, frozen
 from hopwire.circuits.hardware import Hardware
-from hopwire.circuits.models import IdealOpAmp, Library, Model, figures
+from hopwire.circuits.models import IdealOpAmp, Library, Model, figures, swing_on
 from hopwire.circuits.parts import Amplifiers, P, Parts, Resistors, Role, Sources
 from hopwire.circuits.values import stocked
 
@@ -29,8 +29,7 @@ class Draft:
     @property
     def swing(self) -> float:
         """How far an op-amp on the main supplies can go in either direction."""
-        opamp = self.opamp
-        return self.hardware.supply - (max(opamp.headroom_high, opamp.headroom_low) if opamp else 0)
+        return swing_on(self.hardware.supply, self.opamp)
 
     def nodes(self, letter: str, names: Iterable[str]) -> Ints:
         """New nodes, each named by `letter` and one of `names`."""

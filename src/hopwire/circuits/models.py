@@ -129,6 +129,11 @@ def figures(model: Model | None) -> OpAmp | None:
     return model if isinstance(model, OpAmp) else None
 
 
+def swing_on(supply: float, opamp: OpAmp | None) -> float:
+    """How far an op-amp on ± `supply` can go in either direction."""
+    return supply - (max(opamp.headroom_high, opamp.headroom_low) if opamp else 0)
+
+
 @dataclass(frozen=True)
 class Library:
     """The real amplifiers that a circuit is made of. None stands for ideal ones."""

@@ -70,6 +70,12 @@ def writable(*outputs: tuple[Path | None, Sequence[str]], inputs: Iterable[Path]
         taken.append(path)
 
 
+def require_new(output: Path) -> None:
+    """Refuse to replace a file that the user may have worked on."""
+    if output.exists():
+        raise InputError(f"{output}: exists already; remove it, or choose another name with -o")
+
+
 def plain(text: object) -> str:
     """Text on one line that cannot drive a terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))

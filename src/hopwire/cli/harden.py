@@ -54,10 +54,7 @@ def harden(
         "design": str(output),
         "report": str(page),
     }
-    for name, m, step in (
-        ("before", done.before, done.steps[0]),
-        ("after", done.after, done.steps[-1]),
-    ):
+    for name, m, step in done.ends:
         facts[name] = {
             "survival": 1 - m.failure,
             "survival_ci": m.survival_ci,

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hopwire.cli.common import Json, show, writable
-from hopwire.errors import InputError
+from hopwire.cli.common import Json, require_new, show, writable
 
 
 def init(
@@ -23,8 +22,7 @@ def init(
 
     problem, text = design_for(file, (output or file).parent, kind, data)
     output = output or file.with_suffix(".toml")
-    if output.exists():
-        raise InputError(f"{output}: exists already; remove it, or choose another name with -o")
+    require_new(output)
     writable((output, ()))
     output.write_text(text, encoding="utf-8")
     rows, columns = problem.shape

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from hopwire.cli.common import Json, show, writable
+from hopwire.cli.common import Json, require_new, show, writable
 from hopwire.errors import InputError, at
 
 
@@ -35,8 +35,7 @@ def train(
     from hopwire.networks.patterns import read_patterns
 
     output = output or data.with_suffix(".onnx")
-    if output.exists():
-        raise InputError(f"{output}: exists already; remove it, or choose another name with -o")
+    require_new(output)
     writable((output, (".onnx",)))
     with at(data):
         patterns, labels = read_patterns(data)

@@ -27,6 +27,11 @@ def stops(circuit: Circuit, settings: Simulation) -> list[float]:
     return [1.5 * circuit.last_event + length * circuit.time_constant for length in _LENGTHS]
 
 
+def first_step(circuit: Circuit, stop: float) -> float:
+    """A step that resolves the fastest loop, since a solver takes its first one on trust."""
+    return min(circuit.time_constant / (1 + circuit.loop_gain), stop / 100)
+
+
 def motion_of(circuit: Circuit, settings: Simulation, time: Floats, volts: Floats) -> Status:
     """The `motion` of a run that has a column of `volts` for each node."""
     states = None if settings.deadline else volts[:, circuit.states]

@@ -42,6 +42,11 @@ class Hardened:
     audit: Audit
 
     @property
+    def ends(self) -> tuple[tuple[str, Measure, Step], ...]:
+        """Before and after, each with its fresh measure and its step."""
+        return ("before", self.before, self.steps[0]), ("after", self.after, self.steps[-1])
+
+    @property
     def met(self) -> bool:
         """Whether the whole interval reaches the target, and ngspice bears it out."""
         return self.after.survival_ci[0] >= self.target and not self.audit.mismatched

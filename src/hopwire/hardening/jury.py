@@ -14,7 +14,7 @@ from hopwire.analysis.verdict import evaluate
 from hopwire.campaigns.results import Audit, Results
 from hopwire.campaigns.run import run_campaign
 from hopwire.campaigns.study import Instances, Study
-from hopwire.campaigns.summary import PointSummary
+from hopwire.campaigns.summary import SURVIVED, PointSummary
 from hopwire.circuits.parts import Parts, Role
 from hopwire.engines.choice import simulate
 from hopwire.errors import InputError
@@ -149,10 +149,7 @@ def _later(instances: Instances, first: int, index: int) -> Problem:
 
 def _blame(results: Results, points: dict[int, PointSummary], study: Study) -> Blame:
     blame: Blame = Counter()
-    circuit, failed = (
-        study.circuit(),
-        "point = :point AND faults != '' AND NOT (valid AND quality >= :least)",
-    )
+    circuit, failed = study.circuit(), f"point = :point AND faults != '' AND NOT {SURVIVED}"
     for number, point in points.items():
         for trial in results.store.trials(
             failed, "trial LIMIT 500", point=number, least=point.min_quality

@@ -41,24 +41,22 @@ def moves(
         count = counts.get(name, 1) + stride * (
             2 if key == "copies" and name != "summers" and not original.feeds_forward else 1
         )
+        if count > MAX_COPIES:
+            continue
         more = replace(
             study, hardware=study.hardware.model_copy(update={key: {**counts, name: count}})
         )
         with suppress(InputError):
             circuit = more.circuit()
             within = part_count(circuit) <= max_parts * part_count(original)
-            if (
-                within
-                and len(circuit.resistors) <= max_parts * len(original.resistors)
-                and count <= MAX_COPIES
-            ):
+            if within and len(circuit.resistors) <= max_parts * len(original.resistors):
                 offered[f"{key}.{name} = {count}"] = more
     tolerance = study.campaign.tolerance
     widest = max(
         (share for name, share in tolerance.items() if table_of(name, TABLES) is Resistors),
         default=0,
     )
-    if min_tolerance is not None and min_tolerance < widest:
+    if stride == 1 and min_tolerance is not None and min_tolerance < widest:
         grade = max([min_tolerance, *(grade for grade in _GRADES if grade < widest)])
         tighter = {
             name: min(share, grade) if table_of(name, TABLES) is Resistors else share

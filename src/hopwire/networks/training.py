@@ -16,7 +16,7 @@ from hopwire.networks.layers import Error, Layer, run
 from hopwire.networks.network import Network
 from hopwire.networks.patterns import plain_label
 from hopwire.problems.energy import require_weights
-from hopwire.problems.problem import checked_numbers
+from hopwire.problems.problem import checked_numbers, naturally
 from hopwire.settings import Number, Positive, Seed, Settings, Share
 
 _BATCH = 32
@@ -46,7 +46,7 @@ def train(
 ) -> Network:
     """A classifier. Inputs are centred for the training, which is then folded into the weights."""
     training, x = training or Training(), checked_numbers(patterns, "patterns")
-    classes = sorted(set(map(plain_label, labels)), key=lambda name: (len(name), name))
+    classes = sorted(set(map(plain_label, labels)), key=naturally)
     if not 1 < len(classes) <= len(x) / 2 or activation == "step" or min(hidden, default=1) < 1:
         raise InputError(
             f"cannot learn {len(classes)} classes from {len(x)} patterns in {list(hidden)} "

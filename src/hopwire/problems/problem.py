@@ -246,6 +246,11 @@ def largest_of_each_row(outputs: Floats) -> tuple[Bools, Floats]:
     return state, (ranked[..., -1] - ranked[..., -2]).min(axis=-1) / 2
 
 
+def naturally(label: str) -> tuple[int, str]:
+    """The key that sorts labels with 2 before 10."""
+    return len(label), label
+
+
 def checked_labels(labels: Iterable[object] | None, count: int, what: str) -> tuple[str, ...]:
     """`count` distinct labels: the user's, or the numbers from 1."""
     names = tuple(map(str, range(1, count + 1) if labels is None else labels))

@@ -24,10 +24,7 @@ def rows(done: Hardened) -> list[tuple[str, ...]]:
             f"{step.parts:,}",
             engineering(step.power, "W") if step.power else "-",
         )
-        for name, m, step in (
-            ("before", done.before, done.steps[0]),
-            ("after", done.after, done.steps[-1]),
-        )
+        for name, m, step in done.ends
     ]
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hopwire.arrays import Floats
 from hopwire.circuits.circuit import Circuit
-from hopwire.engines.motion import CREEP, NEAR_FINAL, SATURATED, STILL
+from hopwire.engines.motion import CREEP, NEAR_FINAL, SATURATED, STILL, first_step
 from hopwire.engines.trace import Simulation
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -93,7 +93,7 @@ class Goal(NamedTuple):
         return cls(
             floats([*np.unique([*events[(events > 0) & (events < stop)], quarter]), stop]),
             circuit.release,
-            min(circuit.time_constant / (1 + circuit.loop_gain), stop / 100) / 30,
+            first_step(circuit, stop) / 30,
             steps,
             tolerance,
             float(circuit.v_ref / circuit.sizing.gain / 4),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hopwire.circuits.circuit import Circuit
-from hopwire.engines.motion import motion_of, stops
+from hopwire.engines.motion import first_step, motion_of, stops
 from hopwire.engines.ngspice import patterns, process
 from hopwire.engines.ngspice.options import ladder
 from hopwire.engines.trace import Attempt, Simulation, Status, Trace
@@ -88,6 +88,4 @@ def _run(circuit: Circuit, settings: Simulation, stop: float, options: str, step
 
 
 def _transient(circuit: Circuit, stop: float, options: str) -> Transient:
-    # ngspice takes its first step on trust, so that step must resolve the fastest loop.
-    first_step = min(circuit.time_constant / (1 + circuit.loop_gain), stop / 100)
-    return Transient(stop, first_step, stop / 60, ladder(circuit)[options])
+    return Transient(stop, first_step(circuit, stop), stop / 60, ladder(circuit)[options])

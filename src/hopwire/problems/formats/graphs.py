@@ -19,7 +19,7 @@ from hopwire.errors import InputError, at
 from hopwire.problems.energy import require_neurons, require_weights
 from hopwire.problems.formats.records import Record, is_number, number, records, repeats, whole
 from hopwire.problems.formats.text import read_problem
-from hopwire.problems.problem import checked_labels, checked_numbers
+from hopwire.problems.problem import checked_labels, checked_numbers, naturally
 
 _log = logging.getLogger(__name__)
 
@@ -196,11 +196,6 @@ def _graph(edges: Iterable[Edge], nodes: Sequence[str], place: str) -> Graph:
             lines[later[0]],
         )
     labels = list(index)
-    order = np.arange(len(labels)) if nodes else np.array(in_natural_order(labels))
+    order = [index[label] for label in (labels if nodes else sorted(labels, key=naturally))]
     rank, kept = np.argsort(order), np.delete(np.arange(len(one)), later)
     return Graph(tuple(labels[k] for k in order), rank[one[kept]], rank[other[kept]], weights[kept])
-
-
-def in_natural_order(labels: Sequence[str]) -> list[int]:
-    """The indices that sort labels, with 2 before 10, whatever the order of the lines."""
-    return sorted(range(len(labels)), key=lambda k: (len(labels[k]), labels[k]))
