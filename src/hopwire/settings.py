@@ -5,6 +5,7 @@ checks and the same messages.
 """
 
 import re
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -112,6 +113,8 @@ def measured_in(*units: str) -> BeforeValidator:
 def _value(value: object, units: tuple[str, ...]) -> object:
     if isinstance(value, bool):
         raise InputError(f"{str(value).lower()} is not a value; give a number")
+    if isinstance(value, int) and abs(value) > sys.float_info.max:
+        raise InputError("this number is too large; correct it")
     return quantity(value, *units) if isinstance(value, str) else value
 
 

@@ -103,7 +103,7 @@ def test_campaign(hopwire, write):
         (["simulate", "d.toml", "--engine", "spectre"], "spectre"),
         (["build", "d.toml", "-o", "d.toml"], "this is an input"),
         (["build", "d.toml", "-o", "b.csv", "--bom", "b.csv"], "another output"),
-        (["build", "d.toml", "-o", "."], "Is a directory"),
+        (["build", "d.toml", "-o", "."], "is a folder"),
         (["campaign", "d.toml", "-o", "r", "--workers", "0"], "--workers"),
         (["init", "d.toml"], "d.toml: "),
     ],

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopwire.analysis.accuracy import least_cost, network_scores
+from hopwire.analysis.fingerprints import problem_fingerprint
 from hopwire.analysis.power import energy, overloaded, supplied
 from hopwire.arrays import Bools, Floats, distinct_rows, frozen
 from hopwire.circuits.currents import resistor_amps
@@ -65,7 +66,8 @@ class Score(NamedTuple):
 
 def evaluate(problem: Problem | Network, trace: Trace, *, conditional: bool = True) -> Verdict:
     """Score a run. Only a settled, decided one can be valid."""
-    if problem.shape != trace.circuit.problem.shape:
+    built_for = trace.circuit.problem
+    if problem is not built_for and problem_fingerprint(problem) != problem_fingerprint(built_for):
         raise InputError(
             "the trace is of another problem's circuit; pass the one it was built from"
         )

@@ -1,11 +1,10 @@
 """Which parts and which neurons the failures come from."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any
 
-from hopwire.campaigns.summary import SURVIVED, UNSOLVED, Sample
+from hopwire.campaigns.summary import Sample
+from hopwire.campaigns.survival import SURVIVED, UNSOLVED
 
 UNTESTED = "untested, as its boards fail when new; raise trials"
 
@@ -14,7 +13,7 @@ _FAILED = f"(NOT {SURVIVED} AND NOT {UNSOLVED})"
 
 @dataclass(frozen=True)
 class Effect:
-    """A line of an FMEA: one fault, on boards that work without it."""
+    """A line of an FMEA: what one fault does to boards that work without it."""
 
     fault: str
     fit: float
@@ -25,50 +24,93 @@ class Effect:
     effect: str
 
     @property
+    def observed_fit(self) -> float:
+        """The fault's rate, times the share of its trials in which the board was seen to fail."""
+        return self.fit * self.failed / self.trials if self.trials else 0.0
+
+    @property
+    def unknown_fit(self) -> float:
+        """The part of the fault's rate whose effect is unknown, being untested or unsolved."""
+        return self.fit * self.unsolved / self.trials if self.trials else self.fit
+
+    @property
     def critical_fit(self) -> float:
-        """Its rate, times the chance that it breaks the board. What is unknown counts as broken."""
-        return self.fit * ((self.failed + self.unsolved) / self.trials if self.trials else 1)
+        """The rate at which the fault may break the board, counting what is unknown as broken."""
+        return self.observed_fit + self.unknown_fit
 
 
 @dataclass(frozen=True)
 class Criticality:
-    """A part with its faults."""
+    """A part, with the effect of each of its faults. Each rate is the sum of its faults' rates."""
 
     part: str
     effects: tuple[Effect, ...]
 
     @property
+    def untested(self) -> int:
+        """How many of its faults were only tried on boards that fail when new."""
+        return sum(effect.trials == 0 for effect in self.effects)
+
+    @property
+    def unsolved(self) -> int:
+        """How many trials of its faults the solver failed on."""
+        return sum(effect.unsolved for effect in self.effects)
+
+    @property
+    def observed_fit(self) -> float:
+        """The rate at which the part was seen to break the board."""
+        return sum(effect.observed_fit for effect in self.effects)
+
+    @property
+    def unknown_fit(self) -> float:
+        """The rate of the part's faults whose effect is unknown."""
+        return sum(effect.unknown_fit for effect in self.effects)
+
+    @property
     def critical_fit(self) -> float:
-        """The rate at which this part breaks the board."""
+        """The rate at which the part may break the board, counting what is unknown as broken."""
         return sum(effect.critical_fit for effect in self.effects)
 
 
 def ranking(sample: Sample) -> list[Criticality]:
-    """The parts of a point that tries every single fault, the most critical first."""
-    counts = "COUNT(*)", f"TOTAL({_FAILED})", f"TOTAL({UNSOLVED})"
-    seen = *counts, "MIN(quality)", "MAX(reason)", "MAX(overcurrent)"
-    columns = "part, faults, AVG(weight), " + ", ".join(
-        f"{column} FILTER (WHERE {sample.works})" for column in seen
+    """Return the parts of a point that tries every single fault, the most critical first."""
+    on_working_boards = (
+        "COUNT(*)",
+        f"TOTAL({_FAILED})",
+        f"TOTAL({UNSOLVED})",
+        "MIN(quality)",
+        "MAX(reason)",
+        "MAX(overcurrent)",
     )
-    rows = sample.select(columns, "GROUP BY part, faults ORDER BY part, MIN(trial)")
-    parts = (
-        Criticality(part, tuple(_effects(lines)))
-        for part, lines in groupby(rows, lambda row: row[0])
+    columns = ", ".join(f"{column} FILTER (WHERE {sample.works})" for column in on_working_boards)
+    rows = sample.select(
+        f"part, faults, AVG(weight), {columns}", "GROUP BY part, faults ORDER BY MIN(trial)"
     )
+    effects: dict[str, list[Effect]] = defaultdict(list)
+    for part, fault, fit, trials, failed, unsolved, worst_quality, reason, overcurrent in rows:
+        if not trials:
+            description = UNTESTED
+        elif reason:
+            description = reason
+        elif not failed:
+            description = "survives"
+        elif worst_quality < sample.point.min_quality:
+            description = f"q falls to {worst_quality:.3f}"
+        else:
+            description = "the gap is over max_gap"
+        if overcurrent:
+            description += f"; overcurrent in {overcurrent}"
+        effects[part].append(
+            Effect(fault, fit, trials, int(failed), int(unsolved), worst_quality, description)
+        )
+    parts = (Criticality(part, tuple(found)) for part, found in effects.items())
     return sorted(parts, key=lambda part: (-part.critical_fit, part.part[0], int(part.part[1:])))
 
 
 def by_neuron(sample: Sample) -> list[tuple[int, float, float]]:
-    """Each neuron that had a fault, the weight of those trials, and the share of it that failed."""
-    failed, tried = (f"TOTAL(weight * {sample.works}{hit})" for hit in (f" * {_FAILED}", ""))
-    columns = f"n.value, TOTAL(weight), COALESCE({failed} / {tried}, 1)"
-    return sample.select(columns, "GROUP BY n.value", beside="json_each(t.neurons) n, ")
-
-
-def _effects(lines: Iterator[tuple[Any, ...]]) -> Iterator[Effect]:
-    for _, fault, fit, trials, failed, unsolved, worst, reason, overcurrent in lines:
-        effect = reason or (f"q falls to {worst:.3f}" if failed else "survives")
-        effect += f"; overcurrent in {overcurrent}" * bool(overcurrent)
-        yield Effect(
-            fault, fit, trials, int(failed), int(unsolved), worst, effect if trials else UNTESTED
-        )
+    """Return each neuron, the weight of the tested trials with a fault in it, and of the failed."""
+    return sample.select(
+        f"n.value, TOTAL(weight), TOTAL(weight * {_FAILED})",
+        f"AND {sample.works} AND NOT {UNSOLVED} GROUP BY n.value",
+        beside="json_each(t.neurons) n, ",
+    )

@@ -39,6 +39,7 @@ class Point:
     instances: int
     min_quality: float
     planned: int
+    max_gap: float | None = None
     plan: Plan = Plan.COUNT
     fault: str = "none"
     on: str | None = None
@@ -110,6 +111,8 @@ def trial_number(point: int, index: Index, points: int) -> Index:
 
 def _of_design(name: str, study: Study) -> Iterator[Task]:
     campaign, circuit = study.campaign, study.circuit()
+    if campaign.max_gap is not None and circuit.feeds_forward:
+        raise InputError("campaign.max_gap: a network has no gap; use min_quality")
     with at("campaign.tolerance"):
         campaign.varied(circuit, Draws())
     if campaign.rates:
@@ -127,6 +130,7 @@ def _at_corner(name: str, study: Study, circuit: Circuit, corner: str) -> list[T
         corner=corner,
         instances=study.instances,
         min_quality=campaign.min_quality,
+        max_gap=campaign.max_gap,
         planned=campaign.trials,
         precision=campaign.precision,
         require=campaign.require,

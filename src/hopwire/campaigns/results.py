@@ -10,11 +10,13 @@ from hopwire.analysis.reliability import Reliability
 from hopwire.analysis.statistics import CONFIDENCE, Interval
 from hopwire.campaigns.criticality import Criticality, ranking
 from hopwire.campaigns.plan import Plan, yield_point
-from hopwire.campaigns.store import FILE_NAME, Check, Finding, Store, Versions
-from hopwire.campaigns.summary import SURVIVED, UNSOLVED, PointSummary, Sample, summarise
+from hopwire.campaigns.store import Check, Finding, Store, Versions
+from hopwire.campaigns.summary import PointSummary, Sample, summarise
+from hopwire.campaigns.survival import SURVIVED, UNSOLVED
 from hopwire.campaigns.trial import Result
 from hopwire.errors import InputError
 from hopwire.faults.rates import FIT
+from hopwire.outputs import RESULTS_FILE
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Results:
     @classmethod
     def open(cls, path: str | PathLike[str]) -> "Results":
         """From a campaign's folder, or the file in it."""
-        return cls(Store(Path(path) if Path(path).is_file() else Path(path, FILE_NAME)))
+        return cls(Store(Path(path) if Path(path).is_file() else Path(path, RESULTS_FILE)))
 
     @property
     def folder(self) -> Path:
@@ -70,12 +72,12 @@ class Results:
     @property
     def versions(self) -> Versions:
         """What made the trials."""
-        return Versions(**self.store.fact("versions"))
+        return self.store.facts.versions
 
     @property
     def complete(self) -> bool:
         """Whether the campaign ran to its end."""
-        return bool(self.store.fact("complete"))
+        return self.store.facts.complete
 
     @cached_property
     def points(self) -> tuple[PointSummary, ...]:
@@ -113,21 +115,19 @@ class Results:
     def trial(self, number: int) -> Result:
         """One trial."""
         point = (number - 1) % len(self.store.points)
-        for found in self.store.trials(
-            "point = :point AND trial = :number", point=point, number=min(number, 2**62)
-        ):
-            return found
-        last = self.store.query("SELECT MAX(trial) FROM trials").fetchone()[0]
+        where = "point = :point AND trial = :number"
+        found = self.store.find(where, "trial", 1, point=point, number=min(number, 2**62))
+        if found:
+            return found[0]
+        ((last,),) = self.store.query("SELECT MAX(trial) FROM trials")
         raise InputError(
             f"there is no trial {number}; the last is {last}, and `report` lists them all"
         )
 
     def worst(self, count: int) -> list[Result]:
         """Boards with no valid answer come first, and among equals those with the fewest faults."""
-        order = (
-            "valid, quality, LENGTH(faults) - LENGTH(REPLACE(faults, ':', '')), trial LIMIT :count"
-        )
-        return list(self.store.trials(f"NOT {UNSOLVED}", order, count=count))
+        order = "valid, quality, LENGTH(faults) - LENGTH(REPLACE(faults, ':', '')), trial"
+        return self.store.find(f"NOT {UNSOLVED}", order, count)
 
     def criticality(self, point: int) -> list[Criticality]:
         """The parts of a point that tries every single fault, the most critical first."""

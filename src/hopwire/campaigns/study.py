@@ -19,7 +19,7 @@ from hopwire.faults.sampling import RandomFaults
 from hopwire.faults.variation import Corner, Variation
 from hopwire.networks.network import Network
 from hopwire.problems.problem import Problem, Tuning
-from hopwire.settings import Hours, Number, Positive, Seed, Share
+from hopwire.settings import Growth, Hours, Number, Positive, Seed, Share
 from hopwire.vendors.library import library
 
 MAX_TRIALS = 10**9
@@ -32,6 +32,7 @@ class Campaign(Variation):
     trials: Annotated[Positive, Field(le=MAX_TRIALS)] = 200
     seed: Seed = 1
     min_quality: Annotated[Number, Field(le=1)] = 0.8
+    max_gap: Annotated[Growth, Field(ge=0)] | None = None
     conditional_quality: bool = False
     faults: tuple[RandomFaults, ...] = ()
     rates: Rates = Field(default_factory=dict)
@@ -92,6 +93,11 @@ class Study:
     def files(self) -> tuple[Path, ...]:
         """Every file that it was read from."""
         return self.origin.paths if self.origin else ()
+
+    @property
+    def file_sets(self) -> list[tuple[Path, ...]]:
+        """Groups of files that belong together, such as a model and the files that it includes."""
+        return [self.library.files]
 
     @property
     def instances(self) -> int:

@@ -6,18 +6,9 @@ from typing import Annotated
 
 import typer
 
-from hopwire.cli.common import (
-    PICTURES,
-    TABLES,
-    Corner,
-    Design,
-    Faults,
-    Json,
-    Seed,
-    circuit_of,
-    show,
-    writable,
-)
+from hopwire.cli.common import Corner, Design, Faults, Json, Seed, circuit_of, show
+from hopwire.cli.files import OUR_DECK, PICTURES, TABLES, named
+from hopwire.outputs import Output, check_outputs
 
 
 def build(
@@ -37,19 +28,27 @@ def build(
     from hopwire.netlists.deck import flags
 
     study, circuit = circuit_of(design, faults, seed, corner)
-    output = output or design.with_suffix(".cir")
-    writable((output, ()), (bom, TABLES), (schematic, PICTURES), inputs=study.files)
-    output.write_text(hw.deck(circuit, study.simulation), encoding="utf-8")
-    if bom:
-        hw.write_bom(study.circuit(), bom)
-    if schematic:
-        hw.plot_schematic(study.circuit()).savefig(schematic)
+    if output:
+        deck = Output(output, inputs=study.files)
+    else:
+        deck = Output(design.with_suffix(".cir"), inputs=study.files, signature=OUR_DECK)
+    parts, drawing = named(bom, TABLES, study.files), named(schematic, PICTURES, study.files)
+    check_outputs([deck, parts, drawing])
+    deck.write(hw.deck(circuit, study.simulation))
+    if parts:
+        hw.write_bom(study.circuit(), parts)
+    if drawing:
+        from hopwire.reports.style import save
+
+        save(hw.plot_schematic(study.circuit()), drawing)
     facts: dict[str, object] = {
-        "deck": str(output),
+        "deck": str(deck.path),
         "neurons": circuit.neurons,
         "resistors": len(circuit.resistors),
     }
-    lines = [f"Wrote {output}: {circuit.neurons:,} neurons, {len(circuit.resistors):,} resistors."]
+    lines = [
+        f"Wrote {deck.path}: {circuit.neurons:,} neurons, {len(circuit.resistors):,} resistors."
+    ]
     if isinstance(circuit.problem, hw.Problem):
         optimum, average, source = astuple(circuit.problem.reference)
         facts |= {

@@ -2,12 +2,15 @@
 
 import json
 from dataclasses import asdict
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hopwire.cli.common import Design, Engine, Exit, Json, Workers, note, show, table
+from hopwire.cli.files import OUR_PNG, OUR_SUMMARY, by_product
+from hopwire.cli.progress import progress
 from hopwire.errors import SimulatorError, at
 
 if TYPE_CHECKING:
@@ -19,23 +22,19 @@ def campaign(
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder for the results.")],
     engine: Engine = "ngspice",
     audit: Annotated[
-        int | None, typer.Option(min=0, help="Fast trials to check in ngspice.")
+        int | None, typer.Option(min=0, max=10**9, help="Fast trials to check in ngspice.")
     ] = None,
     workers: Workers = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on Dask.")] = None,
     as_json: Json = False,
 ) -> Exit:
     """Run the design's fault campaign, or go on with it."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     import hopwire as hw
+    from hopwire.reports.style import save
 
     study = hw.load(design)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
     try:
-        with at(design), Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("trials", total=None)
+        with at(design), progress("trials") as update:
             results = hw.run_campaign(
                 study,
                 output,
@@ -43,15 +42,17 @@ def campaign(
                 audit=audit,
                 workers=workers,
                 scheduler=scheduler,
-                progress=lambda done, total: bar.update(task, completed=done, total=total),
+                progress=update,
             )
     except KeyboardInterrupt:
         note("Stopped. Finished trials are kept, and the same command goes on from them.")
         return Exit.INTERRUPTED
     facts, lines = summary(results)
-    (output / "summary.json").write_text(json.dumps(facts, indent=2))
-    hw.plot_degradation(results).savefig(output / "degradation.png")
     show(as_json, facts, lines)
+    if figures := by_product(output / "summary.json", OUR_SUMMARY, study.files):
+        figures.write(json.dumps(facts, indent=2))
+    if picture := by_product(output / "degradation.png", OUR_PNG, study.files):
+        save(hw.plot_degradation(results), picture)
     if all(point.survival is None for point in results.points):
         raise SimulatorError(f"{design}: ngspice failed on every trial: {results.trial(1).reason}")
     mismatch = results.audit and results.audit.mismatched
@@ -62,8 +63,12 @@ def summary(results: "Results") -> tuple[dict[str, object], list[str]]:
     """A campaign's figures, as data and as text."""
     from hopwire.reports import claims
 
+    points = [asdict(point) for point in results.points]
+    for point in points:
+        if point["worst_gap"] == inf:
+            point["worst_gap"] = "infinite"  # JSON has no number for it
     facts: dict[str, object] = {
-        "points": [asdict(point) for point in results.points],
+        "points": points,
         "reliability": [asdict(mission) for mission in results.missions],
         "shown": results.shown,
         "complete": results.complete,
@@ -75,6 +80,6 @@ def summary(results: "Results") -> tuple[dict[str, object], list[str]]:
             "disagreements": [c._asdict() for c in audit.disagreements],
         }
     return facts, [
-        *table([claims.HEADER, *map(claims.row, results.points)]),
+        *table([claims.HEADER, *claims.rows(results.points)]),
         *claims.remarks(results),
     ]

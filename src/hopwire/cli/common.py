@@ -9,13 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from hopwire.errors import InputError, at
+from hopwire.errors import at
 
 if TYPE_CHECKING:
     from hopwire.campaigns.study import Study
     from hopwire.circuits.circuit import Circuit
-
-PICTURES, TABLES = (".png", ".svg", ".pdf"), (".csv",)
 
 Design = Annotated[Path, typer.Argument(metavar="DESIGN", help="A design file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
@@ -52,28 +50,6 @@ def circuit_of(
         circuit = hw.at_corner(study.circuit(seed=seed), study.corner(corner), hw.Draws(seed))
     with at("--fault"):
         return study, hw.inject(circuit, *map(hw.parse_fault, faults or ()))
-
-
-def writable(*outputs: tuple[Path | None, Sequence[str]], inputs: Iterable[Path] = ()) -> None:
-    """Before the work is done, check each output against its suffixes, and make its folder."""
-    taken = list(inputs)
-    for path, suffixes in outputs:
-        if path is None:
-            continue
-        if suffixes and path.suffix.lower() not in suffixes:
-            raise InputError(
-                f"{path}: cannot write this kind of file; end it in {', '.join(suffixes)}"
-            )
-        if any(path.resolve() == other.resolve() for other in taken):
-            raise InputError(f"{path}: this is an input, or another output; choose another name")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        taken.append(path)
-
-
-def require_new(output: Path) -> None:
-    """Refuse to replace a file that the user may have worked on."""
-    if output.exists():
-        raise InputError(f"{output}: exists already; remove it, or choose another name with -o")
 
 
 def plain(text: object) -> str:

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from hopwire.cli.common import TABLES, Design, Json, note, show, table, writable
+from hopwire.cli.common import Design, Json, note, show, table
+from hopwire.cli.files import TABLES, named
 from hopwire.errors import at
+from hopwire.outputs import check_outputs
 
 
 def faults(
@@ -23,7 +25,8 @@ def faults(
     from hopwire.reports.exports import write_csv
 
     study = hw.load(design)
-    writable((output, TABLES), inputs=study.files)
+    listing = named(output, TABLES, study.files)
+    check_outputs([listing])
     circuit = study.circuit()
     with at(f"{design}: campaign.rates"):
         universe = hw.Universe.of_rates(circuit, study.campaign.rates)
@@ -41,8 +44,8 @@ def faults(
     )
     facts = {"count": len(universe), "parts": universe.parts, "fit": float(universe.fit.sum())}
     total = "{count:,} faults on {parts:,} parts, {fit:,.6g} FIT in all.".format(**facts)
-    if output:
-        write_csv(output, header, lines)
+    if listing:
+        write_csv(listing, header, lines)
     rows = list(lines)
     listed = [dict(zip(header, row, strict=True)) for row in rows]
     show(

@@ -5,8 +5,11 @@ from typing import Annotated
 
 import typer
 
-from hopwire.cli.common import Design, Exit, Json, Workers, note, show, table, writable
-from hopwire.errors import InputError, at
+from hopwire.cli.common import Design, Exit, Json, Workers, note, show, table
+from hopwire.cli.files import OUR_PAGE
+from hopwire.cli.progress import progress
+from hopwire.errors import at
+from hopwire.outputs import Output, check_outputs
 
 
 def harden(
@@ -30,11 +33,12 @@ def harden(
     with at("--min-tolerance"):
         tightest = None if min_tolerance is None else checked(Share, min_tolerance)
     study = hw.load(design)
-    page, weights = output.with_suffix(".html"), output.with_suffix(".onnx")
-    if output.exists() or (weights.exists() and isinstance(study.problem, hw.Network)):
-        raise InputError(f"{output}: exists already, or its .onnx does; choose another name")
-    writable((output, (".toml",)), (page, ()), inputs=study.files)
-    with at(design):
+    new_design = Output(output, (".toml",), study.files, must_be_new=True)
+    new_design.check()
+    page = Output(output.with_suffix(".html"), inputs=study.files, signature=OUR_PAGE)
+    weights = Output(output.with_suffix(".onnx"), inputs=study.files, must_be_new=True)
+    check_outputs([page, weights if isinstance(study.problem, hw.Network) else None])
+    with at(design), progress("harden"):
         done = hw.harden(
             study, wanted, max_parts, tightest, effort=effort, workers=workers, progress=note
         )
@@ -42,17 +46,17 @@ def harden(
     changed = changes(study, new)
     if isinstance(new.problem, hw.Network) and new.problem is not study.problem:
         new.problem.save(weights)
-        changed["problem.file"] = weights.name
+        changed["problem.file"] = weights.path.name
     text = rewritten(study, changed, output.parent)
-    output.write_text(text, encoding="utf-8")
-    page.write_text(hardening.render_hardening(done, design.name, changed, text), encoding="utf-8")
+    new_design.write(text)
+    page.write(hardening.render_hardening(done, design.name, changed, text))
 
     facts: dict[str, object] = {
         "met": done.met,
         "target": wanted,
         "changes": changed,
         "design": str(output),
-        "report": str(page),
+        "report": str(page.path),
     }
     for name, m, step in done.ends:
         facts[name] = {
@@ -66,7 +70,7 @@ def harden(
     lines = [
         *table([hardening.HEADER, *hardening.rows(done)]),
         *hardening.remarks(done),
-        f"Wrote {output} and {page}.",
+        f"Wrote {output} and {page.path}.",
     ]
     show(as_json, facts, lines)
     return Exit.DONE if done.met else Exit.MISSED

@@ -1,11 +1,13 @@
 """``hopwire init``"""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hopwire.cli.common import Json, require_new, show, writable
+from hopwire.cli.common import Json, show
+from hopwire.outputs import Output
 
 
 def init(
@@ -19,15 +21,21 @@ def init(
 ) -> None:
     """Write a commented design file for a problem file."""
     from hopwire.design.template import design_for
+    from hopwire.engines.durations import LONG_RUN_SECONDS
 
-    problem, text = design_for(file, (output or file).parent, kind, data)
+    if output:
+        Output(output, must_be_new=True).check()
+    design = design_for(file, (output or file).parent, kind, data)
     output = output or file.with_suffix(".toml")
-    require_new(output)
-    writable((output, ()))
-    output.write_text(text, encoding="utf-8")
+    Output(output, must_be_new=True).write(design.text)
+
+    command = f"hopwire simulate {shlex.quote(str(output))}"
+    if design.seconds > LONG_RUN_SECONDS:
+        command += " --engine fast"
+    problem = design.problem
     rows, columns = problem.shape
     show(
         as_json,
-        {"design": str(output), "kind": problem.kind, "shape": problem.shape},
-        [f"Wrote {output}: {problem.kind}, {rows} x {columns}. Next: hopwire simulate {output}"],
+        {"design": str(output), "kind": problem.kind, "shape": problem.shape, "next": command},
+        [f"Wrote {output}: {problem.kind}, {rows} x {columns}. Next: {command}"],
     )

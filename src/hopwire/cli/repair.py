@@ -5,8 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from hopwire.cli.common import TABLES, Design, Engine, Json, show, shown, table, writable
+from hopwire.cli.common import Design, Engine, Json, show, shown, table
+from hopwire.cli.files import TABLES
+from hopwire.cli.progress import progress
 from hopwire.errors import InputError, at
+from hopwire.outputs import Output
 
 
 def repair(
@@ -19,20 +22,23 @@ def repair(
 ) -> None:
     """List the resistors to change on a network's board after neurons have died."""
     import hopwire as hw
+    from hopwire.engines.durations import announce_simulation
     from hopwire.faults.places import parse_place
     from hopwire.hardening.repair import Change
     from hopwire.reports.exports import write_csv
 
     study = hw.load(design)
-    writable((output, TABLES), inputs=study.files)
+    listing = Output(output, TABLES, study.files)
+    listing.check()
     places = [place for place in dict.fromkeys(map(parse_place, dead)) if isinstance(place, tuple)]
     if len(places) < len(set(dead)):
         raise InputError("--dead: give each neuron once, as its layer and its place, like 1,5")
-    with at(design):
+    with at(design), progress("repair"):
         done = hw.repair(study.circuit(), places, method)
         board = hw.inject(done.circuit, *map(hw.Dead, places))
+        announce_simulation(board, engine)
         verdict = hw.evaluate(board.problem, hw.simulate(board, study.simulation, engine))
-    write_csv(output, Change._fields, done.changes)
+    write_csv(listing, Change._fields, done.changes)
     rows = [
         (name, *(text for o in both for text in (shown(o.accuracy, ".1%"), f"{o.error:.2%}")))
         for name, both in done.outcomes.items()

@@ -1,19 +1,24 @@
 """``hopwire report``"""
 
+import os
 import shlex
-from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hopwire.cli.campaign import summary
-from hopwire.cli.common import Folder, Json, RunCode, show, writable
+from hopwire.cli.common import Folder, Json, RunCode, note, show
+from hopwire.cli.files import OUR_FMEA, OUR_PAGE, OUR_TRIALS, PAGES, by_product
+from hopwire.cli.progress import progress
 from hopwire.errors import InputError, SimulatorError
+from hopwire.outputs import Output
 
 if TYPE_CHECKING:
     from hopwire.campaigns.replay import Replay
     from hopwire.campaigns.results import Results
+    from hopwire.campaigns.study import Study
     from hopwire.campaigns.trial import Result
 
 _SECONDS_FOR_A_PICTURE = 30
@@ -32,37 +37,68 @@ def report(
     import hopwire as hw
 
     results = hw.Results.open(folder)
-    page = output or results.folder / "report.html"
-    writable((page, (".html", ".htm")))
-    text = hw.render_report(
-        results, list(_replayed(results, worst, run_code)), shlex.quote(str(folder))
-    )
-    page.write_text(text, encoding="utf-8")
-    files = {"report": page, "trials": results.folder / "trials.csv"}
-    hw.write_trials(results, files["trials"])
-    if any(point.universe for point in results.points):
-        files["fmea"] = results.folder / "fmea.csv"
-        hw.write_fmea(results, files["fmea"])
+    if output:
+        page = Output(output, PAGES)
+    else:
+        page = Output(results.folder / "report.html", signature=OUR_PAGE)
+    page.check()
+    with progress("report"):
+        replays = _replays(results, worst, run_code)
+        page.write(hw.render_report(results, replays, shlex.quote(str(folder))))
+
+        written = {"report": str(page.path)}
+        home = results.folder if os.access(results.folder, os.W_OK) else page.path.parent
+        if trials := by_product(home / "trials.csv", OUR_TRIALS):
+            hw.write_trials(results, trials)
+            written["trials"] = str(trials.path)
+        has_fmea = any(point.universe for point in results.points)
+        if has_fmea and (fmea := by_product(home / "fmea.csv", OUR_FMEA)):
+            hw.write_fmea(results, fmea)
+            written["fmea"] = str(fmea.path)
     facts, lines = summary(results)
-    names = {key: str(path) for key, path in files.items()}
-    show(as_json, facts | names, [*lines, f"Wrote {', '.join(names.values())}."])
+    show(as_json, facts | written, [*lines, f"Wrote {', '.join(written.values())}."])
 
 
-def _replayed(
+def _replays(
     results: "Results", count: int, run_code: bool
-) -> Iterator[tuple["Result", "Replay | str"]]:
-    """The stored figures stand by themselves, so a trial that cannot be drawn stops nothing."""
-    from hopwire.campaigns.replay import replay
+) -> list[tuple["Result", "Replay | str"]]:
+    """Return the worst trials, each with its replay or with the reason that it has none.
+
+    The stored figures stand by themselves, so a trial that cannot be drawn stops nothing.
+    """
     from hopwire.design.loading import restored
 
-    for trial in results.worst(count):
+    trials = results.worst(count)
+    if not trials:
+        return []
+    with ExitStack() as stack:
         try:
-            with restored(results.store.origin, run_code=run_code) as study:
-                again = replay(study, trial.trial, within=_SECONDS_FOR_A_PICTURE)
+            study = stack.enter_context(restored(results.store, run_code=run_code))
         except (InputError, SimulatorError) as error:
-            yield trial, f"No waveforms: {error}."
-        else:
-            differs = (
-                f"No waveforms: ngspice here gives {again.verdict.reason or again.verdict.cost}."
-            )
-            yield trial, again if again.agrees_with(trial) else differs
+            note(f"note: no waveforms are drawn: {error}")
+            return [(trial, f"No waveforms: {error}.") for trial in trials]
+        _announce_duration(study, len(trials))
+        return [(trial, _replay(results, study, trial)) for trial in trials]
+
+
+def _announce_duration(study: "Study", pictures: int) -> None:
+    from hopwire.engines.durations import announce_long_run, expected_seconds
+
+    runs = [expected_seconds(design.circuit()) for design in study.designs.values()]
+    longest = max((run for run in runs if run <= _SECONDS_FOR_A_PICTURE), default=0)
+    # Each picture takes a run with the trial's faults, and one without them.
+    announce_long_run("drawing the worst trials", 2 * pictures * longest, ["--worst 0"])
+
+
+def _replay(results: "Results", study: "Study", trial: "Result") -> "Replay | str":
+    from hopwire.campaigns.replay import replay, require_same_circuit
+
+    try:
+        require_same_circuit(results.store, study, trial)
+        again = replay(study, trial.trial, within=_SECONDS_FOR_A_PICTURE)
+    except (InputError, SimulatorError) as error:
+        note(f"note: trial {trial.trial} is not drawn: {error}")
+        return f"No waveforms: {error}."
+    if not again.agrees_with(trial):
+        return f"No waveforms: ngspice here gives {again.verdict.reason or again.verdict.cost}."
+    return again

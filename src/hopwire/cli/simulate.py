@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hopwire.cli.common import (
-    PICTURES,
-    TABLES,
     Corner,
     Design,
     Engine,
@@ -22,9 +20,11 @@ from hopwire.cli.common import (
     show,
     shown,
     table,
-    writable,
 )
+from hopwire.cli.files import PICTURES, TABLES, named
+from hopwire.cli.progress import progress
 from hopwire.errors import InputError, SimulatorError, at
+from hopwire.outputs import check_outputs
 
 if TYPE_CHECKING:
     from hopwire.analysis.verdict import Verdict
@@ -44,23 +44,32 @@ def simulate(
 ) -> None:
     """Run the circuit once, with nominal values, and score its answer."""
     import hopwire as hw
+    from hopwire.engines.choice import require_engine
+    from hopwire.engines.durations import announce_simulation
 
     study, circuit = circuit_of(design, faults, seed, corner)
-    writable((plot, PICTURES), (csv, TABLES), (raw, ()), inputs=study.files)
+    picture = named(plot, PICTURES, study.files)
+    waveforms = named(csv, TABLES, study.files)
+    raw_file = named(raw, (), study.files)
+    check_outputs([picture, waveforms, raw_file])
     if raw and engine == "fast":
         raise InputError("--raw: only ngspice writes one; use --csv, or drop --engine fast")
-    with at(design):
+    with at(design), progress("simulation"):
+        require_engine(engine, circuit)
+        announce_simulation(circuit, engine)
         trace = hw.simulate(circuit, study.simulation, engine)
     verdict = hw.evaluate(circuit.problem, trace)
     if circuit.feeds_forward and verdict.valid and engine == "ngspice":
         verdict = replace(verdict, settling_time=hw.latency(circuit, study.simulation))
     show_run(trace, verdict, as_json)
-    if plot:
-        hw.plot(trace).savefig(plot)
-    if csv:
-        hw.write_waveforms(trace, csv)
-    if raw:
-        raw.write_bytes(trace.raw)
+    if picture:
+        from hopwire.reports.style import save
+
+        save(hw.plot(trace), picture)
+    if waveforms:
+        hw.write_waveforms(trace, waveforms)
+    if raw_file:
+        raw_file.write(trace.raw)
 
 
 def show_run(

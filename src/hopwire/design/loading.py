@@ -1,7 +1,6 @@
-"""From a design file to a `Study`."""
+"""From a design file, or a design that is stored with results, to a `Study`."""
 
-import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
@@ -9,65 +8,101 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from hopwire.campaigns.replay import other_circuit
+from hopwire.campaigns.store import Store
 from hopwire.campaigns.study import Origin, Study
+from hopwire.design import syntax
 from hopwire.design.schema import DesignFile
 from hopwire.design.sweep import variants
+from hopwire.design.user_code import Locate, UntrustedCode
 from hopwire.errors import InputError, at
 from hopwire.problems.formats.text import read_text
 
 
 def load(path: str | PathLike[str]) -> Study:
-    """Read a design file and the files that it names, which are relative to it."""
-    path, named = Path(path), dict[str, Path]()
+    """Read a design file and the files that it names, which are relative to it.
+
+    A design that names a Python class runs that file's code.
+
+    Raises:
+        InputError: The design or one of its files is not usable. The message names the place.
+    """
+    path = Path(path)
+    named: dict[str, Path] = {}
+
+    def find(name: str) -> Path:
+        return named.setdefault(name, path.parent / name)
+
     with at(path):
         text = read_text(path)
-        study = _study(text, lambda name: named.setdefault(name, path.parent / name))
-    models = [file for each in (study, *study.variants.values()) for file in each.library.files]
-    inputs = {}
+        study = _study(text, Locate(find, trusted=True))
+
+    file_sets = [
+        files for design in (study, *study.variants.values()) for files in design.file_sets
+    ]
+    inputs: dict[tuple[str, str], bytes] = {}
+    paths = [path, *named.values()]
     for name, main in named.items():
-        folder = main.parent.resolve()
         inputs[name, main.name] = main.read_bytes()
-        for file in map(Path.resolve, models if main in models else ()):
+        folder = main.parent.resolve()
+        companions = [file for files in file_sets if main in files for file in files]
+        for file in map(Path.resolve, companions):
             if file.is_relative_to(folder):
                 inputs[name, file.relative_to(folder).as_posix()] = file.read_bytes()
-    return replace(study, origin=Origin(path.name, text, inputs, (path, *named.values(), *models)))
+        paths += companions
+    return replace(study, origin=Origin(path.name, text, inputs, tuple(paths)))
 
 
 @contextmanager
-def restored(origin: Origin | None, *, run_code: bool = False) -> Iterator[Study]:
-    """The study of a stored design, from its stored inputs."""
+def restored(store: Store, *, run_code: bool = False) -> Iterator[Study]:
+    """Give the study of the design that is stored with some results, from its stored inputs.
+
+    Python code among them is run only with `run_code`.
+    """
+    origin = store.origin
     if origin is None:
         raise InputError("the campaign has no design file; use hw.replay(study, trial) in Python")
-    if not run_code and any(name.endswith(".py") for name, _ in origin.inputs):
-        raise InputError("the campaign holds Python code; if you trust it, add --run-code")
-    with TemporaryDirectory(prefix="hopwire-") as temporary, at(origin.name):
-        folders = {
-            name: Path(temporary, str(k)).resolve() for k, (name, _) in enumerate(origin.inputs)
-        }
-        for (name, relative), content in origin.inputs.items():
-            if not (file := (folders[name] / relative).resolve()).is_relative_to(folders[name]):
-                raise InputError(
-                    f"its stored file {relative!r:.60} is damaged; run the campaign again"
-                )
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
-        yield _study(origin.text, lambda name: folders.get(name, Path(temporary)) / Path(name).name)
+    with TemporaryDirectory(prefix="hopwire-") as temporary:
+        root = Path(temporary).resolve()
+        folders = _unpack(origin, root)
+
+        def find(name: str) -> Path:
+            return folders.get(name, root) / Path(name).name
+
+        try:
+            study = _study(origin.text, Locate(find, trusted=run_code))
+        except UntrustedCode:
+            raise InputError(
+                "the campaign holds Python code; if you trust it, add --run-code"
+            ) from None
+        except InputError as error:
+            cause = str(error)
+            for folder in folders.values():
+                cause = cause.replace(f"{folder}/", "")
+            raise other_circuit(store, f"it refuses {origin.name}: {cause}") from None
+        yield replace(study, origin=origin)
 
 
-def _study(text: str, locate: Callable[[str], Path]) -> Study:
-    try:
-        sections = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{error}; a design file is TOML, with text and units in straight quotes, as in "
-            'tolerance = "1%" (`hopwire init` writes one for a problem file)'
-        ) from None
+def _unpack(origin: Origin, root: Path) -> dict[str, Path]:
+    """Write the stored inputs under `root`, and return the folder of each by its design name."""
+    folders = {name: root / str(number) for number, (name, _) in enumerate(origin.inputs)}
+    for (name, relative), content in origin.inputs.items():
+        file = folders[name] / relative
+        is_sound = isinstance(content, bytes) and "\0" not in relative
+        if not is_sound or not file.resolve().is_relative_to(folders[name]):
+            raise InputError(f"its stored file {relative!r:.60} is damaged; run the campaign again")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+    return folders
 
+
+def _study(text: str, locate: Locate) -> Study:
     def checked(sections: dict[str, Any]) -> Study:
         study = DesignFile(**sections).study(locate)
         study.circuit()  # so that whatever is wrong with it is reported against the file
         return study
 
+    sections = syntax.parse(text)
     study, swept = checked(sections), {}
     for name, changed in variants(sections):
         with at(f"sweep, at {name}"):

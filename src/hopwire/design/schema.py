@@ -1,15 +1,13 @@
 """The sections of a design file. All but ``[problem]`` are the settings of the Python API."""
 
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from hopwire.campaigns.study import Campaign, Instances, Study
 from hopwire.circuits.hardware import Hardware
-from hopwire.design.user_code import blamed, problem_class
+from hopwire.design.user_code import Locate, blamed, problem_class
 from hopwire.engines.trace import Simulation
 from hopwire.errors import suggest
 from hopwire.faults.variation import Corner
@@ -21,8 +19,6 @@ from hopwire.problems.problem import Problem, Sense, Tuning
 from hopwire.problems.qubo import Ising, MaxCut, Qubo
 from hopwire.problems.tsp import TSP
 from hopwire.settings import Number, Positive, Seed, SettingError, Settings
-
-Locate = Callable[[str], Path]
 
 
 class Random(Settings):
@@ -106,7 +102,7 @@ class _UsersOwn(ProblemSection):
 
     def load(self, locate: Locate) -> Problem | Instances:
         file, _, name = self.kind.rpartition(":")
-        kind = problem_class(path := locate(file), name)
+        kind = problem_class(path := locate(file), name, trusted=locate.trusted)
         with blamed(path):
             made = self._made(kind, locate)
             (made.make(0) if isinstance(made, Instances) else made).energy()

@@ -3,11 +3,15 @@
 import re
 from math import ceil
 from pathlib import Path
+from typing import NamedTuple
 
 import tomli_w
 
+from hopwire.circuits.hardware import Hardware
+from hopwire.compiler import build
 from hopwire.design.schema import KINDS
 from hopwire.design.writing import relative
+from hopwire.engines.durations import expected_seconds
 from hopwire.errors import InputError, at, suggest
 from hopwire.networks.network import Network
 from hopwire.problems.allocation import Allocation, Processors
@@ -34,7 +38,7 @@ kind = "{kind}"
 
 [hardware]
 neuron = "passive"         # or "integrator"
-wiring = "crossbar"        # or "bus", with far fewer resistors
+{wiring}
 amplifier = "ideal"        # or "opamp", or {{ model = "LMC6482A.lib" }}
 series = "exact"           # or "E24", "E96", "E192"
 # supply = "7.5V"          # plus and minus this
@@ -73,6 +77,13 @@ min_quality = 0.99         # a trial survives if it loses at most 1 point of acc
 faults = [{{ kind = "open", counts = [0, 1] }}, {{ kind = "dead", counts = [1] }}]
 """
 
+_WIRINGS = {
+    "crossbar": 'wiring = "crossbar"        # or "bus", with far fewer resistors',
+    "bus": 'wiring = "bus"             # or "crossbar", which is slow to simulate at this size',
+}
+_QUICK_RUN_SECONDS = 2
+"""At this time for one run, the template's 250 trials take a few minutes."""
+
 _PRESET = """\
 # Without a preset, Hopwire chooses the weights and scales the costs.
 # preset = "{}"     # a row of the paper's tables; A, B, C, D and gain override it"""
@@ -86,10 +97,18 @@ capacity = {system.capacity:g}               # of one processor, in the units of
 # failed = [2]             # processors that take no tasks, counted from 1"""
 
 
+class FirstDesign(NamedTuple):
+    """The text of a design, its problem, and roughly how long ngspice takes for one run of it."""
+
+    text: str
+    problem: Grid
+    seconds: float
+
+
 def design_for(
     file: Path, folder: Path, kind: str | None = None, data: Path | None = None
-) -> tuple[Grid, str]:
-    """The problem in `file`, and the text of a design for it that will be saved in `folder`."""
+) -> FirstDesign:
+    """Return a design for the problem in `file`, to be saved in `folder`."""
     kind = kind or _guess_kind(file)
     if kind not in KINDS:
         raise InputError(f"--kind: unknown kind {kind!r}; {suggest(kind, KINDS)}")
@@ -97,7 +116,9 @@ def design_for(
         names = {"file": relative(file, folder)} | (
             {"data": relative(data, folder)} if data else {}
         )
-        return Network.read(file, data), _NETWORK.format(files=tomli_w.dumps(names))
+        network = Network.read(file, data)
+        text = _NETWORK.format(files=tomli_w.dumps(names))
+        return FirstDesign(text, network, expected_seconds(build(network)))
     problem: Problem
     if kind == Allocation.kind:
         problem = _allocation_that_fits(file)
@@ -110,12 +131,28 @@ def design_for(
         problem = KINDS[kind][0].read(file)
         keys = f'sense = "{problem.sense}"              # "min" or "max"'
     tuning = _PRESET.format(list(problem.presets)[-1]) if problem.presets else _GAIN
-    return problem, _TEMPLATE.format(
+    with at(file):
+        wiring, seconds = _suitable_wiring(problem)
+    text = _TEMPLATE.format(
         kind=kind,
         file=tomli_w.dumps({"file": relative(file, folder)}).strip(),
         keys=keys,
         tuning=tuning,
+        wiring=_WIRINGS[wiring],
     )
+    return FirstDesign(text, problem, seconds)
+
+
+def _suitable_wiring(problem: Problem) -> tuple[str, float]:
+    """Return the crossbar unless it is slow and the bus is quicker, with the time of one run."""
+    bus = expected_seconds(build(problem, Hardware(wiring="bus")))
+    try:
+        crossbar = expected_seconds(build(problem))
+    except InputError:  # it needs more resistors than the limit
+        return "bus", bus
+    if crossbar > max(_QUICK_RUN_SECONDS, bus):
+        return "bus", bus
+    return "crossbar", crossbar
 
 
 def _guess_kind(file: Path) -> str:

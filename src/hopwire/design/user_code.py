@@ -1,8 +1,9 @@
 """A problem class from a Python file that a design names."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,29 @@ from hopwire.problems.formats.text import read_text
 from hopwire.problems.problem import Problem
 
 
-def problem_class(path: Path, name: str) -> Any:
-    """Run the file. It is no module that a worker could import, so its classes travel by value."""
+@dataclass(frozen=True)
+class Locate:
+    """Finds the files that a design names, and knows whether Python code among them may run."""
+
+    find: Callable[[str], Path]
+    trusted: bool
+
+    def __call__(self, name: str) -> Path:
+        return self.find(name)
+
+
+class UntrustedCode(Exception):
+    """A design names Python code that the user has not agreed to run."""
+
+
+def problem_class(path: Path, name: str, *, trusted: bool) -> Any:
+    """Run a Python file, if it is `trusted`, and return the problem class of that name.
+
+    This is the only place where a user's code is loaded. The file is no module that a worker could
+    import, so its classes travel to workers by value.
+    """
+    if not trusted:
+        raise UntrustedCode
     names: dict[str, Any] = {"__name__": "__main__.problem", "__file__": str(path)}
     with at(path):
         text = read_text(path)

@@ -56,8 +56,10 @@ class Fault:
         start: float | str | None = None,
     ) -> None:
         if all(hasattr(place, "__index__") for place in places):
-            places = tuple(zip(places[::2], places[1::2], strict=False))  # type: ignore[arg-type]
-        if len(places) != self.ends or not all(places):
+            if len(places) != 2 * self.ends:
+                raise self._misshapen()
+            places = tuple(zip(places[::2], places[1::2], strict=True))  # type: ignore[arg-type]
+        if len(places) != self.ends or not all(map(_is_place, places)):
             raise self._misshapen()
         value, start = self.checked(value, start)
         self.__dict__.update(places=places, value=value, start=start)
@@ -76,7 +78,9 @@ class Fault:
 
     @classmethod
     def _misshapen(cls) -> InputError:
-        return InputError(f"is not in the form of its kind; write it like {cls.kind}:{cls.example}")
+        return InputError(
+            f"this is not the form of {cls.kind} faults; write it like {cls.kind}:{cls.example}"
+        )
 
     def __str__(self) -> str:
         extras = (("=", self.value), ("@", self.start))
@@ -101,6 +105,12 @@ class Fault:
         assert edit
         new = edited(getattr(parts, edit.column)[row], edit.scale, edit.shift)
         return circuit.having(parts.changed(row, **{edit.column: new}))
+
+
+def _is_place(place: object) -> bool:
+    if isinstance(place, tuple):
+        return len(place) == 2 and all(hasattr(number, "__index__") for number in place)
+    return isinstance(place, str) and place != ""
 
 
 def inject(circuit: Circuit, *faults: Fault) -> Circuit:

@@ -7,6 +7,7 @@ from math import ceil
 from hopwire.campaigns.results import Audit
 from hopwire.campaigns.study import Study
 from hopwire.engines.choice import require_engine
+from hopwire.engines.durations import announce_long_run, expected_seconds
 from hopwire.errors import InputError
 from hopwire.faults.populations import POPULATIONS
 from hopwire.hardening.jury import Jury, Measure, power
@@ -18,6 +19,8 @@ _GAIN = 0.9
 _STRIDES = 1, 3, 7
 """Where one more copy does not help, several at once may."""
 _MAX_PATTERNS = 200
+_MEASUREMENTS_PER_EFFORT = 250
+"""About how many candidates two retunings and the steps between them measure."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,9 @@ def harden(
     trials = ceil(max(2000 * min(effort, 1), 20 / (1 - target)))
     final = Jury(study, trials, min(trials, ceil(10 / (1 - target))), True, unseen, workers)
     steps: list[Step] = []
+    boards = _MEASUREMENTS_PER_EFFORT * effort * quick.trials + 2 * final.trials
+    seconds = boards * len(study.campaign.faults or [None]) * expected_seconds(original, "fast")
+    announce_long_run("the search", seconds, ["a lower --effort"])
 
     def take(change: str, measure: Measure) -> None:
         steps.append(

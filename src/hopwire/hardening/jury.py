@@ -14,7 +14,8 @@ from hopwire.analysis.verdict import evaluate
 from hopwire.campaigns.results import Audit, Results
 from hopwire.campaigns.run import run_campaign
 from hopwire.campaigns.study import Instances, Study
-from hopwire.campaigns.summary import SURVIVED, PointSummary
+from hopwire.campaigns.summary import PointSummary
+from hopwire.campaigns.survival import SURVIVED, criteria
 from hopwire.circuits.parts import Parts, Role
 from hopwire.engines.choice import simulate
 from hopwire.errors import InputError
@@ -151,9 +152,7 @@ def _blame(results: Results, points: dict[int, PointSummary], study: Study) -> B
     blame: Blame = Counter()
     circuit, failed = study.circuit(), f"point = :point AND faults != '' AND NOT {SURVIVED}"
     for number, point in points.items():
-        for trial in results.store.trials(
-            failed, "trial LIMIT 500", point=number, least=point.min_quality
-        ):
+        for trial in results.store.find(failed, "trial", 500, point=number, **criteria(point)):
             for fault in map(parse_fault, trial.faults.split()):
                 with suppress(InputError):  # another instance may have a few more parts
                     site = locate(circuit, fault.places[0], fault.tables)

@@ -1,18 +1,18 @@
 """The bill of materials."""
 
 from collections.abc import Iterator
-from os import PathLike
 
 import numpy as np
 
 from hopwire.arrays import Ints
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.parts import Amplifiers, Capacitors, Parts, Resistors, Role, Sources, Switches
+from hopwire.outputs import Target
 from hopwire.reports.exports import write_csv
 from hopwire.reports.parts import UNITS, model_name
 
 
-def write_bom(circuit: Circuit, path: str | PathLike[str]) -> None:
+def write_bom(circuit: Circuit, path: Target) -> None:
     """A CSV with a line for each value and purpose. Values are plain numbers, in SI units."""
     header = "quantity", "part", "value", "unit", "purpose", "designators"
     write_csv(path, header, _lines(circuit))

@@ -1,7 +1,7 @@
 """What a campaign shows, in words. Bounds are rounded outwards, so that none claims too much."""
 
-from collections.abc import Iterator
-from math import ceil, floor, log10
+from collections.abc import Iterable, Iterator, Sequence
+from math import ceil, floor, isinf, log10
 
 from hopwire.analysis.statistics import Interval
 from hopwire.campaigns.plan import Plan, Point
@@ -9,20 +9,61 @@ from hopwire.campaigns.results import Audit, Mission, Results
 from hopwire.campaigns.summary import PointSummary
 from hopwire.settings import duration
 
-HEADER = "faults", "trials", "valid", "unsolved", "mean q", "worst q", "survival", "95% interval"
+HEADER = (
+    "faults",
+    "trials",
+    "valid",
+    "unsolved",
+    "mean q",
+    "worst q",
+    "worst surviving gap",
+    "survival",
+    "95% interval",
+)
+
+_MAX_DECIMALS = 7
 
 
-def percent(share: float | None) -> str:
-    """With enough digits that only 0 and 1 read as such."""
-    return "-" if share is None else f"{share:.{_digits(share)}%}"
+def decimals_for(shares: Iterable[float | None]) -> int:
+    """Return the decimal places of a percentage at which only 0 and 1 read as 0% and 100%."""
+    decimals = 1
+    for share in shares:
+        distance = 0 if share is None else min(share, 1 - share)
+        if distance > 1e-12:
+            decimals = max(decimals, -floor(log10(distance)) - 2)
+    return min(decimals, _MAX_DECIMALS)
 
 
-def between(interval: Interval) -> str:
-    """Such as ``98.9% to 99.5%``."""
-    digits = max(map(_digits, interval))
-    scale = 10 ** (digits + 2)
+def percent(share: float | None, decimals: int | None = None) -> str:
+    """Return a share that may be unknown as a percentage."""
+    if share is None:
+        return "-"
+    return f"{share:.{decimals or decimals_for([share])}%}"
+
+
+def between(interval: Interval, decimals: int) -> str:
+    """Return an interval as text such as ``98.9% to 99.5%``."""
+    scale = 10 ** (decimals + 2)
     low, high = floor(interval[0] * scale + 1e-9), ceil(interval[1] * scale - 1e-9)
-    return f"{low / scale:.{digits}%} to {high / scale:.{digits}%}"
+    return f"{low / scale:.{decimals}%} to {high / scale:.{decimals}%}"
+
+
+def estimates(figures: Sequence[tuple[float | None, Interval]]) -> list[tuple[str, str]]:
+    """Return shares and their intervals as text, all with the same number of decimal places."""
+    decimals = decimals_for(x for share, interval in figures for x in (share, *interval))
+    return [(percent(share, decimals), between(interval, decimals)) for share, interval in figures]
+
+
+def criterion(point: Point) -> str:
+    """Return what a valid answer needs to survive, such as ``q ≥ 0.8``."""
+    if point.max_gap is None:
+        return f"q ≥ {point.min_quality:g}"
+    return f"q ≥ {point.min_quality:g} and a gap ≤ {100 * point.max_gap:g}%"
+
+
+def is_weighted_by_rate(point: Point) -> bool:
+    """Tell whether a point's trials count by the failure rates of their faults."""
+    return point.plan is Plan.EVERY and point.fit is not None
 
 
 def faults_of(point: Point) -> str:
@@ -31,38 +72,50 @@ def faults_of(point: Point) -> str:
     return f"{point.count} × {point.label}" if counted else point.label
 
 
-def row(point: PointSummary) -> tuple[object, ...]:
-    """Under `HEADER`."""
-    qualities = (
-        "-" if q is None else f"{q:.3f}" for q in (point.mean_quality, point.worst_quality)
-    )
-    counts = (f"{count:,}" for count in (point.trials, point.valid, point.solver_failed))
-    return (
-        faults_of(point),
-        *counts,
-        *qualities,
-        percent(point.survival),
-        between(point.survival_ci),
-    )
+def rows(points: Sequence[PointSummary]) -> list[tuple[str, ...]]:
+    """Return a row under `HEADER` for each point."""
+    survivals = estimates([(point.survival, point.survival_ci) for point in points])
+    return [
+        (
+            faults_of(point),
+            f"{point.trials:,}",
+            f"{point.valid:,}",
+            f"{point.solver_failed:,}",
+            _quality(point.mean_quality),
+            _quality(point.worst_quality),
+            _gap(point.worst_gap),
+            *survival,
+        )
+        for point, survival in zip(points, survivals, strict=True)
+    ]
 
 
 def headline(results: Results) -> str:
-    """The point with the lowest bound."""
+    """Return the campaign's claim, which is about the point with the lowest bound."""
     points = [point for point in results.points if not point.implied]
     point = min(points, key=lambda point: point.survival_ci[0])
     if point.survival is None:
         return f"No trial is solved for {faults_of(point)}."
-    weakest = " That is the weakest point." * (len(points) > 1)
-    return (
-        f"{percent(point.survival)} of boards survive (95% interval {between(point.survival_ci)}) "
-        f"with {faults_of(point)}.{weakest}"
-    )
+    ((survival, interval),) = estimates([(point.survival, point.survival_ci)])
+    claim = f"{survival} of boards survive (95% interval {interval}) with {faults_of(point)}."
+    return f"{claim} That is the weakest point." if len(points) > 1 else claim
 
 
 def remarks(results: Results) -> list[str]:
     """R(t), the requirement, and whatever limits the claim."""
     lines = [_of_mission(mission) for mission in results.missions]
     points = results.points
+    gaps = [point.worst_gap for point in points if point.worst_gap]
+    if gaps and points[0].max_gap is None:
+        lines.append(
+            f"The worst gap to the optimum among the survivors is {_gap(max(gaps))}; "
+            "set max_gap to limit it."
+        )
+    if any(map(is_weighted_by_rate, points)):
+        lines.append(
+            "Over every single fault, survival and mean q are weighted by the failure rates, so "
+            "they differ from a count of the trials."
+        )
     if rated := [point for point in points if point.fit is not None]:
         which = (
             "Failure rates that the design does not set"
@@ -92,17 +145,25 @@ def audited(audit: Audit) -> Iterator[str]:
         yield f"Trial {trial} is a {finding}: the fast engine gave {fast}, and ngspice {ngspice}."
 
 
-def _of_mission(m: Mission) -> str:
-    where = f" at {m.conditions}" * bool(m.conditions)
-    if m.reliability is None:
+def _of_mission(mission: Mission) -> str:
+    where = f" at {mission.conditions}" if mission.conditions else ""
+    if mission.reliability is None:
         return f"No board was seen to work when new{where}, so R(t) is unknown."
+    (reliability, reliability_interval), (initial_yield, yield_interval) = estimates(
+        [(mission.reliability, mission.reliability_ci), (mission.initial_yield, mission.yield_ci)]
+    )
     return (
-        f"{percent(m.reliability)} of the boards that work when new "
-        f"still do after {duration(m.hours)}{where} ({between(m.reliability_ci)}). "
-        f"{percent(m.initial_yield)} work when new ({between(m.yield_ci)})."
+        f"{reliability} of the boards that work when new still do after "
+        f"{duration(mission.hours)}{where} ({reliability_interval}). "
+        f"{initial_yield} work when new ({yield_interval})."
     )
 
 
-def _digits(share: float) -> int:
-    nearest = min(share, 1 - share)
-    return min(max(1, -floor(log10(nearest)) - 1), 7) if nearest > 1e-12 else 1
+def _quality(quality: float | None) -> str:
+    return "-" if quality is None else f"{quality:.3f}"
+
+
+def _gap(gap: float | None) -> str:
+    if gap is None:
+        return "-"
+    return "infinite" if isinf(gap) else f"{gap:.1%}"

@@ -12,11 +12,22 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from hopwire.campaigns.criticality import by_neuron
 from hopwire.campaigns.plan import Plan
 from hopwire.campaigns.results import Results
-from hopwire.campaigns.summary import PointSummary, Sample
-from hopwire.reports.claims import faults_of
+from hopwire.campaigns.summary import INVALID, SURVIVES, TOO_COSTLY, PointSummary, Sample
+from hopwire.reports.claims import criterion, faults_of, is_weighted_by_rate
 from hopwire.reports.style import FAULT, OFF, ON, label, label_grid, tidy
 
 MAX_ROWS = 60
+
+_OUTCOMES = {
+    SURVIVES: ("survives", ON),
+    TOO_COSTLY: ("valid, but too far from the optimum", "#9cc3e4"),
+    INVALID: ("invalid", FAULT),
+    "undecided": ("undecided", "#e69f00"),
+    "moving": ("moving", "#8e6bb8"),
+    "oscillating": ("oscillating", "#4b2e72"),
+    "solver-failed": ("solver-failed", OFF),
+}
+"""The name and the colour of each outcome."""
 
 
 def curves(results: Results) -> list[list[PointSummary]]:
@@ -42,7 +53,7 @@ def plot_degradation(results: Results) -> Figure:
         _band(valid, counts, [(p.valid_share, *p.valid_ci) for p in points])
         _band(quality, counts, [(p.mean_quality, *(p.quality_ci or (None, None))) for p in points])
     least = series[0][0].min_quality
-    survival.set_title(f"Survival (valid, q ≥ {least:g})")
+    survival.set_title(f"Survival (valid, {criterion(series[0][0])})")
     valid.set_title("Valid answers")
     quality.set_title("Mean q of the valid answers")
     quality.axhline(least, color="black", ls=":", lw=1)
@@ -57,31 +68,21 @@ def plot_degradation(results: Results) -> Figure:
 
 
 def plot_outcomes(results: Results) -> Figure:
-    """How the trials of each point ended."""
+    """Draw how the trials of each point ended, weighted as its survival is."""
     points = results.points[:MAX_ROWS]
     figure = Figure(figsize=(12, 1.2 + 0.3 * len(points)), layout="constrained")
     axes, left = figure.subplots(), np.zeros(len(points))
-    outcomes = {
-        "survives": (ON, [p.survived for p in points]),
-        "valid, q too low": ("#9cc3e4", [p.valid - p.survived for p in points]),
-        "invalid": (FAULT, [p.statuses.get("settled", 0) - p.valid for p in points]),
-    }
-    others = {
-        "undecided": "#e69f00",
-        "moving": "#8e6bb8",
-        "oscillating": "#4b2e72",
-        "solver-failed": OFF,
-    }
-    outcomes |= {
-        name: (colour, [p.statuses.get(name, 0) for p in points]) for name, colour in others.items()
-    }
-    for name, (colour, counts) in outcomes.items():
-        if any(counts):
-            shares = np.divide(counts, [max(p.trials, 1) for p in points])
+    for outcome, (name, colour) in _OUTCOMES.items():
+        shares = np.array([point.outcomes.get(outcome, 0.0) for point in points])
+        if shares.any():
             axes.barh(range(len(points)), shares, left=left, color=colour, label=name)
             left += shares
-    axes.set_yticks(range(len(points)), [label(faults_of(p), 70) for p in points])
-    axes.set(xlim=(0, 1), ylim=(len(points) - 0.4, -0.6), xlabel="share of the trials")
+    names = [label(faults_of(point), 70) for point in points]
+    for row, point in enumerate(points):
+        if is_weighted_by_rate(point):
+            names[row] += " (by rate)"
+    axes.set_yticks(range(len(points)), names)
+    axes.set(xlim=(0, 1), ylim=(len(points) - 0.4, -0.6), xlabel="share of the boards")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     if left.any():
         figure.legend(loc="outside upper center", ncols=7, frameon=False)
@@ -108,11 +109,14 @@ def plot_reliability(results: Results) -> Figure:
 
 def plot_criticality(results: Results, number: int) -> Figure:
     """The neuron grid, by how much the faults of each neuron's parts do harm at one point."""
-    point, grid = results.points[number], results.store.fact("grid")
-    heat = np.full((len(grid["rows"]), len(grid["columns"])), np.nan)
-    by_rate = point.plan is Plan.EVERY and point.fit is not None
-    for neuron, weight, failing in by_neuron(Sample(results.store, number)):
-        heat.flat[neuron] = failing * (weight * point.universe / point.planned if by_rate else 100)
+    point, grid = results.points[number], results.store.facts.grid
+    heat = np.full((len(grid.rows), len(grid.columns)), np.nan)
+    by_rate = is_weighted_by_rate(point)
+    for neuron, tested, failed in by_neuron(Sample(results.store, number)):
+        if by_rate:
+            heat.flat[neuron] = failed * point.universe / point.planned
+        else:
+            heat.flat[neuron] = 100 * failed / tested
     figure = Figure(figsize=(6.5, 5), layout="constrained")
     axes = figure.subplots()
     axes.set_facecolor(OFF)
@@ -120,12 +124,12 @@ def plot_criticality(results: Results, number: int) -> Figure:
         heat, cmap="Reds", vmin=0, vmax=np.nanmax(heat, initial=0) or 1, aspect="auto"
     )
     meaning = (
-        "FIT of its faults that break the board"
+        "FIT of its faults seen to break the board"
         if by_rate
         else "% of boards with a fault here that fail"
     )
     figure.colorbar(image, label=meaning)
-    label_grid(axes, grid["axes"], grid["rows"], grid["columns"])
+    label_grid(axes, grid.axes, grid.rows, grid.columns)
     axes.set_title(label(faults_of(point), 70), fontsize=10)
     return figure
 

@@ -1,32 +1,31 @@
 """Tables for spreadsheets."""
 
+import codecs
 import csv
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, fields
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
 from hopwire.campaigns.criticality import Effect
 from hopwire.campaigns.plan import Plan
 from hopwire.campaigns.results import Results
+from hopwire.campaigns.survival import survived
 from hopwire.campaigns.trial import Result
 from hopwire.engines.trace import Trace
+from hopwire.outputs import Output, Target
 from hopwire.reports.claims import faults_of
 
 
-def write_csv(
-    path: str | PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]
-) -> None:
-    """A CSV in which no text can be taken for a formula."""
-    with Path(path).open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
+def write_csv(path: Target, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a CSV in which no text can be taken for a formula."""
+    with Output.of(path).open() as file:
+        writer = csv.writer(codecs.getwriter("utf-8")(file))
         writer.writerow(header)
         writer.writerows([_inert(cell) for cell in row] for row in rows)
 
 
-def write_waveforms(trace: Trace, path: str | PathLike[str]) -> None:
+def write_waveforms(trace: Trace, path: Target) -> None:
     """Seconds, the energy, and the volts on each output and state node, named as in the deck."""
     circuit = trace.circuit
     if circuit.feeds_forward:
@@ -40,17 +39,18 @@ def write_waveforms(trace: Trace, path: str | PathLike[str]) -> None:
     )
 
 
-def write_trials(results: Results, path: str | PathLike[str]) -> None:
+def write_trials(results: Results, path: Target) -> None:
     """One line for each trial, with its point's label, and whether it survived."""
-    points = [(faults_of(point), point.min_quality) for point in results.points]
+    points = results.store.points
+    labels = [faults_of(point) for point in points]
     rows = (
-        (*t, points[t.point][0], t.quality is not None and t.quality >= points[t.point][1])
-        for t in results.trials()
+        (*trial, labels[trial.point], survived(trial, points[trial.point]))
+        for trial in results.trials()
     )
     write_csv(path, [*Result._fields, "label", "survived"], rows)
 
 
-def write_fmea(results: Results, path: str | PathLike[str]) -> None:
+def write_fmea(results: Results, path: Target) -> None:
     """One line for each single fault, the most critical part first."""
     rows = (
         (point.label, rank, part.part, *astuple(effect), effect.critical_fit)

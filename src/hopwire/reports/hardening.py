@@ -16,15 +16,15 @@ HEADER = "design", "survival", "95% interval", "parts", "power"
 
 def rows(done: Hardened) -> list[tuple[str, ...]]:
     """Before and after, under `HEADER`."""
+    survivals = claims.estimates([(1 - m.failure, m.survival_ci) for _, m, _ in done.ends])
     return [
         (
             name,
-            claims.percent(1 - m.failure),
-            claims.between(m.survival_ci),
+            *survival,
             f"{step.parts:,}",
             engineering(step.power, "W") if step.power else "-",
         )
-        for name, m, step in done.ends
+        for (name, _, step), survival in zip(done.ends, survivals, strict=True)
     ]
 
 

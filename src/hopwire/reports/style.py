@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from hopwire.circuits.circuit import Circuit
+from hopwire.outputs import Output
 
 ON, OFF, FAULT, HEALTHY = "#1f6fb2", "#b4bcc4", "#d1342f", "#2aa876"
 
@@ -16,6 +18,14 @@ def label(text: str, width: int = 14) -> str:
     """A user's label as short plain text: never mathematics, never control characters."""
     plain = "".join(c if c.isprintable() else " " for c in text)
     return (plain if len(plain) <= width else plain[: width - 1] + "…").replace("$", r"\$")
+
+
+def save(figure: Figure, output: Output) -> None:
+    """Write a figure in the format that its file name ends in, marked as Hopwire's."""
+    kind = output.path.suffix.lower().removeprefix(".")
+    with output.open() as file:
+        author = "Software" if kind == "png" else "Creator"
+        figure.savefig(file, format=kind, metadata={author: "Hopwire"})
 
 
 def tidy(axes: Axes) -> None:

@@ -12,6 +12,7 @@ from hopwire.engines.motion import NEAR_FINAL
 from hopwire.engines.ngspice import process
 from hopwire.engines.ngspice.options import Options, ladder
 from hopwire.engines.trace import Attempt, Simulation, Status, Trace
+from hopwire.errors import InputError
 from hopwire.netlists.deck import Sweep, Transient, flags, render, vectors
 
 _PATTERNS_IN_A_DECK = 250
@@ -76,6 +77,10 @@ def latency(circuit: Circuit, settings: Simulation | None = None) -> float | Non
 
     That is to within 1% of V_ref. None if they do not come to rest, or ngspice cannot tell.
     """
+    if not circuit.feeds_forward:
+        raise InputError(
+            "only a network has a latency; for this circuit, read the verdict's settling_time"
+        )
     if not (dwell := _DWELL * circuit.time_constant):
         return 0.0
     some = circuit.fed(circuit.layering.inputs[:_TIMED_PATTERNS])

@@ -1,0 +1,27 @@
+"""When a trial survives: the one rule, in SQL for sums and in Python for single trials."""
+
+from hopwire.campaigns.plan import Point
+from hopwire.campaigns.trial import Result
+
+_ROUNDING = 1e-12
+"""A cost of 1.1 for an optimum of 1 is within 10%, though its gap rounds to a little more."""
+
+SURVIVED = (
+    "(valid AND quality >= :min_quality AND (:max_gap IS NULL OR IFNULL(gap <= :max_gap, 0)))"
+)
+UNSOLVED = "(status = 'solver-failed')"
+
+
+def criteria(point: Point) -> dict[str, float | None]:
+    """Return the parameters that `SURVIVED` needs for the trials of a point."""
+    max_gap = None if point.max_gap is None else point.max_gap + _ROUNDING
+    return {"min_quality": point.min_quality, "max_gap": max_gap}
+
+
+def survived(trial: Result, point: Point) -> bool:
+    """Tell whether a trial gave a valid answer that is good enough for its point."""
+    if trial.quality is None or trial.quality < point.min_quality:
+        return False
+    if point.max_gap is None:
+        return True
+    return trial.gap is not None and trial.gap <= point.max_gap + _ROUNDING

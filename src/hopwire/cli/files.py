@@ -1,0 +1,40 @@
+"""The files that the verbs write: their endings, and how to tell that Hopwire wrote one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import overload
+
+from hopwire.cli.common import note
+from hopwire.errors import InputError
+from hopwire.outputs import Output
+
+PICTURES = (".png", ".svg", ".pdf")
+TABLES = (".csv",)
+PAGES = (".html", ".htm")
+
+OUR_DECK = rb"\.title Hopwire circuit\s"
+OUR_PNG = rb"\x89PNG.*Software\0Hopwire"
+OUR_PAGE = rb"<!doctype html>.*<title>Hopwire "
+OUR_SUMMARY = rb'\{\s*"points": \[\s*\{\s*"variant":'
+OUR_TRIALS = rb"trial,point,board,instance,faults,"
+OUR_FMEA = rb"label,rank,part,fault,fit,"
+
+
+@overload
+def named(path: Path, suffixes: Sequence[str], inputs: Sequence[Path]) -> Output: ...
+@overload
+def named(path: Path | None, suffixes: Sequence[str], inputs: Sequence[Path]) -> Output | None: ...
+def named(path: Path | None, suffixes: Sequence[str], inputs: Sequence[Path]) -> Output | None:
+    """Return the output that an option names, or None if the option was not given."""
+    return None if path is None else Output(path, suffixes, inputs)
+
+
+def by_product(path: Path, signature: bytes, inputs: Sequence[Path] = ()) -> Output | None:
+    """Return an output that the user did not name, or None with a note if its place is taken."""
+    output = Output(path, inputs=inputs, signature=signature)
+    try:
+        output.check()
+    except InputError as error:
+        note(f"note: not written: {error}")
+        return None
+    return output
