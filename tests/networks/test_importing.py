@@ -108,7 +108,7 @@ def test_what_is_read_is_what_onnxruntime_computes(tmp_path, steps):
         ([("Flatten",), ("Softmax",), ("MatMul", W)], "operator MatMul"),
         ([("Cast", {"to": 7})], "operator Cast"),
         ([("Flatten",), ("MatMul", W[:, :1]), ("Sigmoid",), ("Sub", "t3"), ("Identity",)], "Sub"),
-        ([("Flatten",), ("MatMul", W[:3])], "not a sound ONNX model"),
+        ([("Flatten",), ("MatMul", W[:3])], "MatMul .* is no dense layer on the 4 values"),
     ],
 )
 def test_anything_else_is_refused_by_name(tmp_path, steps, message):
@@ -139,6 +139,34 @@ def test_scikit_learns_regressor():
     assert hw.Network.from_sklearn(mlp, X).healthy.ravel() == pytest.approx(
         mlp.predict(X), abs=1e-5
     )
+
+
+def test_a_multi_label_classifier_is_refused(write):
+    mlp = MLPClassifier((5,), max_iter=5, random_state=0).fit(X, X > 3)
+    with pytest.raises(hw.InputError, match="multi-label, with 4 outputs"):
+        hw.Network.from_sklearn(mlp, X)
+    with pytest.raises(hw.InputError, match=r"operator Binarizer .* multi-label"):
+        hw.Network.read(write("m.onnx", to_onnx(mlp, X).SerializeToString()))
+
+
+def test_a_poisson_regressor_is_refused():
+    mlp = MLPRegressor(loss="poisson", max_iter=5, random_state=0).fit(X, np.abs(X[:, 0]))
+    with pytest.raises(hw.InputError, match="ends in the function exp"):
+        hw.Network.from_sklearn(mlp, X)
+
+
+def test_a_classifier_of_one_class_is_refused():
+    mlp = MLPClassifier((5,), max_iter=5, random_state=0).fit(X, ["a"] * len(X))
+    with pytest.raises(hw.InputError, match="only one class"):
+        hw.Network.from_sklearn(mlp, X)
+
+
+def test_the_public_wine_classifier():
+    path = public("networks/wine.onnx")
+    read = hw.Network.read(path, public("networks/wine.csv"))
+    labels = runtime(path, read.patterns).ravel()
+    assert [read.classes[k] for k in read.decided(read.healthy)] == list(map(str, labels))
+    assert read.accuracy() == np.mean(labels == np.array(read.labels, int)) == 176 / 178
 
 
 @pytest.mark.parametrize("name", ["test_small", "test_sat"])

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError, at
 from hopwire.networks.layers import Error, Layer, run
 from hopwire.networks.patterns import plain_label, read_patterns
+from hopwire.networks.sklearn_import import read_mlp
 from hopwire.problems.energy import require_neurons, require_weights
 from hopwire.problems.problem import Grid, checked_labels, checked_numbers
 
@@ -37,7 +39,10 @@ class Network(Grid):
         classes: Sequence[object] | None = None,
         *,
         scaled_for: Floats | None = None,
+        files: Sequence[Path] = (),
     ) -> None:
+        self.files = tuple(files)
+        """The ONNX file that its layers were read from, then that file's external weight files."""
         self.layers = _checked(layers)
         inputs, widths = self.layers[0].weights.shape[1], [len(layer.bias) for layer in self.layers]
         self.rows = checked_labels(None, len(widths), "layer")
@@ -72,42 +77,63 @@ class Network(Grid):
 
     @classmethod
     def read(cls, path: str | PathLike[str], data: str | PathLike[str] | None = None) -> "Network":
-        """Read an ONNX file, and a CSV of patterns with an optional ``label`` column."""
+        """Read a network from an ONNX file, and check it against onnx's reference evaluator.
+
+        `path` is the model. Any external weight files must be in its folder. `data` is a table
+        with a row for each pattern and an optional ``label`` column.
+
+        Returns the network. Raises `InputError` if a file cannot be read, if an operator cannot be
+        built, or if the network does not give the model's outputs and labels.
+        """
+        _require_onnx()
+        from hopwire.networks.onnx_check import require_same_answers
         from hopwire.networks.onnx_import import read_onnx
 
         with at(path):
-            layers, classes = read_onnx(path)
-            network = cls(layers, classes=classes)
+            model = read_onnx(path)
+            layers = [imported.layer for imported in model.layers]
+            network = cls(layers, classes=model.classes, files=model.reference.graph.files)
+        if data is not None:
+            with at(data):
+                network = network.on(*read_patterns(data))
+        with at(path):
+            require_same_answers(model, network)
         if data is None:
             _log.warning("there is no data, so 100 seeded patterns within ±0.5 stand for it")
-            return network
-        with at(data):
-            return network.on(*read_patterns(data))
+        return network
 
     @classmethod
     def from_sklearn(
         cls, model: Any, patterns: ArrayLike | None = None, labels: Sequence[object] | None = None
     ) -> "Network":
-        """From a fitted `MLPClassifier` or `MLPRegressor`. A softmax is left to the read-out."""
-        if not hasattr(model, "coefs_"):
-            raise InputError(
-                f"a {type(model).__name__} is not a fitted MLP; pass one, or export it to ONNX"
-            )
-        names = [model.activation] * (len(model.coefs_) - 1) + [model.out_activation_]
-        ours = {"logistic": "sigmoid", "identity": "linear", "softmax": "linear"}
-        parts = zip(model.coefs_, model.intercepts_, names, strict=True)
-        layers = [Layer(weights.T, bias, ours.get(name, name)) for weights, bias, name in parts]
-        return cls(layers, patterns, labels, getattr(model, "classes_", None))
+        """Make a network from a fitted scikit-learn `MLPClassifier` or `MLPRegressor`.
+
+        `patterns` and `labels` are as for `Network`. A last softmax is not built, so the outputs
+        are what feeds it.
+
+        Returns the network. Raises `InputError` for any other object, for a multi-label
+        classifier, and for a regressor with the Poisson loss.
+        """
+        layers, classes = read_mlp(model)
+        return cls(layers, patterns, labels, classes)
+
+    def to_onnx(self) -> bytes:
+        """Return the content of an ONNX file, in single precision and with the class names.
+
+        Raises `InputError` if the onnx extra is not installed.
+        """
+        _require_onnx()
+        from hopwire.networks.onnx_export import onnx_bytes
+
+        return onnx_bytes(self.layers, self._declared or ())
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write it as ONNX."""
-        from hopwire.networks.onnx_export import write_onnx
-
-        write_onnx(self.layers, self._declared or (), path)
+        """Write `to_onnx` to the file at `path`. Raises `OSError` if it cannot be written."""
+        Path(path).write_bytes(self.to_onnx())
 
     def on(self, patterns: ArrayLike, labels: Sequence[object] | None = None) -> "Network":
         """The same network, with other patterns."""
-        return Network(self.layers, patterns, labels, self._declared)
+        return Network(self.layers, patterns, labels, self._declared, files=self.files)
 
     def having(self, layers: Sequence[Layer]) -> "Network":
         """Other layers, with the same patterns."""
@@ -116,7 +142,12 @@ class Network(Grid):
     def judged_on(self, other: "Network") -> "Network":
         """The same circuit, with the patterns of `other`."""
         return Network(
-            self.layers, other.patterns, other.labels, self._declared, scaled_for=self.scaled_for
+            self.layers,
+            other.patterns,
+            other.labels,
+            self._declared,
+            scaled_for=self.scaled_for,
+            files=self.files,
         )
 
     def split(self, share: float, seed: int = 0) -> tuple["Network", "Network"]:
@@ -187,6 +218,14 @@ def held_out(count: int, share: float, seed: int = 0) -> tuple[Ints, Ints]:
     if not 0 < (held := round(share * count)) < count:
         raise InputError(f"{count} patterns are too few to hold some out; give more")
     return np.sort(order[held:]), np.sort(order[:held])
+
+
+def _require_onnx() -> None:
+    """Require the optional dependency, which the onnx_* modules import at once."""
+    try:
+        import onnx  # noqa: F401
+    except ImportError:
+        raise InputError('ONNX files need the onnx extra; run pip install ".[onnx]"') from None
 
 
 def _checked(layers: Sequence[Layer]) -> tuple[Layer, ...]:

@@ -1,48 +1,62 @@
-"""Dense layers as an ONNX file, which any later Hopwire and any other tool can read."""
+"""Write dense layers as an ONNX model, which any later Hopwire and any other tool can read."""
 
 import json
 from collections.abc import Sequence
-from os import PathLike
-from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from hopwire.networks.layers import Layer
-from hopwire.networks.onnx_import import onnx_package
+from hopwire.networks.onnx_file import CLASSES_KEY
+
+# These are the versions of onnx 1.12, which every current runtime reads.
+_IR_VERSION = 8
+_OPSET = 17
 
 
-def write_onnx(layers: Sequence[Layer], classes: Sequence[str], path: str | PathLike[str]) -> None:
-    """In single precision, with the names of the classes in its metadata."""
-    onnx = onnx_package()
-    helper, single = onnx.helper, onnx.TensorProto.FLOAT
-    nodes, arrays, signal = list[object](), dict[str, object](), "input"
-
-    def add(kind: str, *constants: object, **keys: int) -> None:
-        nonlocal signal
-        named = {f"{kind}{len(nodes)}_{k}": value for k, value in enumerate(constants)}
-        nodes.append(
-            helper.make_node(kind, [signal, *named], [signal := f"{kind}{len(nodes)}"], **keys)
-        )
-        arrays.update(named)
-
+def onnx_bytes(layers: Sequence[Layer], classes: Sequence[str]) -> bytes:
+    """Return the model in single precision, with the names of any classes in its metadata."""
+    chain = _OperatorChain("input")
     for layer in layers:
-        add("Gemm", layer.weights, layer.bias, transB=1)
+        chain.append("Gemm", layer.weights, layer.bias, transB=1)
         if layer.activation == "step":
-            add("Greater", 0)
-            add("Cast", to=single)
+            chain.append("Greater", 0)
+            chain.append("Cast", to=TensorProto.FLOAT)
         elif layer.activation != "linear":
-            add(layer.activation.capitalize())
-    widths = {"input": layers[0].weights.shape[1], signal: len(layers[-1].bias)}
-    first, last = (
-        helper.make_tensor_value_info(name, single, [None, n]) for name, n in widths.items()
+            chain.append(layer.activation.capitalize())
+    inputs, outputs = layers[0].weights.shape[1], len(layers[-1].bias)
+    graph = helper.make_graph(
+        chain.nodes,
+        "network",
+        inputs=[helper.make_tensor_value_info("input", TensorProto.FLOAT, [None, inputs])],
+        outputs=[helper.make_tensor_value_info(chain.end, TensorProto.FLOAT, [None, outputs])],
+        initializer=chain.constants,
     )
-    tensors = [
-        onnx.numpy_helper.from_array(np.asarray(a, np.float32), name) for name, a in arrays.items()
-    ]
-    graph = helper.make_graph(nodes, "network", [first], [last], tensors)
     model = helper.make_model(
-        graph, producer_name="hopwire", ir_version=8, opset_imports=[helper.make_opsetid("", 17)]
+        graph,
+        producer_name="hopwire",
+        ir_version=_IR_VERSION,
+        opset_imports=[helper.make_opsetid("", _OPSET)],
     )
     if classes:
-        helper.set_model_props(model, {"hopwire.classes": json.dumps(list(classes))})
-    Path(path).write_bytes(model.SerializeToString())
+        helper.set_model_props(model, {CLASSES_KEY: json.dumps(list(classes))})
+    return bytes(model.SerializeToString())
+
+
+class _OperatorChain:
+    """Operators in a row, each of which reads the result of the one before."""
+
+    def __init__(self, start: str) -> None:
+        self.end = start
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def append(self, kind: str, *constants: ArrayLike, **attributes: Any) -> None:
+        result = f"{kind}{len(self.nodes)}"
+        names = [f"{result}_{index}" for index in range(len(constants))]
+        for name, values in zip(names, constants, strict=True):
+            self.constants.append(numpy_helper.from_array(np.asarray(values, np.float32), name))
+        self.nodes.append(helper.make_node(kind, [self.end, *names], [result], **attributes))
+        self.end = result
