@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from types import EllipsisType
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,28 +12,56 @@ from hopwire.arrays import Floats
 from hopwire.errors import InputError, suggest
 
 
-class Function(NamedTuple):
-    """An activation f, with f′ in terms of f, the inverse inside its range, and that range."""
+class ActivationFunction(NamedTuple):
+    """An activation f, with what the fault analysis needs to know about it."""
 
     value: Callable[[Floats], Floats]
     slope: Callable[[Floats], Floats]
+    """The derivative f′, as a function of the output f and not of the sum."""
     inverse: Callable[[Floats], Floats]
+    """The sum that gives an output between `low` and `high`."""
     low: float
     high: float
 
 
 FUNCTIONS = {
-    "linear": Function(lambda s: s, np.ones_like, lambda y: y, -np.inf, np.inf),
-    "relu": Function(lambda s: np.maximum(s, 0), lambda y: 1.0 * (y > 0), lambda y: y, 0, np.inf),
-    "tanh": Function(np.tanh, lambda y: 1 - y**2, np.arctanh, -1, 1),
-    "sigmoid": Function(expit, lambda y: y * (1 - y), logit, 0, 1),
-    "step": Function(lambda s: 1.0 * (s > 0), np.zeros_like, np.zeros_like, 0, 1),
+    "linear": ActivationFunction(
+        value=lambda s: s, slope=np.ones_like, inverse=lambda y: y, low=-np.inf, high=np.inf
+    ),
+    "relu": ActivationFunction(
+        value=lambda s: np.maximum(s, 0),
+        slope=lambda y: np.where(y > 0, 1.0, 0.0),
+        inverse=lambda y: y,
+        low=0,
+        high=np.inf,
+    ),
+    "tanh": ActivationFunction(
+        value=np.tanh, slope=lambda y: 1 - y**2, inverse=np.arctanh, low=-1, high=1
+    ),
+    "sigmoid": ActivationFunction(
+        value=expit, slope=lambda y: y * (1 - y), inverse=logit, low=0, high=1
+    ),
+    "step": ActivationFunction(
+        value=lambda s: np.where(s > 0, 1.0, 0.0),
+        slope=np.zeros_like,
+        inverse=np.zeros_like,
+        low=0,
+        high=1,
+    ),
 }
+
+_ERROR_AXES = {"input": (1,), "weight": (0, 1), "summation": (0,), "activation": (0,)}
+"""The axes of a layer's weights that locate each kind of error: 0 is the neuron, 1 the source."""
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """x ↦ f(`weights`·x + `bias`), with a row of weights for each neuron (Eq. 1)."""
+    """A dense layer, which computes f(`weights`·x + `bias`) (Eq. 1).
+
+    `weights` has a row for each neuron and a column for each input, and `bias` a value for each
+    neuron. `activation` names f: linear, relu, tanh, sigmoid or step. Any other name raises
+    `InputError`.
+    """
 
     weights: Floats
     bias: Floats
@@ -45,17 +74,18 @@ class Layer:
             )
 
     @property
-    def function(self) -> Function:
-        """Its activation."""
+    def function(self) -> ActivationFunction:
+        """The function that `activation` names."""
         return FUNCTIONS[self.activation]
 
 
 @dataclass(frozen=True)
 class Error:
-    """One of the four classes of Section 2. `value` is added, or with `stuck` takes the place.
+    """A behavioural error, of one of the four classes of Section 2.
 
     An ``input`` error is on input `source` of a whole layer, and a ``weight`` error on the synapse
-    from `source` to `neuron`. The other two are on `neuron`.
+    from `source` to `neuron`. The other two are on `neuron`. Layers, neurons and sources count
+    from 1. If `stuck`, `value` replaces the healthy value. Otherwise it is added to it.
     """
 
     kind: Literal["input", "weight", "summation", "activation"]
@@ -66,14 +96,18 @@ class Error:
     stuck: bool = True
 
     def place(self, layers: Sequence[Layer]) -> tuple[int, ...]:
-        """Its index in the layer's weights, or along its inputs or its neurons."""
-        axes = {"input": [1], "weight": [0, 1], "summation": [0], "activation": [0]}.get(self.kind)
-        if not axes or not 1 <= self.layer <= len(layers):
+        """Return the error's index, from 0, among its layer's weights, inputs or neurons.
+
+        Raises `InputError` if `layers` have no such place.
+        """
+        if self.kind not in _ERROR_AXES or not 1 <= self.layer <= len(layers):
             raise InputError(
                 f"there is no {self.kind!r:.20} error in layer {self.layer}; "
                 f"use input, weight, summation or activation, in layers 1 to {len(layers)}"
             )
-        shape, given = layers[self.layer - 1].weights.shape, (self.neuron or 0, self.source or 0)
+        axes = _ERROR_AXES[self.kind]
+        shape = layers[self.layer - 1].weights.shape
+        given = (self.neuron or 0, self.source or 0)
         if not all(1 <= given[axis] <= shape[axis] for axis in axes):
             raise InputError(
                 f"the {self.kind} error in layer {self.layer} has no such place; "
@@ -82,38 +116,56 @@ class Error:
         return tuple(given[axis] - 1 for axis in axes)
 
 
-class Pass(NamedTuple):
-    """One layer's signals, with a row for each pattern."""
+_PlacedError = tuple[Error, tuple[EllipsisType | int, ...]]
+"""An error, and the index of the weight, or of the signal in every pattern, that it changes."""
+
+
+class LayerSignals(NamedTuple):
+    """One layer's weights and signals in a forward pass. Signals have a row for each pattern."""
 
     inputs: Floats
     weights: Floats
     sums: Floats
     outputs: Floats
     slopes: Floats
-    """Of its outputs by the sums that its weights give. A stuck neuron has none."""
+    """The derivative of each output by the sum that the weights give. It is 0 if stuck."""
 
 
-def run(layers: Sequence[Layer], patterns: Floats, errors: Sequence[Error] = ()) -> list[Pass]:
-    """Every layer's signals."""
-    places, passes, signal = [error.place(layers) for error in errors], [], patterns
+def run(
+    layers: Sequence[Layer], patterns: Floats, errors: Sequence[Error] = ()
+) -> list[LayerSignals]:
+    """Run `patterns`, one in each row, forward through `layers` with `errors` in place.
 
-    def spoilt(kind: str, number: int, values: Floats, slopes: bool = False) -> Floats:
-        for error, place in zip(errors, places, strict=True):
-            if (error.kind, error.layer) == (kind, number) and (error.stuck or not slopes):
-                values, cell = values.copy(), place[::-1]
-                values.T[cell] = values.T[cell] * (not error.stuck) + error.value * (not slopes)
-        return values
-
+    Returns the signals of every layer. Raises `InputError` if an error has no place.
+    """
+    placed: list[_PlacedError] = [(error, (..., *error.place(layers))) for error in errors]
+    signals = []
+    outputs = patterns
     for number, layer in enumerate(layers, 1):
-        inputs, weights = spoilt("input", number, signal), spoilt("weight", number, layer.weights)
-        sums = spoilt("summation", number, inputs @ weights.T + layer.bias)
-        signal = layer.function.value(sums)
-        slopes = spoilt(
-            "activation",
-            number,
-            spoilt("summation", number, layer.function.slope(signal), True),
-            True,
+        here = [(error, index) for error, index in placed if error.layer == number]
+        inputs = _with_errors(outputs, "input", here)
+        weights = _with_errors(layer.weights, "weight", here)
+        sums = _with_errors(inputs @ weights.T + layer.bias, "summation", here)
+        activations = layer.function.value(sums)
+        slopes = layer.function.slope(activations)
+        for error, index in here:
+            if error.stuck and error.kind in ("summation", "activation"):
+                slopes[index] = 0
+        outputs = _with_errors(activations, "activation", here)
+        signals.append(
+            LayerSignals(inputs=inputs, weights=weights, sums=sums, outputs=outputs, slopes=slopes)
         )
-        signal = spoilt("activation", number, signal)
-        passes.append(Pass(inputs, weights, sums, signal, slopes))
-    return passes
+    return signals
+
+
+def _with_errors(values: Floats, kind: str, errors: Sequence[_PlacedError]) -> Floats:
+    """Apply the errors of one kind, each at its place, and leave the given array as it was."""
+    for error, index in errors:
+        if error.kind != kind:
+            continue
+        values = values.copy()
+        if error.stuck:
+            values[index] = error.value
+        else:
+            values[index] += error.value
+    return values

@@ -1,66 +1,84 @@
 """How much of an error a neuron hides (Section 2), and how the rest spreads (Eqs. 12–14)."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from hopwire.arrays import Floats
-from hopwire.networks.layers import FUNCTIONS, Pass, run
+from hopwire.networks.layers import FUNCTIONS, LayerSignals, run
 from hopwire.networks.network import Network
 
 
 def local_error(activation: str, sums: ArrayLike, error: ArrayLike) -> Floats:
-    """f(s + ε) − f(s), the surface of Figures 2 and 3. Eq. 2's sigmoid is tanh of s/2."""
+    """Return f(s + ε) − f(s), the change of a neuron's output that Figures 2 and 3 show.
+
+    `activation` names f. The `sums` s and the `error` ε are broadcast against each other.
+    The sigmoid of the paper's Eq. 2 is tanh of s/2.
+    """
     f = FUNCTIONS[activation].value
     return f(np.add(sums, error)) - f(np.asarray(sums, float))
 
 
 def masking_bounds(activation: str, sums: ArrayLike, mu: float) -> tuple[Floats, Floats]:
-    """How far a sum may fall and rise before the output moves by more than `mu` (case B).
+    """Find how far each of `sums` may move before the output moves by more than `mu` (case B).
 
+    Returns the largest fall, which is negative, and the largest rise, for the named `activation`.
     A bound is infinite where the output cannot move that far, as on the outer side of a
     saturated neuron.
     """
-    f, s = FUNCTIONS[activation], np.asarray(sums, float)
-    lower, upper = f.value(s) - mu, f.value(s) + mu
-    with np.errstate(all="ignore"):
-        left = np.where(lower > f.low, f.inverse(lower), -np.inf)
-        return left - s, np.where(upper < f.high, f.inverse(upper), np.inf) - s
+    function = FUNCTIONS[activation]
+    healthy_sums = np.asarray(sums, float)
+    outputs = function.value(healthy_sums)
+    lower, upper = outputs - mu, outputs + mu
+    with np.errstate(all="ignore"):  # The inverse is undefined where it is not used.
+        lowest_sums = np.where(lower > function.low, function.inverse(lower), -np.inf)
+        highest_sums = np.where(upper < function.high, function.inverse(upper), np.inf)
+        return lowest_sums - healthy_sums, highest_sums - healthy_sums
 
 
 def saturation_limits(activation: str, mu: float) -> tuple[float, float]:
-    """Below the first sum and above the second, the output is within `mu` of its end (case A).
+    """Find the sums past which the named `activation` is within `mu` of its ends (case A).
 
+    Returns the sum below which it is saturated low, and the sum above which it is saturated high.
     An error is masked if the sum stays in the same one of these regions.
     """
-    f = FUNCTIONS[activation]
-    low, high = f.inverse(np.array([f.low + mu, f.high - mu]))
+    function = FUNCTIONS[activation]
+    low, high = function.inverse(np.array([function.low + mu, function.high - mu]))
     return float(low), float(high)
 
 
 def margins(network: Network, mu: float) -> list[tuple[Floats, Floats]]:
-    """Each layer's `masking_bounds`, with a row for each pattern and a column for each neuron."""
+    """Return each layer's `masking_bounds` for an output change of `mu`.
+
+    Each bound has a row for each of the network's patterns and a column for each neuron.
+    """
     passes = zip(network.layers, run(network.layers, network.patterns), strict=True)
     return [masking_bounds(layer.activation, signals.sums, mu) for layer, signals in passes]
 
 
 def masking_probability(network: Network, mu: float, sigma: float) -> list[Floats]:
-    """For each layer's neurons, the chance that a normal error of `sigma` in the sum is masked."""
+    """Find the chance that a random error in a neuron's sum moves its output by at most `mu`.
+
+    The error is normal, with the standard deviation `sigma`. Returns an array for each layer,
+    with each neuron's mean over the network's patterns.
+    """
     return [
         np.mean(ndtr(rise / sigma) - ndtr(fall / sigma), axis=0)
         for fall, rise in margins(network, mu)
     ]
 
 
-def jacobians(passes: Sequence[Pass]) -> list[Floats]:
-    """For each layer, how the last layer's sums follow its sums: pattern × output × neuron.
+def jacobians(passes: Sequence[LayerSignals]) -> list[Floats]:
+    """Differentiate the last layer's sums by each layer's sums, by applying Eq. 14 backwards.
 
-    This is Eq. 14 applied from each layer to the end.
+    `passes` are the signals that `run` gives. Returns an array for each layer, with the axes
+    pattern, output and neuron.
     """
     patterns, outputs = passes[-1].sums.shape
-    found: list[Floats] = [np.broadcast_to(np.eye(outputs), (patterns, outputs, outputs))]
-    for earlier, later in zip(passes[-2::-1], passes[:0:-1], strict=True):
-        found.insert(0, found[0] @ later.weights * earlier.slopes[:, None, :])
-    return found
+    backwards: list[Floats] = [np.broadcast_to(np.eye(outputs), (patterns, outputs, outputs))]
+    for later, earlier in pairwise(reversed(passes)):
+        backwards.append(backwards[-1] @ later.weights * earlier.slopes[:, None, :])
+    return backwards[::-1]

@@ -20,13 +20,29 @@ from hopwire.problems.energy import require_neurons, require_weights
 from hopwire.problems.problem import Grid, checked_labels, checked_numbers
 
 MAX_SIGNALS = 20_000_000
-"""Patterns times neurons."""
+"""The limit on patterns times neurons, at which one copy of the signals takes 160 MB."""
+
+_SEEDED_PATTERNS = 100
+_SEEDED_RANGE = 0.5
+"""A network with no data is judged on seeded patterns within this distance of 0."""
+
+_LOGIC_THRESHOLD = 0.5
+"""An output that runs from 0 to 1 is on above this."""
 
 _log = logging.getLogger(__name__)
 
 
 class Network(Grid):
-    """Its grid has a row for each layer. Without `labels`, its healthy answers stand for them."""
+    """A feed-forward network, with the patterns that it is judged on.
+
+    `layers` run from the input to the output. `patterns` has a row for each pattern, and seeded
+    ones stand for it if it is left out. `labels` gives each pattern's right class. Without them,
+    the healthy network's answers count as right. `classes` names the outputs, or the two sides
+    of a single output, which are otherwise numbered from 0. As a grid, the network has a row for
+    each layer and a column for each neuron.
+
+    Raises `InputError` if the layers, patterns, labels and classes do not fit one another.
+    """
 
     kind = "network"
     axes = ("layer", "neuron")
@@ -43,37 +59,27 @@ class Network(Grid):
     ) -> None:
         self.files = tuple(files)
         """The ONNX file that its layers were read from, then that file's external weight files."""
-        self.layers = _checked(layers)
-        inputs, widths = self.layers[0].weights.shape[1], [len(layer.bias) for layer in self.layers]
+        self.layers = _checked_layers(layers)
+        widths = [len(layer.bias) for layer in self.layers]
         self.rows = checked_labels(None, len(widths), "layer")
         self.columns = checked_labels(None, max(widths), "neuron")
-        if patterns is None:
-            patterns = (
-                Draws().signed(Purpose.INSTANCE, np.arange(100 * inputs)).reshape(100, -1) / 2
-            )
-        self.patterns = checked_numbers(patterns, "patterns")
-        if self.patterns.ndim != 2 or self.patterns.shape[1] != inputs or not len(self.patterns):
-            shape = " × ".join(map(str, self.patterns.shape))
-            raise InputError(
-                f"the patterns are {shape}, and the network has {inputs} inputs; "
-                f"give a row of {inputs} numbers for each, and call any column of labels label"
-            )
-        if len(self.patterns) * (inputs + sum(widths)) > MAX_SIGNALS:
-            raise InputError(
-                f"patterns times neurons is past the limit of {MAX_SIGNALS:,}; use fewer"
-            )
+        self.patterns = _checked_patterns(patterns, self.layers)
         self.scaled_for = self.patterns if scaled_for is None else scaled_for
         """The patterns whose signals its circuit must have room for."""
         self.classifies = classes is not None or labels is not None
         """Whether only its decisions matter. If not, its outputs may be quantities."""
-        count = max(widths[-1], 2) * (self.classifies or widths[-1] > 1)
-        self.classes = checked_labels(
-            range(count) if classes is None else map(plain_label, classes), count, "class"
-        )
+        if widths[-1] > 1:
+            count = widths[-1]
+        elif self.classifies:
+            count = 2
+        else:
+            count = 0
+        names = range(count) if classes is None else map(plain_label, classes)
+        self.classes = checked_labels(names, count, "class")
         """Empty for a network with one output and no labels, which is judged by its error alone."""
         self.labels = None if labels is None else tuple(map(plain_label, labels))
         if self.labels is not None:
-            self._require_known(self.labels)
+            self._require_known_labels(self.labels)
 
     @classmethod
     def read(cls, path: str | PathLike[str], data: str | PathLike[str] | None = None) -> "Network":
@@ -99,7 +105,11 @@ class Network(Grid):
         with at(path):
             require_same_answers(model, network)
         if data is None:
-            _log.warning("there is no data, so 100 seeded patterns within ±0.5 stand for it")
+            _log.warning(
+                "there is no data, so %d seeded patterns within ±%g stand for it",
+                _SEEDED_PATTERNS,
+                _SEEDED_RANGE,
+            )
         return network
 
     @classmethod
@@ -125,81 +135,109 @@ class Network(Grid):
         _require_onnx()
         from hopwire.networks.onnx_export import onnx_bytes
 
-        return onnx_bytes(self.layers, self._declared or ())
+        return onnx_bytes(self.layers, self._declared_classes or ())
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write `to_onnx` to the file at `path`. Raises `OSError` if it cannot be written."""
         Path(path).write_bytes(self.to_onnx())
 
     def on(self, patterns: ArrayLike, labels: Sequence[object] | None = None) -> "Network":
-        """The same network, with other patterns."""
-        return Network(self.layers, patterns, labels, self._declared, files=self.files)
+        """Return the same network with other `patterns`, and their `labels` if there are any.
+
+        Raises `InputError` if they do not fit the network.
+        """
+        return Network(self.layers, patterns, labels, self._declared_classes, files=self.files)
 
     def having(self, layers: Sequence[Layer]) -> "Network":
-        """Other layers, with the same patterns."""
-        return Network(layers, self.patterns, self.labels, self._declared)
+        """Return a network of other `layers`, with the same patterns and classes, and no `files`.
+
+        Raises `InputError` if the layers do not fit the patterns.
+        """
+        return Network(layers, self.patterns, self.labels, self._declared_classes)
 
     def judged_on(self, other: "Network") -> "Network":
-        """The same circuit, with the patterns of `other`."""
+        """Return this network with the patterns and labels of `other`.
+
+        Unlike `on`, this keeps the scaling of its circuit. Raises `InputError` as `on` does.
+        """
         return Network(
             self.layers,
             other.patterns,
             other.labels,
-            self._declared,
+            self._declared_classes,
             scaled_for=self.scaled_for,
             files=self.files,
         )
 
     def split(self, share: float, seed: int = 0) -> tuple["Network", "Network"]:
-        """With most of its patterns, and with a seeded `share` of them that is held out."""
-        kept, out = (
-            self.on(self.patterns[rows], self.labels and [self.labels[row] for row in rows])
-            for rows in held_out(len(self.patterns), share, seed)
-        )
-        return kept, out
+        """Hold out a `share` of the patterns, which `seed` chooses.
+
+        Returns the network with the remaining patterns, and the network with those held out.
+        Raises `InputError` if either would have none.
+        """
+        kept, held = held_out(len(self.patterns), share, seed)
+        return self._on_rows(kept), self._on_rows(held)
 
     def __call__(self, *errors: Error) -> Floats:
-        """The outputs for its patterns, with any errors in place."""
+        """Return the outputs, with a row for each pattern and with any `errors` in place.
+
+        Raises `InputError` if an error has no place in the network.
+        """
         return run(self.layers, self.patterns, errors)[-1].outputs
 
     @cached_property
     def healthy(self) -> Floats:
-        """Its outputs with no error."""
+        """The outputs with no error, with a row for each pattern."""
         return frozen(self())
 
     @cached_property
     def output_range(self) -> float:
-        """What errors are measured against."""
+        """The scale for errors: the range of the healthy outputs, or else their size, or else 1."""
         return float(np.ptp(self.healthy) or np.abs(self.healthy).max() or 1)
 
     @cached_property
     def truth(self) -> Ints:
-        """The right class of each pattern."""
+        """The index in `classes` of each pattern's right class."""
         if self.labels is None:
             return self.decided(self.healthy)
         index = {name: k for k, name in enumerate(self.classes)}
         return np.array([index[label] for label in self.labels])
 
     def decided(self, outputs: Floats) -> Ints:
-        """The class that outputs show: the largest, or with steps the only one on, or else −1."""
-        last = self.layers[-1]
+        """Return the index in `classes` that each row of `outputs` shows.
+
+        That is the largest output. Of steps it is the only one that is on, or −1 if none or
+        several are. A single output shows class 1 above its threshold, which is 0.5 for a sigmoid
+        or a step, and otherwise 0.
+        """
+        activation = self.layers[-1].activation
         if outputs.shape[-1] == 1:
-            return np.asarray(
-                outputs[..., 0] > 0.5 * (last.function.high == 1 and last.function.low == 0), int
-            )
-        alone = np.count_nonzero(outputs > 0.5, axis=-1) == 1 if last.activation == "step" else True
-        return np.where(alone, outputs.argmax(axis=-1), -1)
+            threshold = _LOGIC_THRESHOLD if activation in ("sigmoid", "step") else 0
+            return np.asarray(outputs[..., 0] > threshold, int)
+        largest = np.asarray(outputs.argmax(axis=-1))
+        if activation != "step":
+            return largest
+        is_alone = np.count_nonzero(outputs > _LOGIC_THRESHOLD, axis=-1) == 1
+        return np.where(is_alone, largest, -1)
 
     def accuracy(self, outputs: Floats | None = None) -> Floats:
-        """The share of patterns that some outputs, or its healthy ones, get right."""
+        """Return the share of the patterns that `outputs`, or the healthy ones, get right.
+
+        The last two axes of `outputs` are the pattern and the output. Any others are kept.
+        """
         right = self.decided(self.healthy if outputs is None else outputs) == self.truth
         return np.asarray(right.mean(axis=-1))
 
     @property
-    def _declared(self) -> tuple[str, ...] | None:
+    def _declared_classes(self) -> tuple[str, ...] | None:
+        """The classes to hand on to a copy, which is a classifier only if this network is."""
         return self.classes if self.classifies else None
 
-    def _require_known(self, labels: tuple[str, ...]) -> None:
+    def _on_rows(self, rows: Ints) -> "Network":
+        labels = None if self.labels is None else [self.labels[row] for row in rows]
+        return self.on(self.patterns[rows], labels)
+
+    def _require_known_labels(self, labels: tuple[str, ...]) -> None:
         if len(labels) != len(self.patterns):
             raise InputError(
                 f"there are {len(labels)} labels for {len(self.patterns)} patterns; give one each"
@@ -213,9 +251,13 @@ class Network(Grid):
 
 
 def held_out(count: int, share: float, seed: int = 0) -> tuple[Ints, Ints]:
-    """The rows to keep, and a seeded `share` of them to hold out."""
+    """Choose a `share` of `count` rows by `seed`, and return the other rows and then those.
+
+    Raises `InputError` if either part would be empty.
+    """
     order = Draws(seed).shuffled(Purpose.SPLIT, np.arange(count))
-    if not 0 < (held := round(share * count)) < count:
+    held = round(share * count)
+    if not 0 < held < count:
         raise InputError(f"{count} patterns are too few to hold some out; give more")
     return np.sort(order[held:]), np.sort(order[:held])
 
@@ -228,7 +270,8 @@ def _require_onnx() -> None:
         raise InputError('ONNX files need the onnx extra; run pip install ".[onnx]"') from None
 
 
-def _checked(layers: Sequence[Layer]) -> tuple[Layer, ...]:
+def _checked_layers(layers: Sequence[Layer]) -> tuple[Layer, ...]:
+    """Return read-only copies of layers that fit one another."""
     if not layers:
         raise InputError("the network has no layer; give at least one")
     require_weights(sum(np.size(layer.weights) for layer in layers))
@@ -236,14 +279,31 @@ def _checked(layers: Sequence[Layer]) -> tuple[Layer, ...]:
     checked: list[Layer] = []
     for number, layer in enumerate(layers, 1):
         with at(f"layer {number}"):
-            weights, bias = (
-                checked_numbers(layer.weights, "weights"),
-                checked_numbers(layer.bias, "biases"),
-            )
-            fed = len(checked[-1].bias) if checked else weights.shape[-1]
-            if weights.shape != (*bias.shape, fed) or bias.ndim != 1:
+            weights = checked_numbers(layer.weights, "weights")
+            bias = checked_numbers(layer.bias, "biases")
+            inputs = len(checked[-1].bias) if checked else weights.shape[-1]
+            if weights.shape != (*bias.shape, inputs) or bias.ndim != 1:
                 raise InputError(
-                    f"its weights are {weights.shape}; give a row of {fed} for each bias"
+                    f"its weights are {weights.shape}; give a row of {inputs} for each bias"
                 )
         checked.append(Layer(weights, bias, layer.activation))
     return tuple(checked)
+
+
+def _checked_patterns(patterns: ArrayLike | None, layers: Sequence[Layer]) -> Floats:
+    """Return read-only patterns that fit the layers, which are seeded if none are given."""
+    inputs = layers[0].weights.shape[1]
+    if patterns is None:
+        noise = Draws().signed(Purpose.INSTANCE, np.arange(_SEEDED_PATTERNS * inputs))
+        patterns = _SEEDED_RANGE * noise.reshape(_SEEDED_PATTERNS, -1)
+    table = checked_numbers(patterns, "patterns")
+    if table.ndim != 2 or table.shape[1] != inputs or not len(table):
+        shape = " × ".join(map(str, table.shape))
+        raise InputError(
+            f"the patterns are {shape}, and the network has {inputs} inputs; "
+            f"give a row of {inputs} numbers for each, and call any column of labels label"
+        )
+    neurons = inputs + sum(len(layer.bias) for layer in layers)
+    if len(table) * neurons > MAX_SIGNALS:
+        raise InputError(f"patterns times neurons is past the limit of {MAX_SIGNALS:,}; use fewer")
+    return table

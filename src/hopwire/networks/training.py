@@ -1,4 +1,4 @@
-"""Back-propagation: from scratch, again with errors in place, or with errors at random."""
+"""Train networks by back-propagation: from scratch, around known errors, or with random ones."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -12,27 +12,48 @@ from scipy.special import expit, softmax
 from hopwire.arrays import Floats, Ints
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError
-from hopwire.networks.layers import Error, Layer, run
+from hopwire.networks.layers import Error, Layer, LayerSignals, run
 from hopwire.networks.network import Network
 from hopwire.networks.patterns import plain_label
 from hopwire.problems.energy import require_weights
 from hopwire.problems.problem import checked_numbers, naturally
 from hopwire.settings import Number, Positive, Seed, Settings, Share
 
-_BATCH = 32
+_BATCH_SIZE = 32
+_ERROR_DRAWS = 4
+"""Each step draws whether to inject an error, then that error's layer, source and value."""
+
 _OVERSHOOT = 1.5
-"""A stuck amplifier goes this much past the largest signal of its layer."""
+"""A stuck amplifier gives this many times the largest signal of its layer."""
+
+_LEAST_SPREAD = 0.2
+"""An input's unit is at least this share of its range, so that rare values do not grow huge."""
+
+_FINAL_RATE = 0.01
+"""The learning rate is held for half of the steps, and then falls to this share of itself."""
+
+_STEPS_BETWEEN_TESTS = 10
+"""How often the accuracy is measured for `stop_below`."""
+
+# These are the defaults of Adam (Kingma and Ba, 2015), with each β written as 1 − β.
+_MEAN_UPDATE = 0.1
+_SQUARE_UPDATE = 0.001
+_ADAM_EPSILON = 1e-8
 
 
 class Training(Settings):
-    """How to train. `inject` is the share of the steps in which a random signal is stuck."""
+    """The settings of `train` and `relearn`."""
 
     steps: Annotated[Positive, Field(le=10**8)] = 6000
+    """The number of batches to learn from."""
     rate: Annotated[Number, Field(gt=0)] = 0.01
+    """The learning rate."""
     decay: Annotated[Number, Field(ge=0)] = 1e-4
+    """The strength of the L2 penalty on weights and biases."""
     inject: Annotated[Number, Field(ge=0, le=1)] = 0.0
+    """The share of the steps in which a random signal is stuck."""
     stop_below: Share = 0.0
-    """A share of wrong patterns at which to stop early."""
+    """Training stops early once the share of wrong patterns is below this."""
     seed: Seed = 0
 
 
@@ -44,109 +65,158 @@ def train(
     training: Training | None = None,
     output: Literal["linear", "step"] = "linear",
 ) -> Network:
-    """A classifier. Inputs are centred for the training, which is then folded into the weights."""
-    training, x = training or Training(), checked_numbers(patterns, "patterns")
+    """Train a classifier from scratch.
+
+    `patterns` has a row for each of the `labels`. `hidden` gives the width of each hidden layer,
+    `activation` their function, and `output` that of the last layer. The inputs are standardised
+    for the training, and that scaling is then folded into the first layer.
+
+    Returns the network, with these patterns. Raises `InputError` if there are too few classes or
+    patterns, or if a hidden layer is empty or made of steps.
+    """
+    training = training or Training()
+    inputs = checked_numbers(patterns, "patterns")
     classes = sorted(set(map(plain_label, labels)), key=naturally)
-    if not 1 < len(classes) <= len(x) / 2 or activation == "step" or min(hidden, default=1) < 1:
+    has_enough_data = 1 < len(classes) <= len(inputs) / 2
+    if not has_enough_data or activation == "step" or min(hidden, default=1) < 1:
         raise InputError(
-            f"cannot learn {len(classes)} classes from {len(x)} patterns in {list(hidden)} "
+            f"cannot learn {len(classes)} classes from {len(inputs)} patterns in {list(hidden)} "
             f"{activation} neurons; "
             "give two or more classes, several patterns of each, and a smooth activation"
         )
-    widths, layers = [x.shape[1], *hidden, len(classes)], []
-    require_weights(sum(a * b for a, b in pairwise(widths)))
-    for number, (fed, count) in enumerate(pairwise(widths)):
-        noise = Draws(training.seed, number).signed(Purpose.TRAINING, np.arange(count * fed))
-        weights = noise.reshape(count, fed) * np.sqrt(6 / (fed + count))
-        layers.append(
-            Layer(weights, np.zeros(count), activation if number < len(hidden) else output)
-        )
-    mean, spread = x.mean(axis=0), np.maximum(x.std(axis=0), 0.2 * np.ptp(x, axis=0))
-    spread[spread == 0] = np.inf
-    first, *rest = relearn(
-        Network(layers, (x - mean) / spread, labels, classes), (), training
-    ).layers
+    widths = [inputs.shape[1], *hidden, len(classes)]
+    layers = _initial_layers(widths, [activation] * len(hidden) + [output], training.seed)
+
+    mean = inputs.mean(axis=0)
+    spread = np.maximum(inputs.std(axis=0), _LEAST_SPREAD * np.ptp(inputs, axis=0))
+    spread[spread == 0] = np.inf  # An input that never varies gets no weight.
+    standardised = Network(layers, (inputs - mean) / spread, labels, classes)
+    first, *rest = relearn(standardised, (), training).layers
     folded = Layer(
         first.weights / spread, first.bias - first.weights @ (mean / spread), first.activation
     )
-    return Network([folded, *rest], x, labels, classes)
+    return Network([folded, *rest], inputs, labels, classes)
 
 
 def relearn(
     network: Network, errors: Sequence[Error] = (), training: Training | None = None
 ) -> Network:
-    """Train on by Adam, with `errors` in place: on the labels, or else the healthy outputs."""
-    training, patterns = training or Training(), network.patterns
+    """Train a network further by Adam, with `errors` in place and the settings of `training`.
+
+    The targets are its labels, or its healthy outputs if it has none. Returns a new network.
+    Raises `InputError` if an error has no place in it.
+    """
+    training = training or Training()
+    patterns = network.patterns
     layers = [
         Layer(layer.weights.copy(), layer.bias.copy(), layer.activation) for layer in network.layers
     ]
-    arrays = [array for layer in layers for array in (layer.weights, layer.bias)]
-    # A step moves each layer's sums alike, whatever the size of its inputs.
-    sizes = (np.sqrt(np.mean(signals.inputs**2)) or 1 for signals in run(layers, patterns))
-    units = [unit for size in sizes for unit in (size, 1)]
-    means, squares = ([np.zeros_like(array) for array in arrays] for _ in range(2))
+    optimisers = []
+    for layer, signals in zip(layers, run(layers, patterns), strict=True):
+        rms_input = np.sqrt(np.mean(signals.inputs**2)) or 1
+        optimisers.append(_Adam(layer.weights, input_size=rms_input, decay=training.decay))
+        optimisers.append(_Adam(layer.bias, input_size=1, decay=training.decay))
+
     for step in range(1, training.steps + 1):
-        chance = Draws(training.seed, step).uniform(Purpose.BATCH, np.arange(_BATCH + 4))
-        rows = (chance[4:] * len(patterns)).astype(int)
-        thrown = (
-            [_random_error(layers, patterns[rows], chance[1:4])]
-            if chance[0] < training.inject
-            else []
+        draws = Draws(training.seed, step).uniform(
+            Purpose.BATCH, np.arange(_ERROR_DRAWS + _BATCH_SIZE)
         )
-        gradients = _gradients(network, layers, rows, [*errors, *thrown])
-        rate = training.rate * min(1, 2 * (1 - step / training.steps) + 0.01)
-        for array, unit, gradient, mean, square in zip(
-            arrays, units, gradients, means, squares, strict=True
-        ):
-            gradient = gradient / unit + training.decay * unit * array
-            mean += 0.1 * (gradient - mean)
-            square += 0.001 * (gradient**2 - square)
-            array -= (
-                rate / unit * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
-            )
-        looks = training.stop_below and step % 10 == 0
-        if (
-            looks
-            and 1 - network.accuracy(run(layers, patterns, errors)[-1].outputs)
-            < training.stop_below
-        ):
-            break
+        rows = (draws[_ERROR_DRAWS:] * len(patterns)).astype(int)
+        step_errors = list(errors)
+        if draws[0] < training.inject:
+            step_errors.append(_random_error(layers, patterns[rows], draws[1:_ERROR_DRAWS]))
+        gradients = _gradients(network, layers, rows, step_errors)
+        rate = training.rate * min(1, 2 * (1 - step / training.steps) + _FINAL_RATE)
+        for optimiser, gradient in zip(optimisers, gradients, strict=True):
+            optimiser.update(gradient, rate, step)
+        if training.stop_below and step % _STEPS_BETWEEN_TESTS == 0:
+            outputs = run(layers, patterns, errors)[-1].outputs
+            if 1 - network.accuracy(outputs) < training.stop_below:
+                break
     return network.having(layers)
+
+
+class _Adam:
+    """Adam for one array of parameters, which it changes in place.
+
+    Steps are divided by `input_size`, so they move the sums of every layer alike.
+    """
+
+    def __init__(self, parameters: Floats, input_size: float, decay: float) -> None:
+        self._parameters = parameters
+        self._input_size = input_size
+        self._decay = decay
+        self._mean = np.zeros_like(parameters)
+        self._mean_square = np.zeros_like(parameters)
+
+    def update(self, gradient: Floats, rate: float, step: int) -> None:
+        size = self._input_size
+        gradient = gradient / size + self._decay * size * self._parameters
+        self._mean += _MEAN_UPDATE * (gradient - self._mean)
+        self._mean_square += _SQUARE_UPDATE * (gradient**2 - self._mean_square)
+        mean_correction = 1 - (1 - _MEAN_UPDATE) ** step
+        square_correction = 1 - (1 - _SQUARE_UPDATE) ** step
+        rms = np.sqrt(self._mean_square / square_correction)
+        self._parameters -= rate / size * self._mean / mean_correction / (rms + _ADAM_EPSILON)
+
+
+def _initial_layers(widths: list[int], activations: list[str], seed: int) -> list[Layer]:
+    """Make layers with Glorot's uniform weights and no bias. `widths` starts with the inputs."""
+    require_weights(sum(fan_in * fan_out for fan_in, fan_out in pairwise(widths)))
+    layers = []
+    for index, (fan_in, fan_out) in enumerate(pairwise(widths)):
+        noise = Draws(seed, index).signed(Purpose.TRAINING, np.arange(fan_out * fan_in))
+        weights = noise.reshape(fan_out, fan_in) * np.sqrt(6 / (fan_in + fan_out))
+        layers.append(Layer(weights, np.zeros(fan_out), activations[index]))
+    return layers
 
 
 def _gradients(
     network: Network, layers: list[Layer], rows: Ints, errors: Sequence[Error]
 ) -> list[Floats]:
+    """Back-propagate the loss on some `rows`, to each layer's weights and then its bias."""
     passes = run(layers, network.patterns[rows], errors)
-    last, found = passes[-1], list[Floats]()
-    if network.labels is None:
-        delta = (last.outputs - network.healthy[rows]) / network.output_range
-    elif last.sums.shape[1] == 1:
-        delta = expit(last.sums) - network.truth[rows, None]
-    else:  # cross-entropy, among the classes or for each output alone
-        chances = (
-            softmax(last.outputs, axis=1) if layers[-1].activation == "linear" else expit(last.sums)
-        )
-        delta = chances - np.eye(last.sums.shape[1])[network.truth[rows]]
-    for error in errors:
-        if error.stuck and error.layer == len(layers) and error.kind in ("summation", "activation"):
+    stuck = [error for error in errors if error.stuck]
+    delta = _output_delta(network, layers[-1], passes[-1], rows)
+    for error in stuck:
+        if error.layer == len(layers) and error.kind in ("summation", "activation"):
             delta[:, error.place(layers)] = 0
+
+    gradients: list[Floats] = []
     for number in range(len(layers), 0, -1):
         signals = passes[number - 1]
-        found[:0] = delta.T @ signals.inputs / len(rows), delta.mean(axis=0)
-        back = delta @ signals.weights
-        for error in errors:
-            if error.stuck and error.layer == number and error.kind in ("weight", "input"):
-                (found[0] if error.kind == "weight" else back).T[error.place(layers)[::-1]] = 0
+        by_weights = delta.T @ signals.inputs / len(rows)
+        by_inputs = delta @ signals.weights
+        for error in stuck:
+            if error.layer == number and error.kind == "weight":
+                by_weights[error.place(layers)] = 0
+            elif error.layer == number and error.kind == "input":
+                by_inputs[:, error.place(layers)] = 0
+        gradients = [by_weights, delta.mean(axis=0), *gradients]
         if number > 1:
-            delta = back * passes[number - 2].slopes
-    return found
+            delta = by_inputs * passes[number - 2].slopes
+    return gradients
 
 
-def _random_error(layers: list[Layer], patterns: Floats, chance: Floats) -> Error:
-    """An input of some layer, stuck at 0 or past either end of its range."""
+def _output_delta(network: Network, layer: Layer, signals: LayerSignals, rows: Ints) -> Floats:
+    """Give the error at the last layer: a squared error's without labels, else cross-entropy's."""
+    if network.labels is None:
+        return (signals.outputs - network.healthy[rows]) / network.output_range
+    outputs = signals.sums.shape[1]
+    targets = network.truth[rows, None] if outputs == 1 else np.eye(outputs)[network.truth[rows]]
+    if outputs > 1 and layer.activation == "linear":
+        probabilities = softmax(signals.outputs, axis=1)
+    else:
+        probabilities = expit(signals.sums)
+    return np.asarray(probabilities - targets)
+
+
+def _random_error(layers: list[Layer], patterns: Floats, draws: Floats) -> Error:
+    """Pick an input of some layer, and stick it at 0 or past either end of its range."""
+    layer_draw, source_draw, value_draw = draws
     ends = np.cumsum([layer.weights.shape[1] for layer in layers])
-    number = int(np.searchsorted(ends, chance[0] * ends[-1]))
-    inputs = run(layers[: number + 1], patterns)[-1].inputs
-    value = (int(3 * chance[2]) - 1) * _OVERSHOOT * float(np.abs(inputs).max())
-    return Error("input", number + 1, source=int(chance[1] * inputs.shape[1]) + 1, value=value)
+    index = int(np.searchsorted(ends, layer_draw * ends[-1]))
+    inputs = run(layers[: index + 1], patterns)[-1].inputs
+    signs = (-1, 0, 1)
+    value = signs[int(len(signs) * value_draw)] * _OVERSHOOT * float(np.abs(inputs).max())
+    return Error("input", index + 1, source=int(source_draw * inputs.shape[1]) + 1, value=value)
