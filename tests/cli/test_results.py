@@ -4,8 +4,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import onnx
 import pytest
 from bs4 import BeautifulSoup
+from support import network
 
 from hopwire.engines.ngspice import program
 
@@ -117,3 +119,14 @@ def test_the_faults_can_be_listed(hopwire, write):
         "fit": 0.3,
     }
     assert sum(fault["fit"] for fault in listed["faults"]) == pytest.approx(listed["fit"])
+
+
+def test_external_weights_are_stored_with_the_results_and_never_replaced(hopwire, write):
+    Path("m").mkdir()
+    model = onnx.load_from_string(network().to_onnx())
+    onnx.save(model, "m/n.onnx", save_as_external_data=True, location="w.data", size_threshold=0)
+    write("d.toml", '[problem]\nkind = "network"\nfile = "m/n.onnx"\n[campaign]\ntrials = 1\n')
+    assert "this is an input" in hopwire("build", "d.toml", "-o", "m/w.data").err
+    assert hopwire("campaign", "d.toml", "-o", "r", "--workers=1").code == 0
+    shutil.rmtree("m")
+    assert hopwire("replay", "r", 1, "--json").json["agrees"]

@@ -97,6 +97,8 @@ class Study:
     @property
     def file_sets(self) -> list[tuple[Path, ...]]:
         """Groups of files that belong together, such as a model and the files that it includes."""
+        if isinstance(self.problem, Network):
+            return [self.library.files, self.problem.files]
         return [self.library.files]
 
     @property

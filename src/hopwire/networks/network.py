@@ -16,6 +16,7 @@ from hopwire.errors import InputError, at
 from hopwire.networks.layers import Error, Layer, run
 from hopwire.networks.patterns import plain_label, read_patterns
 from hopwire.networks.sklearn_import import read_mlp
+from hopwire.outputs import Output, Target
 from hopwire.problems.energy import require_neurons, require_weights
 from hopwire.problems.problem import Grid, checked_labels, checked_numbers
 
@@ -137,9 +138,9 @@ class Network(Grid):
 
         return onnx_bytes(self.layers, self._declared_classes or ())
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: Target) -> None:
         """Write `to_onnx` to the file at `path`. Raises `OSError` if it cannot be written."""
-        Path(path).write_bytes(self.to_onnx())
+        Output.of(path).write(self.to_onnx())
 
     def on(self, patterns: ArrayLike, labels: Sequence[object] | None = None) -> "Network":
         """Return the same network with other `patterns`, and their `labels` if there are any.
