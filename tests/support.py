@@ -1,5 +1,6 @@
 """What many tests share."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +14,25 @@ ROOT = Path(__file__).parents[1]
 FIGURE6_STUCK = [(2, 6), (3, 3), (4, 7), (6, 5), (7, 1)]
 FIGURE6_COSTS = [165, 185, 243, 310, 361, 381]
 
+WITHOUT_A_HOME = """
+import os, pwd
+for name in ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
+    os.environ.pop(name, None)
+pwd.getpwuid = lambda uid: {}[uid]
+"""
+"""The start of a script that runs as a container's user does: no HOME, and no entry in passwd."""
+
 
 def figure6():
     return hw.Assignment.read(ROOT / "circuits" / "figure6.csv")
 
 
 def public(name):
-    """A public file with a known answer. They are not ours to ship, so they may be absent."""
+    """A public file with a known answer. They are not ours to ship, so only CI must have them."""
     path = ROOT.parent / "shared" / "data" / name
     if not path.exists():
+        if os.environ.get("CI"):
+            pytest.fail(f"{path} is missing, and CI must not skip the tests that need it")
         pytest.skip(f"{name} is not beside the checkout")
     return path
 
@@ -30,9 +41,32 @@ def preset(row):
     return hw.Tuning(preset=row and f"protzel-{row}")
 
 
-def solve(problem, *faults, hardware=None, tuning=None, simulation=None, seed=0, engine="ngspice"):
+def solver_of(trace):
+    """What made a trace: "ngspice", or the compiled solver, "explicit" or "implicit"."""
+    return trace.attempts[-1].options if trace.engine == "fast" else trace.engine
+
+
+def simulate(circuit, settings=None, engine="ngspice", solver=None):
+    """Simulate, and fail if the fast engine left the run to ngspice or to another `solver`."""
+    trace = hw.simulate(circuit, settings, engine)
+    assert trace.engine == engine, trace.attempts
+    if engine == "fast" and solver:
+        assert solver_of(trace) == solver, trace.attempts
+    return trace
+
+
+def solve(
+    problem,
+    *faults,
+    hardware=None,
+    tuning=None,
+    simulation=None,
+    seed=0,
+    engine="ngspice",
+    solver=None,
+):
     circuit = hw.inject(hw.build(problem, hardware, tuning, seed), *faults)
-    return hw.evaluate(problem, hw.simulate(circuit, simulation, engine))
+    return hw.evaluate(problem, simulate(circuit, simulation, engine, solver))
 
 
 def equation_2(circuit, times, T=None, leak=1.0):

@@ -17,9 +17,7 @@ from hopwire.engines.fast.kernel import (
     Ends,
     Goal,
     Values,
-    compiled,
     finish,
-    leaf,
     recorded,
     row,
     span,
@@ -33,6 +31,7 @@ from hopwire.engines.fast.signal_flow import (
     SUMMER,
     Flow,
 )
+from hopwire.jit import compiled, leaf
 
 _OFF = 12.0
 """Past this argument a sigmoid is at its end. It is stretched by 6e-6 to get there smoothly."""

@@ -10,14 +10,13 @@ from hopwire.engines.fast.kernel import (
     Ends,
     Goal,
     Values,
-    compiled,
     finish,
-    leaf,
     recorded,
     row,
 )
 from hopwire.engines.fast.newton import Board, converge, keep_within_rails, stamp
 from hopwire.engines.fast.nodal import OPAMP, Equations
+from hopwire.jit import compiled, leaf
 
 _OPEN_SWITCH = 1e-11
 _WHILE_RESET = 30

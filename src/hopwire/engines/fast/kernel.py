@@ -1,9 +1,7 @@
 """What the compiled solvers share: their inputs, their record of a run, and how it is read."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -11,27 +9,12 @@ from hopwire.arrays import Floats
 from hopwire.circuits.circuit import Circuit
 from hopwire.engines.motion import CREEP, NEAR_FINAL, SATURATED, STILL, first_step
 from hopwire.engines.trace import Simulation
-
-F = TypeVar("F", bound=Callable[..., Any])
+from hopwire.jit import compiled, leaf
 
 Indices = NDArray[np.uint32]
 """Unsigned, so that compiled code need not allow for negative ones."""
 
 SETTLED, UNSETTLED, OUT_OF_STEPS, FAILED = range(4)
-
-
-def compiled(function: F, **options: object) -> F:
-    """Compile on first use, and keep the result on disk.
-
-    Sums keep their order. If they did not, fresh code and cached code would round differently.
-    """
-    options |= {"fastmath": {"contract"}, "error_model": "numpy", "nogil": True}
-    return cast(F, numba.njit(function, cache=True, **options))  # type: ignore[call-overload]
-
-
-def leaf(function: F) -> F:
-    """Compile what allocates nothing, and so need not count the references to its arrays."""
-    return compiled(function, _nrt=False)
 
 
 def indices(values: ArrayLike) -> Indices:

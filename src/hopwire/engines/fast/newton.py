@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hopwire.arrays import Floats
-from hopwire.engines.fast.kernel import leaf, span
+from hopwire.engines.fast.kernel import span
 from hopwire.engines.fast.nodal import OPAMP, SIGMOID, TRANSFER, Equations, Factors
 from hopwire.engines.fast.transfer import transfer
+from hopwire.jit import leaf
 from hopwire.netlists.subcircuits import CLAMP_VOLTS, OUTPUT_FARADS
 
 _FIRM = 1e6

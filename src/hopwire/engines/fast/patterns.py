@@ -5,11 +5,12 @@ import numpy as np
 from hopwire.arrays import Bools, Floats
 from hopwire.circuits.currents import NEAR_LIMIT
 from hopwire.engines.fast.implicit import prepared, switch
-from hopwire.engines.fast.kernel import Indices, Values, compiled, leaf, row, span
+from hopwire.engines.fast.kernel import Indices, Values, row, span
 from hopwire.engines.fast.newton import converge
 from hopwire.engines.fast.nodal import Equations
 from hopwire.engines.fast.signal_flow import INVERTER, OPAMP, SOURCE, TRANSFER, Flow
 from hopwire.engines.fast.transfer import transfer
+from hopwire.jit import compiled, leaf
 
 _WITHIN_VOLTS = 1e-4
 

@@ -4,7 +4,7 @@ from math import exp, pi
 
 from hopwire.arrays import Floats
 from hopwire.circuits.models import IdealOpAmp, Inverter, Model, OpAmp, Sigmoid, Transfer
-from hopwire.engines.fast.kernel import leaf
+from hopwire.jit import leaf
 
 _RELU, _STEP, _SIGMOID, _TANH = range(4)
 _FUNCTIONS = "relu", "step", "sigmoid", "tanh"

@@ -1,0 +1,174 @@
+"""Compile functions with Numba, and keep the machine code for as long as its source is unchanged.
+
+Numba builds a function's callees and constants into its machine code, but renews its cache only
+when the function's own file changes. Here the names of the cached files hold a digest of that file
+and of every module of the package that it imports, directly or not. Code from any other source
+has another name, and so is never found.
+"""
+
+import ast
+import hashlib
+import logging
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib.util import resolve_name
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_DIGEST_LENGTH = 16
+"""Hexadecimal digits: enough never to collide, and few enough for Windows' limit on paths."""
+
+_digests: dict[str, tuple[object, str]] = {}
+"""For each module that has compiled functions, the spec that it was loaded by and its digest."""
+
+log = logging.getLogger(__name__)
+
+
+def compiled(function: F, **options: object) -> F:
+    """Compile a function on its first call, and keep the result on disk if there is room for it.
+
+    Sums keep their order. If they did not, fresh code and cached code would round differently.
+    `options` are passed on to `numba.njit`.
+    """
+    options |= {"fastmath": {"contract"}, "error_model": "numpy", "nogil": True}
+    dispatcher = numba.njit(function, **options)  # type: ignore[call-overload]
+    try:
+        dispatcher._cache = _Cache(function)  # type: ignore[no-untyped-call]
+    except (RuntimeError, OSError):  # Numba raises the first when no folder is writable.
+        _warn_once_of_no_cache()
+    return cast(F, dispatcher)
+
+
+def leaf(function: F) -> F:
+    """Compile a function that allocates nothing, and so need not count references to its arrays."""
+    return compiled(function, _nrt=False)
+
+
+@cache
+def _warn_once_of_no_cache() -> None:
+    log.warning(
+        "compiled code cannot be kept on disk, so each run compiles it again; "
+        "set NUMBA_CACHE_DIR to a folder that you can write to"
+    )
+
+
+class _CacheFiles(CompileResultCacheImpl):
+    """Chooses the folder and the names of one function's cached files."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._digest = _module_digest(function.__module__)
+        if not _has_home():
+            # Numba would take "~" literally, and make a folder of that name in the current one.
+            self._locator_classes = [
+                locator for locator in self._locator_classes if "UserWide" not in locator.__name__
+            ]
+        super().__init__(function)  # type: ignore[no-untyped-call]
+
+    def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        """Add the digest to Numba's own name, which is ``module.function-line.py311``."""
+        usual = super().get_filename_base(fullname, abiflags)  # type: ignore[no-untyped-call]
+        return f"{usual}.{self._digest}"
+
+    def remove_outdated(self) -> None:
+        """Delete what was compiled for this function from other source."""
+        function_name = self.filename_base.partition("-")[0]
+        for file in Path(self.locator.get_cache_path()).glob(f"{function_name}-*.nb[ic]"):
+            if self._digest not in file.name:
+                file.unlink(missing_ok=True)
+
+
+class _Cache(FunctionCache):
+    """One function's cache. A disk that cannot be read or written costs only time."""
+
+    _impl_class = _CacheFiles
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Return the cached code for a signature, or None if it must be compiled."""
+        with suppress(OSError):
+            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """Keep newly compiled code."""
+        try:
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+            self._impl.remove_outdated()
+        except OSError:
+            _warn_once_of_no_cache()
+
+
+def _has_home() -> bool:
+    try:
+        return Path.home().is_absolute()
+    except RuntimeError:
+        return False
+
+
+def _module_digest(name: str) -> str:
+    """Digest everything that the compiled functions of a module can depend on.
+
+    It is worked out once, as the module is loaded, and again if the module is reloaded.
+    """
+    module = sys.modules[name]
+    known = _digests.get(name)
+    if known is not None and known[0] is module.__spec__:
+        return known[1]
+    digest = hashlib.sha256()
+    for source_name, source in sorted(_sources(name).items()):
+        digest.update(source_name.encode() + hashlib.sha256(source).digest())
+        if source_name in _digests and source_name != name:
+            digest.update(_digests[source_name][1].encode())
+    # A module of constants may have been loaded long ago and edited since. What Numba builds in
+    # is then not what the file says, so the values in memory count too.
+    for key, value in sorted(vars(module).items()):
+        if isinstance(value, int | float):
+            digest.update(f"{key}={value!r}".encode())
+    _digests[name] = module.__spec__, digest.hexdigest()[:_DIGEST_LENGTH]
+    return _digests[name][1]
+
+
+def _sources(name: str) -> dict[str, bytes]:
+    """Read a module and all those of its package that it imports, directly or not."""
+    package = name.partition(".")[0]
+    root = Path(sys.modules[package].__path__[0]).parent
+    sources: dict[str, bytes] = {}
+    seen, waiting = {name}, [name]
+    while waiting:
+        module = waiting.pop()
+        for file in _files(root, module):
+            source = file.read_bytes()
+            sources[module] = sources.get(module, b"") + source
+            parent = ".".join(file.relative_to(root).parent.parts)
+            for imported in _imports(source, parent) - seen:
+                seen.add(imported)
+                if imported.partition(".")[0] == package:
+                    waiting.append(imported)
+    return sources
+
+
+def _files(root: Path, module: str) -> list[Path]:
+    """Find the source of a module. A package's stub lists the names that it imports lazily."""
+    path = root.joinpath(*module.split("."))
+    candidates = path.with_suffix(".py"), path / "__init__.py", path / "__init__.pyi"
+    return [file for file in candidates if file.is_file()]
+
+
+@cache
+def _imports(source: bytes, parent: str) -> frozenset[str]:
+    """List every name that some source in the package `parent` imports and that may be a module."""
+    names: set[str] = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), parent)
+            names.add(module)
+            names.update(f"{module}.{alias.name}" for alias in node.names)
+    return frozenset(names)
