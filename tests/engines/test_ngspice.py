@@ -1,8 +1,11 @@
 """Each way in which ngspice can mislead, provoked in the real program."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
-from support import figure6, solve
+from support import WITHOUT_A_HOME, figure6, solve
 
 import hopwire as hw
 from hopwire.engines.motion import motion, settling_time
@@ -71,6 +74,87 @@ def test_a_missing_ngspice_names_the_command(tmp_path, monkeypatch):
     monkeypatch.setattr(program, "_prefix", lambda: tmp_path)
     with pytest.raises(hw.SimulatorError, match="hopwire doctor --install"):
         hw.simulate(hw.build(SMALL))
+
+
+@pytest.fixture
+def ngspice_that_says(wrapped_ngspice, tmp_path):
+    """Wrap ngspice to name a solver in its version, and to note in `calls` how it is run."""
+
+    def install(solver, script=""):
+        calls = tmp_path / "calls"
+        wrapped_ngspice("")
+        wrapper = program.find()
+        lines = [
+            *wrapper.read_text().splitlines()[:2],
+            f'if [ "$1" = --version ]; then echo version >> "{calls}"',
+            f"echo '** ngspice-46\n** Compiled with {solver} Direct Linear Solver'; exit; fi",
+            f'(grep -qx ".options klu" deck.cir && echo klu || echo default) >> "{calls}"',
+            script,
+            'exec "$REAL" "$@"',
+        ]
+        wrapper.write_text("\n".join(lines))
+        return calls
+
+    return install
+
+
+@pytest.mark.parametrize(("solver", "used"), [("KLU", "klu"), ("Sparse", "default")])
+def test_klu_is_used_where_ngspice_has_it_and_never_shows_in_a_deck(
+    ngspice_that_says, solver, used
+):
+    circuit = hw.build(figure6())
+    deck = hw.deck(circuit)
+    calls = ngspice_that_says(solver)
+    for _ in range(2):
+        trace = hw.simulate(circuit)
+        assert hw.evaluate(figure6(), trace).cost == 165
+    assert calls.read_text().split() == ["version", used, used]
+    assert hw.deck(circuit) == trace.deck == deck
+    assert "klu" not in deck
+
+
+@pytest.mark.parametrize("keys", [{"neuron": "integrator"}, {"wiring": "bus"}])
+def test_ideal_op_amps_are_not_given_to_klu(ngspice_that_says, keys):
+    calls = ngspice_that_says("KLU")
+    assert solve(SMALL, hardware=hw.Hardware(**keys)).quality == 1
+    assert calls.read_text().split() == ["version", "default"]
+
+
+def test_what_klu_fails_on_goes_to_the_default_solver(ngspice_that_says):
+    calls = ngspice_that_says("KLU", "grep -q klu deck.cir && exit 1")
+    assert run(".tran 1u 1m").values[-1].tolist() == [1]
+    assert calls.read_text().split() == ["version", "klu", "default"]
+
+
+@pytest.mark.parametrize("body", ["I1 b 0 1m\nC1 b c 1n", "V2 a 0 2"], ids=["floating", "loop"])
+def test_a_singular_matrix_is_rejected_by_both_solvers(ngspice_that_says, body):
+    calls = ngspice_that_says("KLU")
+    with pytest.raises(process.Rejected, match="singular matrix"):
+        run(f"{body}\n.tran 1u 1m")
+    assert calls.read_text().split() == ["version", "klu", "default"]
+
+
+def test_ngspice_is_held_to_one_thread(wrapped_ngspice, monkeypatch):
+    monkeypatch.setenv("OMP_THREAD_LIMIT", "8")
+    wrapped_ngspice('[ "$OMP_THREAD_LIMIT" = 1 ] && exec "$REAL" "$@"')
+    assert solve(SMALL).valid
+
+
+def test_an_ngspice_that_crashes_without_home_is_given_one(wrapped_ngspice, monkeypatch):
+    wrapped_ngspice('[ -n "$HOME" ] || kill -SEGV $$; exec "$REAL" "$@"')
+    monkeypatch.delenv("HOME", raising=False)
+    assert solve(SMALL).valid
+
+
+def test_a_user_without_a_home_is_told_how_to_get_ngspice(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    code = WITHOUT_A_HOME + "from hopwire.cli import main; main()"
+    for flags, remedy in (([], "is not on PATH"), (["--install"], "set HOME")):
+        command = [sys.executable, "-c", code, "doctor", *flags]
+        outcome = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert (outcome.returncode, outcome.stderr.count("\n")) == (3, 1), outcome.stderr
+        assert remedy in outcome.stderr
+    assert not list(tmp_path.iterdir())
 
 
 T = np.linspace(0, 1, 2001)

@@ -15,7 +15,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
@@ -29,6 +29,8 @@ from hopwire.errors import SimulatorError
 _COMPLAINT = re.compile(
     r"(?im)^.*(singular matrix|\berror\b|timestep too small|aborted).*?(:\s*\n.*\n.*|$)"
 )
+_IDEAL_OPAMP = re.compile(r"(?im)^\.subckt ideal_opamp\b")
+"""KLU often stalls or fails to converge on these, where the default solver does not."""
 _POLL_SECONDS = 0.2
 _FULL_DISK = 2**20
 _FROM_OUTSIDE = (1, 2, 9, 15)
@@ -74,6 +76,24 @@ class Run:
 
 
 def run(job: Job) -> Run:
+    """Run a deck, with the KLU solver if ngspice has it, and return the checked results.
+
+    KLU is the faster solver but the less robust, so a run that it fails is repeated with ngspice's
+    default solver, which has the last word.
+
+    Raises `Rejected` if the results cannot be trusted, and `SimulatorError` if there is no ngspice.
+    """
+    if program.has_klu(program.find()) and not _IDEAL_OPAMP.search(job.deck):
+        try:
+            return _run(replace(job, deck=_with_klu(job.deck)))
+        except OutOfSteps:
+            raise  # This is how the caller finds an oscillation, and is no fault of the solver.
+        except Rejected:
+            pass
+    return _run(job)
+
+
+def _run(job: Job) -> Run:
     """Run a deck in a fresh folder, so that no old file can pass for its result."""
     with TemporaryDirectory(prefix="hopwire-") as folder:
         Path(folder, "deck.cir").write_text(job.deck, encoding="utf-8")
@@ -115,6 +135,11 @@ def accept(raw: bytes, vectors: Sequence[str], stop: float) -> Run:
     return Run(times, values, raw)
 
 
+def _with_klu(deck: str) -> str:
+    """Ask for the KLU solver just before ``.end``, so that errors keep their line numbers."""
+    return re.sub(r"(?im)^\.end\s*\Z", ".options klu\n.end\n", deck)
+
+
 def _read(raw: bytes) -> tuple[list[str], Floats]:
     """The names of the vectors, and as many whole points as there are."""
     end = raw.find(b"Binary:\n")
@@ -141,6 +166,7 @@ def _call(job: Job, results: Path) -> tuple[int, str]:
         process = subprocess.Popen(
             command,
             cwd=results.parent,
+            env=program.environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
