@@ -7,6 +7,7 @@ from hopwire.netlists.subcircuits import amplifier
 from hopwire.vendors import measure
 from hopwire.vendors.bench import Bench
 from hopwire.vendors.library import library
+from hopwire.vendors.vetting import vet
 
 SMALL = hw.Assignment.random(4)
 
@@ -123,6 +124,53 @@ def test_refusals(write, tmp_path, monkeypatch, text, keys, message):
     with pytest.raises(hw.InputError, match=message):
         library(hardware(write("a.lib", text), **keys))
     assert not (tmp_path / "ran").exists()
+
+
+FILE_TYPES = (
+    "numd nbjt numos numd2 filesource table2d table3d d_source d_state d_process d_cosim xfer"
+)
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        *(f".model m {kind}" for kind in FILE_TYPES.split()),
+        ".MODEL m NumD(level=1)",
+        ".model\tm\n* a comment\n+ numos\n+ output rootfile out",
+        ".model m AKO:base numd (level=1)",
+        ".model m ako: d numd",
+        ".model m ako:base",
+        ".model m(numd d",
+        ".model m,numd d",
+        ".model m=numd d",
+        ".model(m numd) d",
+        ".model m",
+    ],
+)
+@pytest.mark.parametrize(
+    "text", ["{}\n.subckt a b\n.ends", ".subckt a b\n{}\n.ends"], ids=["top", "inside"]
+)
+def test_a_model_type_that_could_name_files_is_refused(write, text, card):
+    with pytest.raises(hw.InputError, match=r"line \d: .*(could name files|has no clear type)"):
+        vet(write("a.lib", text.format(card)), "v")
+
+
+@pytest.mark.parametrize(
+    "card", [".model numd D", ".MODEL q-1.a NPN(BF=80)", ".model m AKO:base PMOS (VTO=-1)"]
+)
+def test_a_plain_model_type_is_kept(write, card):
+    assert card in vet(write("a.lib", f"{USUAL}{card}"), "v").text
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("LMC6482A.lib", "Lm358.mod", "OPA1611.txt", "OPA197.sub", "Op07.mod", "lm324.mod"),
+        *("Operational_Amplifiers.LIB", "opa209.txt", "tl074.mod"),
+    ],
+)
+def test_the_model_types_of_vendors_files_are_allowed(name):
+    assert ".model" in vet(public(f"opamps/{name}"), "v").text.lower()
 
 
 def test_options_are_left_out_with_a_note_and_includes_are_copied_in(write, caplog):

@@ -20,6 +20,20 @@ _MAX_NOTICE_LINES = 80
 _DEVICES = "bcdefghijklmqrstvwxz"
 """First letters of the built-in devices. Others load code or read files."""
 
+_MODEL_TYPES = {
+    *("r", "res", "c", "cap", "l", "ind", "d"),
+    *("npn", "pnp", "lpnp", "njf", "pjf", "nmf", "pmf", "nhfet", "phfet"),
+    *("nmos", "pmos", "nsoi", "psoi", "vdmos", "vdmosn", "vdmosp"),
+    *("sw", "csw", "vswitch", "iswitch", "ltra", "urc"),
+}
+"""The plain `.model` types of ngspice and PSpice, whose parameters are only numbers.
+
+Numerical devices (``numd``, ``nbjt``, ``numos``) and code models can name files to read or write.
+"""
+_NAME = r"""[^\s=(),{}'"]+"""
+"""A name without any character at which ngspice might split it, and so find another type."""
+_MODEL_CARD = re.compile(rf"(?i)\.model {_NAME} (?:ako: ?{_NAME} )?(?P<type>\w+)([ (,]|$)")
+
 _DEFINITIONS = {".subckt", ".ends", ".model", ".param", ".func"}
 _ANALYSES = {
     *(".option", ".options", ".opt", ".temp", ".ic", ".nodeset", ".title", ".end", ".backanno"),
@@ -108,6 +122,22 @@ def _require_safe(word: str, statement: str) -> None:
         )
     if found := _UNSAFE.search(statement):
         raise InputError(f"{found[0]!r} is not allowed in a model; remove it, or use another model")
+    if word == ".model":
+        _require_plain_model(statement)
+
+
+def _require_plain_model(statement: str) -> None:
+    """Refuse a ``.model`` unless it states a type that cannot name a file."""
+    card = _MODEL_CARD.match(statement)
+    if card is None:
+        raise InputError(
+            f"{statement!r:.40} has no clear type; write it as `.model name type (parameters)`"
+        )
+    if card["type"].lower() not in _MODEL_TYPES:
+        raise InputError(
+            f"the .model type {card['type']!r:.30} is not a plain device, and could name files; "
+            "remove it, or use another model"
+        )
 
 
 def _statements(path: Path, folder: Path, files: list[Path]) -> Iterator[tuple[str, str]]:
