@@ -43,11 +43,12 @@ class Lab:
         hardware=None,
         system=None,
         simulation=AS_IN_THE_PAPER,
+        quick_trials=12,
         **campaign,
     ):
-        """On seeded random instances."""
+        """A study of seeded random instances. Quick mode runs one trial on each of a few."""
         if self.quick:
-            instances = trials = min(instances, 12)
+            instances = trials = min(instances, quick_trials)
         return hw.Study(
             hw.Instances(
                 partial(kind.random, size, 1, **({"system": system} if system else {})), instances

@@ -24,14 +24,19 @@ def test_a_seeded_subset_of_the_published_results(script, name, rows):
     assert script(name).count("| yes |") == rows
 
 
-def test_opens_give_a_table_and_resume(script):
+@pytest.mark.slow
+def test_with_opens_a_larger_d_trades_validity_for_quality(script):
     first = script("opens")
-    assert first.count("| yes |") + first.count("| **no** |") == 3
+    (row,) = re.findall(r"(?m)^\| 20 \|.*", first)
+    q, valid, q_large_d, valid_large_d = map(float, re.findall(r"([\d.]+) ±", row))
+    assert q_large_d > q
+    assert valid_large_d < valid
+    assert row.endswith("| yes |")
     assert script("opens") == first
 
 
 def test_what_lies_beyond_the_paper(script):
-    assert script("beyond").count("ngspice checked 1 of these trials") == 5
+    assert script("beyond").count("ngspice checked 1 of these trials, and differed on 0.") == 5
 
 
 def test_piuris_trends(script):

@@ -1,8 +1,21 @@
-"""What every engine must do."""
+"""What every engine must do.
+
+The fast engine leaves what it cannot solve to ngspice, which would pass every test here in its
+place. So `solve` and `simulate` check which engine ran, and which compiled `solver`.
+"""
 
 import numpy as np
 import pytest
-from support import FIGURE6_COSTS, FIGURE6_STUCK, equation_2, figure6, preset, public, solve
+from support import (
+    FIGURE6_COSTS,
+    FIGURE6_STUCK,
+    equation_2,
+    figure6,
+    preset,
+    public,
+    simulate,
+    solve,
+)
 
 import hopwire as hw
 
@@ -15,7 +28,8 @@ FIVE = hw.Processors(processors=5, failed=[2])
 def test_figure_6(row, engine):
     faults = [hw.StuckHigh(*cell) for cell in FIGURE6_STUCK]
     verdicts = [
-        solve(figure6(), *faults[:count], tuning=preset(row), engine=engine) for count in range(6)
+        solve(figure6(), *faults[:count], tuning=preset(row), engine=engine, solver="explicit")
+        for count in range(6)
     ]
     assert [verdict.cost for verdict in verdicts] == FIGURE6_COSTS
     assert [verdict.conditional_quality for verdict in verdicts] == [1] * 6
@@ -33,7 +47,7 @@ def test_figure_6(row, engine):
 )
 def test_waveforms_follow_equation_2_within_1_percent(problem, row, engine):
     circuit = hw.build(problem, tuning=preset(row))
-    trace = hw.simulate(circuit, engine=engine)
+    trace = simulate(circuit, engine=engine, solver="explicit")
     assert np.abs(trace.outputs - equation_2(circuit, trace.time)).max() < 0.01
     assert np.ptp(trace.outputs[-1]) > 0.5
 
@@ -45,22 +59,24 @@ def test_waveforms_follow_equation_2_within_1_percent(problem, row, engine):
 )
 @pytest.mark.parametrize("kind", [hw.Assignment, hw.TSP])
 def test_ties_are_broken(kind, costs, engine):
-    assert solve(kind(costs), engine=engine).quality == 1
+    assert solve(kind(costs), engine=engine, solver="explicit").quality == 1
 
 
 def test_a_failed_processors_switch_overrides_a_stuck_neuron(engine):
-    verdict = solve(hw.Allocation.random(6, system=FIVE), hw.StuckHigh(2, 3), engine=engine)
+    verdict = solve(
+        hw.Allocation.random(6, system=FIVE), hw.StuckHigh(2, 3), engine=engine, solver="explicit"
+    )
     assert verdict.valid
     assert not any("2" in hosts for hosts in verdict.solution.values())
 
 
 def test_an_asymmetric_tour_goes_the_cheap_way_round(engine):
     d = 10 - 9 * np.roll(np.eye(6), 1, axis=1)
-    assert solve(hw.TSP(d), engine=engine).cost == 6
+    assert solve(hw.TSP(d), engine=engine, solver="explicit").cost == 6
 
 
 def test_a_public_tour(engine):
-    verdict = solve(hw.TSP.read(public("problems/burma14.tsp")), engine=engine)
+    verdict = solve(hw.TSP.read(public("problems/burma14.tsp")), engine=engine, solver="explicit")
     assert sorted(map(int, verdict.solution)) == list(range(1, 15))
     assert verdict.optimum == 3323 <= verdict.cost
 
@@ -70,14 +86,16 @@ def test_a_public_tour(engine):
 @pytest.mark.parametrize("neuron", ["passive", "integrator"])
 def test_figure_6_on_every_circuit(neuron, wiring, amplifier, engine):
     hardware = hw.Hardware(neuron=neuron, wiring=wiring, amplifier=amplifier)
-    assert solve(figure6(), hardware=hardware, engine=engine).cost == 165
-    assert solve(figure6(), hw.StuckHigh(2, 6), hardware=hardware, engine=engine).cost == 185
+    solver = "explicit" if amplifier == "ideal" else "implicit"
+    for faults, cost in (([], 165), ([hw.StuckHigh(2, 6)], 185)):
+        verdict = solve(figure6(), *faults, hardware=hardware, engine=engine, solver=solver)
+        assert verdict.cost == cost
 
 
 @pytest.mark.parametrize(("deadline", "status"), [("2us", "moving"), ("1ms", "settled")])
 def test_deadline(deadline, status, engine):
     settings = hw.Simulation(deadline=deadline)
-    trace = hw.simulate(hw.build(figure6()), settings, engine)
+    trace = simulate(hw.build(figure6()), settings, engine, "explicit")
     verdict = hw.evaluate(figure6(), trace)
     assert trace.time[-1] == pytest.approx(settings.deadline)
     assert (verdict.status, verdict.valid) == (status, status == "settled")
@@ -85,12 +103,13 @@ def test_deadline(deadline, status, engine):
 
 def test_a_loop_that_is_too_fast_for_its_op_amps_oscillates(engine):
     hardware = hw.Hardware(amplifier="opamp", wiring="bus", time_constant="1us")
-    assert solve(hw.Assignment.random(3), hardware=hardware, engine=engine).status == "oscillating"
+    verdict = solve(hw.Assignment.random(3), hardware=hardware, engine=engine, solver="implicit")
+    assert verdict.status == "oscillating"
 
 
 def test_a_slow_circuit_gets_a_longer_run(engine):
     circuit = hw.build(hw.Assignment.random(3))
     slow = circuit.having(circuit.capacitors.changed(value=circuit.capacitors.value * 40))
-    trace = hw.simulate(slow, engine=engine)
+    trace = simulate(slow, engine=engine, solver="explicit")
     assert (trace.status, trace.engine) == ("settled", engine)
     assert trace.time[-1] > 2 * trace.attempts[0].stop

@@ -1,18 +1,13 @@
 """The fast engine against ngspice."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, equation_2, figure6
+from support import ROOT, equation_2, figure6, simulate, solver_of
 
 import hopwire as hw
-from hopwire.campaigns.audit import flips
-from hopwire.campaigns.plan import tasks
-from hopwire.campaigns.trial import Bench
-from hopwire.engines.fast import engine
+from hopwire.engines.fast import engine, implicit
 
 HARDWARE = st.builds(
     hw.Hardware,
@@ -30,33 +25,30 @@ def test_random_boards_with_random_faults_end_alike(hardware, seed, count):
     board = hw.Campaign(tolerance="2%").varied(hw.build(problem, hardware), draws)
     universe = hw.Universe.of_rates(board, {})
     circuit = hw.inject(board, *map(universe.fault, universe.first(3, draws)[0, :count]))
-    fast, judge = (
-        hw.evaluate(problem, hw.simulate(circuit, engine=e)) for e in ("fast", "ngspice")
-    )
-    assert fast.cost == judge.cost or flips(circuit, hw.Simulation(), fast.cost, judge.cost)
-    if fast.valid and fast.cost == judge.cost:
+    fast, judge = (hw.evaluate(problem, simulate(circuit, engine=e)) for e in ("fast", "ngspice"))
+    assert fast.cost == judge.cost
+    if fast.valid:
         assert fast.outputs == pytest.approx(judge.outputs, abs=2e-3)
         assert fast.power == pytest.approx(judge.power, rel=0.01)
         assert fast.overcurrent == judge.overcurrent
 
 
 @pytest.mark.parametrize(
-    ("keys", "fault"),
+    ("keys", "fault", "solver"),
     [
-        ({"amplifier": "opamp", "neuron": "integrator"}, "open:R3"),
-        ({"amplifier": "opamp", "wiring": "bus"}, "upset-high:1,1"),
-        ({"neuron": "integrator", "wiring": "bus"}, "offset:vbus1"),
-        ({"reset": True}, "bridge:1,1+2,2=1k"),
+        ({"amplifier": "opamp", "neuron": "integrator"}, "open:R3", "implicit"),
+        ({"amplifier": "opamp", "wiring": "bus"}, "upset-high:1,1", "implicit"),
+        ({"neuron": "integrator", "wiring": "bus"}, "offset:vbus1", "explicit"),
+        ({"reset": True}, "bridge:1,1+2,2=1k", "implicit"),
     ],
 )
-def test_waveforms_follow_ngspices(keys, fault):
+def test_waveforms_follow_ngspices(keys, fault, solver):
     circuit = hw.inject(
         hw.build(hw.Assignment.random(3), hw.Hardware(**keys)), hw.parse_fault(fault)
     )
-    fast, judge = (hw.simulate(circuit, engine=name) for name in ("fast", "ngspice"))
+    fast, judge = (simulate(circuit, engine=name, solver=solver) for name in ("fast", "ngspice"))
     times = circuit.release + circuit.time_constant * np.geomspace(0.01, 50, 40)
     ours, theirs = ([np.interp(times, t.time, wave) for wave in t.outputs.T] for t in (fast, judge))
-    assert fast.engine == "fast"
     assert np.abs(np.subtract(ours, theirs)).max() < 0.02
 
 
@@ -67,9 +59,8 @@ def test_the_error_follows_the_tolerance(monkeypatch, solver):
         monkeypatch.setattr(engine, "signal_flow", lambda _: None)
     for tolerance in (1e-2, 1e-5):
         monkeypatch.setattr(engine, "TOLERANCE", tolerance)
-        trace = hw.simulate(circuit, engine="fast")
+        trace = simulate(circuit, engine="fast", solver=solver)
         errors.append(np.abs(trace.outputs - equation_2(circuit, trace.time)).max())
-    assert trace.attempts[0].options == solver
     assert errors[1] < errors[0] / 20 < 1e-3  # second order promises 100
 
 
@@ -91,9 +82,33 @@ def test_a_vendor_model_is_refused_by_name(hopwire):
         assert (outcome.code, "cannot run the model cmos_neuron" in outcome.err) == (2, True)
 
 
-def test_the_solvers_chatter_at_a_knee_is_not_called_an_oscillation():
-    instances = hw.Instances(partial(hw.Assignment.random, 7, 1), 1000)
-    campaign = hw.Campaign(trials=1000, tolerance="0.1%")
-    study = hw.Study(instances, hw.Hardware(amplifier="opamp"), campaign=campaign)
-    board = Bench(tasks(study)).circuits(779)[1]
-    assert hw.simulate(board, engine="fast").status == "settled"
+@pytest.mark.parametrize(
+    ("swing", "solver", "status"), [(0.03, "ngspice", "settled"), (0.3, "implicit", "oscillating")]
+)
+def test_a_small_oscillation_may_be_the_solvers_own_and_is_left_to_ngspice(
+    monkeypatch, swing, solver, status
+):
+    circuit = hw.build(hw.Assignment.random(3), hw.Hardware(amplifier="opamp"))
+    real_solve = implicit.solve
+
+    def chatter(*arguments):
+        """Solve the circuit, which settles, and add a ripple to one output."""
+        record = real_solve(*arguments)
+        time = np.linspace(0, record[-1, 0], 2001)
+        record = np.column_stack([np.interp(time, record[:, 0], wave) for wave in record.T])
+        ripple = swing / 2 * np.sin(200 * time / time[-1])
+        record[:, 1 + circuit.outputs[0]] += circuit.v_ref * ripple
+        return record
+
+    simulate(circuit, engine="fast", solver="implicit")
+    monkeypatch.setattr(implicit, "solve", chatter)
+    trace = hw.simulate(circuit, engine="fast")
+    assert (solver_of(trace), trace.status) == (solver, status)
+
+
+@pytest.mark.parametrize(("amplifier", "solver"), [("ideal", "explicit"), ("opamp", "implicit")])
+def test_a_batch_of_boards_settles_in_compiled_code(amplifier, solver):
+    circuit = hw.build(hw.Assignment.random(3), hw.Hardware(amplifier=amplifier))
+    boards = hw.Campaign(tolerance="1%").varied(circuit, hw.Draws(0, np.arange(8)[:, None]))
+    name, settled, _ = engine.settle(boards, 8, hw.Simulation())
+    assert (name, settled.tolist()) == (solver, [True] * 8)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import network
+from support import network, simulate
 
 import hopwire as hw
 
@@ -9,7 +9,7 @@ SMALL = hw.Assignment([[1, 5, 9], [8, 2, 6], [7, 9, 3]])
 
 def verdict(problem, *faults, engine="fast", **keys):
     circuit = hw.inject(hw.build(problem, hw.Hardware(**keys)), *faults)
-    return hw.evaluate(problem, hw.simulate(circuit, engine=engine))
+    return hw.evaluate(problem, simulate(circuit, engine=engine))
 
 
 @pytest.mark.parametrize("engine", ["ngspice", "fast"])

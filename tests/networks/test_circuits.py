@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, network
+from support import ROOT, network, simulate
 
 import hopwire as hw
 from hopwire.analysis.accuracy import network_scores
@@ -16,10 +16,9 @@ NETWORK = network()
 REAL = hw.Hardware(amplifier="opamp")
 
 
-def outputs(circuit, *faults, engine="fast"):
-    return hw.evaluate(
-        circuit.problem, hw.simulate(hw.inject(circuit, *faults), engine=engine)
-    ).outputs
+def outputs(circuit, *faults, engine="fast", solver="explicit"):
+    trace = simulate(hw.inject(circuit, *faults), engine=engine, solver=solver)
+    return hw.evaluate(circuit.problem, trace).outputs
 
 
 @pytest.mark.parametrize("engine", ["ngspice", "fast"])
@@ -40,7 +39,17 @@ def test_the_engines_agree_with_random_faults_in(amplifier, seed):
     )
     universe = hw.Universe.of_rates(board, {})
     faults = [*map(universe.fault, universe.first(2, hw.Draws(seed))[0])]
-    fast, judge = (outputs(board, *faults, engine=engine) for engine in ("fast", "ngspice"))
+    fast, judge = (
+        outputs(board, *faults, engine=engine, solver=None) for engine in ("fast", "ngspice")
+    )
+    assert fast == pytest.approx(judge, rel=1e-3, abs=5e-3 * NETWORK.output_range)
+
+
+def test_an_op_amp_at_its_current_limit_takes_newtons_method():
+    circuit = hw.build(NETWORK, REAL)
+    bridge = hw.parse_fault("bridge:2,5+3,1=10")
+    fast = outputs(circuit, bridge, solver="implicit")
+    judge = outputs(circuit, bridge, engine="ngspice")
     assert fast == pytest.approx(judge, rel=1e-3, abs=5e-3 * NETWORK.output_range)
 
 
@@ -93,6 +102,7 @@ def test_a_batch_gives_what_its_trials_give_one_by_one():
     for ours, single in zip(
         sorted(batches.run_batch(bench, 0, range(40))), bench.run(0, range(40), "fast"), strict=True
     ):
+        assert ours.engine == single.engine == "fast"
         assert (ours.faults, ours.cost, ours.error) == (
             single.faults,
             single.cost,
