@@ -113,11 +113,19 @@ def test_klu_is_used_where_ngspice_has_it_and_never_shows_in_a_deck(
     assert "klu" not in deck
 
 
-@pytest.mark.parametrize("keys", [{"neuron": "integrator"}, {"wiring": "bus"}])
-def test_ideal_op_amps_are_not_given_to_klu(ngspice_that_says, keys):
+@pytest.mark.parametrize(
+    ("keys", "used"),
+    [
+        ({"wiring": "bus"}, "default"),
+        ({"neuron": "integrator"}, "default"),
+        ({"neuron": "integrator", "amplifier": "opamp"}, "default"),
+        ({"amplifier": "opamp"}, "klu"),
+    ],
+)
+def test_ideal_op_amps_and_integrators_are_not_given_to_klu(ngspice_that_says, keys, used):
     calls = ngspice_that_says("KLU")
     assert solve(SMALL, hardware=hw.Hardware(**keys)).quality == 1
-    assert calls.read_text().split() == ["version", "default"]
+    assert calls.read_text().split() == ["version", used]
 
 
 def test_what_klu_fails_on_goes_to_the_default_solver(ngspice_that_says):

@@ -30,7 +30,8 @@ _COMPLAINT = re.compile(
     r"(?im)^.*(singular matrix|\berror\b|timestep too small|aborted).*?(:\s*\n.*\n.*|$)"
 )
 _IDEAL_OPAMP = re.compile(r"(?im)^\.subckt ideal_opamp\b")
-"""KLU often stalls or fails to converge on these, where the default solver does not."""
+_INTEGRATOR = re.compile(r"(?im)^C\S+ (?!0 )\S+ (?!0 )\S+ \S+ ic=")
+"""A capacitor with a start state and with neither end on ground."""
 _POLL_SECONDS = 0.2
 _FULL_DISK = 2**20
 _FROM_OUTSIDE = (1, 2, 9, 15)
@@ -83,7 +84,7 @@ def run(job: Job) -> Run:
 
     Raises `Rejected` if the results cannot be trusted, and `SimulatorError` if there is no ngspice.
     """
-    if program.has_klu(program.find()) and not _IDEAL_OPAMP.search(job.deck):
+    if program.has_klu(program.find()) and _suits_klu(job.deck):
         try:
             return _run(replace(job, deck=_with_klu(job.deck)))
         except OutOfSteps:
@@ -133,6 +134,11 @@ def accept(raw: bytes, vectors: Sequence[str], stop: float) -> Run:
     if not np.isfinite(values).all():
         raise Rejected("the results are not finite")
     return Run(times, values, raw)
+
+
+def _suits_klu(deck: str) -> bool:
+    """KLU often stalls or fails on ideal op-amps and integrators, which the default one solves."""
+    return not _IDEAL_OPAMP.search(deck) and not _INTEGRATOR.search(deck)
 
 
 def _with_klu(deck: str) -> str:
