@@ -35,6 +35,7 @@ def test_with_opens_a_larger_d_trades_validity_for_quality(script):
     assert script("opens") == first
 
 
+@pytest.mark.slow
 def test_what_lies_beyond_the_paper(script):
     assert script("beyond").count("ngspice checked 1 of these trials, and differed on 0.") == 5
 

@@ -75,6 +75,7 @@ def test_an_asymmetric_tour_goes_the_cheap_way_round(engine):
     assert solve(hw.TSP(d), engine=engine, solver="explicit").cost == 6
 
 
+@pytest.mark.slow
 def test_a_public_tour(engine):
     verdict = solve(hw.TSP.read(public("problems/burma14.tsp")), engine=engine, solver="explicit")
     assert sorted(map(int, verdict.solution)) == list(range(1, 15))
