@@ -15,6 +15,7 @@ from hopwire.networks.network import Network
 from hopwire.problems.allocation import Allocation, Processors
 from hopwire.problems.assignment import Assignment
 from hopwire.problems.coloring import Coloring
+from hopwire.problems.formats.options import TableOptions
 from hopwire.problems.problem import Problem, Sense, Tuning
 from hopwire.problems.qubo import Ising, MaxCut, Qubo
 from hopwire.problems.tsp import TSP
@@ -67,11 +68,25 @@ class ProblemSection(Settings):
         return self.model_dump(exclude=set(ProblemSection.model_fields), exclude_none=True)
 
 
-class _EitherSense(ProblemSection):
+class _BuiltIn(ProblemSection, TableOptions):
+    """A kind that Hopwire reads itself, with the keys that settle an ambiguous table."""
+
+    @model_validator(mode="after")
+    def _table_keys_need_a_file(self) -> Self:
+        keys = list(self._table_options())
+        if keys and self.random:
+            raise SettingError((keys[0],), "says how to read a file, and there is none; remove it")
+        return self
+
+    def _table_options(self) -> dict[str, Any]:
+        return self.model_dump(include=set(TableOptions.model_fields), exclude_none=True)
+
+
+class _EitherSense(_BuiltIn):
     sense: Sense | None = None
 
 
-class _Minimised(ProblemSection):
+class _Minimised(_BuiltIn):
     sense: Literal["min"] = Field("min", exclude=True)
 
 
@@ -81,10 +96,11 @@ class _Coloring(_Minimised):
 
 class _Allocation(_Minimised, Processors):
     def _options(self) -> dict[str, Any]:
-        return {"system": Processors(**super()._options())}
+        system = Processors(**self.model_dump(include=set(Processors.model_fields)))
+        return {"system": system, **self._table_options()}
 
 
-class _Network(ProblemSection):
+class _Network(_BuiltIn):
     data: str | None = None
 
     def load(self, locate: Locate) -> Network:
@@ -92,7 +108,8 @@ class _Network(ProblemSection):
             raise SettingError(
                 ("problem",), 'a network takes only file = "….onnx" and data; correct it'
             )
-        return Network.read(locate(self.file), None if self.data is None else locate(self.data))
+        data = None if self.data is None else locate(self.data)
+        return Network.read(locate(self.file), data, **self._table_options())
 
 
 class _UsersOwn(ProblemSection):

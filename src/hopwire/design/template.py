@@ -17,7 +17,8 @@ from hopwire.networks.network import Network
 from hopwire.problems.allocation import Allocation, Processors
 from hopwire.problems.assignment import Assignment
 from hopwire.problems.coloring import Coloring
-from hopwire.problems.formats import coefficients, graphs, orlib, tsplib
+from hopwire.problems.formats import cities, coefficients, graphs, matrix_market, orlib, tsplib
+from hopwire.problems.formats.options import TableOptions
 from hopwire.problems.formats.table import parse_table
 from hopwire.problems.formats.text import read_grid, read_problem
 from hopwire.problems.problem import LARGEST_NUMBER, Grid, Problem
@@ -156,31 +157,37 @@ def _suitable_wiring(problem: Problem) -> tuple[str, float]:
 
 
 def _guess_kind(file: Path) -> str:
+    """Return the kind that a file shows, or raise `InputError` if it could be of several."""
     if file.suffix.lower() == ".onnx":
         return Network.kind
     with at(file):
         text = read_problem(file)
-        if vartype := coefficients.stated_vartype(text):
+        vartype = coefficients.stated_vartype(text)
+        if vartype:
             return Ising.kind if vartype == "SPIN" else Qubo.kind
-        if re.search(r"(?mi)^p\s+(edge|col)\b", text):
+        if matrix_market.recognises(text):
+            raise InputError("could be a graph, coefficients or costs; say which with --kind")
+        if re.search(r"(?mi)^p[ \t]+(edge|col)\b", text):
             return Coloring.kind
-        for recognises, kind in (
-            (tsplib.recognises, TSP),
-            (graphs.recognises, MaxCut),
-            (orlib.recognises, Assignment),
-        ):
-            if recognises(text):
-                return kind.kind
-        table = parse_table(read_grid(file))
-        rows, columns = (
-            table.shape if table.shape[0] == table.shape[1] else table.without_index().shape
-        )
-    if 1 in (rows, columns):
-        return Allocation.kind
-    if columns == 2 < rows:
-        return TSP.kind
-    if columns == 3 < rows and not table.row_labels:
-        raise InputError(f"{file}: could be costs, edges or coefficients; say which with --kind")
+        if tsplib.recognises(text):
+            return TSP.kind
+        if graphs.recognises(text):
+            if graphs.has_loops(text):
+                raise InputError("could be edges or coefficients; say which with --kind")
+            return MaxCut.kind
+        if orlib.recognises(text):
+            return Assignment.kind
+        if graphs.could_be_edges(text):
+            raise InputError("could be edges, or another kind of list; say which with --kind")
+        table = parse_table(read_grid(file), TableOptions())
+        is_square = table.shape[0] == table.shape[1]
+        rows, columns = table.shape if is_square else table.without_index().shape
+        if 1 in (rows, columns):
+            return Allocation.kind
+        if columns == 2 < rows or (rows > columns and cities.named_axes(table)):
+            return TSP.kind
+        if columns == 3 < rows and not table.row_labels:
+            raise InputError("could be costs, edges or coefficients; say which with --kind")
     return Assignment.kind
 
 

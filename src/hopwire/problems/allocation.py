@@ -5,7 +5,7 @@ from itertools import combinations
 from math import comb, fsum
 from os import PathLike
 from types import MappingProxyType
-from typing import Annotated, Self
+from typing import Annotated, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,8 @@ from hopwire.problems.energy import (
     Energy,
     require_neurons,
 )
-from hopwire.problems.formats.table import parse_table
+from hopwire.problems.formats import loads as load_files
+from hopwire.problems.formats.options import TableKeywords, TableOptions
 from hopwire.problems.formats.text import read_grid
 from hopwire.problems.problem import (
     Parameters,
@@ -30,6 +31,7 @@ from hopwire.problems.problem import (
     Tuning,
     checked_labels,
     checked_numbers,
+    require_scale,
 )
 from hopwire.settings import Number, Positive, SettingError, Settings
 
@@ -79,6 +81,7 @@ class Allocation(Problem):
         self.system = system = system or Processors()
         if self.loads.ndim != 1 or not self.loads.any():
             raise InputError("there are no loads; give one number for each task, not all zero")
+        require_scale(self.loads, "loads")
         require_neurons(system.processors * len(self.loads))
         self.rows = checked_labels(None, system.processors, "processor")
         self.columns = checked_labels(tasks, len(self.loads), "task")
@@ -89,24 +92,28 @@ class Allocation(Problem):
             raise InputError(
                 f"task {self.columns[self.loads.argmin()]} has a negative load; give 0 or more"
             )
-        if (least := max(self._mean_load, self.loads.max())) > system.limit:
+        least = max(self._mean_load, self.loads.max())
+        if least > system.limit:
             raise InputError(
                 f"some processor must carry {least:g}, and its capacity is {system.capacity:g}; "
                 "set capacity in the units of the loads, or add processors"
             )
 
     @classmethod
-    def read(cls, path: str | PathLike[str], system: Processors | None = None) -> "Allocation":
-        """Read a CSV with one load for each task, in a column or in a row."""
+    def read(
+        cls,
+        path: str | PathLike[str],
+        system: Processors | None = None,
+        **options: Unpack[TableKeywords],
+    ) -> "Allocation":
+        """Return the problem of putting the loads in a column or a row of a table on `system`.
+
+        `options` settle an ambiguous table, as the keys of ``[problem]`` do: `decimal`, `header`,
+        `row_labels` and `layout`. Raises `InputError` if the file is malformed or ambiguous.
+        """
         with at(path):
-            table = parse_table(read_grid(path)).without_index()
-            loads = table.numbers()
-            if min(loads.shape) != 1:
-                raise InputError(
-                    f"has {loads.shape[1]} columns of numbers; keep one, with decimal points"
-                )
-            labels = table.row_labels if loads.shape[1] == 1 else table.column_labels
-            return cls(loads.ravel(), system, labels)
+            loads, tasks = load_files.parse(read_grid(path), TableOptions(**options))
+            return cls(loads, system, tasks)
 
     @classmethod
     def random(
@@ -151,7 +158,8 @@ class Allocation(Problem):
         for processor, failed, tasks in zip(self.rows, self._failed, state, strict=True):
             if failed and tasks.any():
                 return f"processor {processor} has failed but is given tasks"
-            if (load := self.loads[tasks].sum()) > system.limit:
+            load = self.loads[tasks].sum()
+            if load > system.limit:
                 return f"processor {processor} carries {load:g}, over its {system.capacity:g}"
         return None
 

@@ -1,5 +1,6 @@
 """The assignment problem (Eqs. 5–8)."""
 
+import logging
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +8,7 @@ from functools import partial
 from math import fsum
 from os import PathLike
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,8 +21,8 @@ from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError, at
 from hopwire.problems.algebra import Quadratic, binary
 from hopwire.problems.energy import Activation, Energy, require_neurons
-from hopwire.problems.formats import orlib
-from hopwire.problems.formats.table import parse_table
+from hopwire.problems.formats import costs as cost_files
+from hopwire.problems.formats.options import TableKeywords, TableOptions
 from hopwire.problems.formats.text import read_grid
 from hopwire.problems.permutations import (
     Cells,
@@ -39,7 +40,10 @@ from hopwire.problems.problem import (
     checked_labels,
     checked_numbers,
     checked_sense,
+    require_scale,
 )
+
+_log = logging.getLogger(__name__)
 
 _NONE = "(none)"
 
@@ -74,6 +78,7 @@ class Assignment(Problem):
         if self.costs.ndim != 2 or min(self.costs.shape) < 2:
             size = " × ".join(map(str, self.costs.shape))
             raise InputError(f"the costs are {size}; give a matrix of at least 2 × 2")
+        require_scale(self.costs, "costs")
         spare = [int(count < max(self.costs.shape)) for count in self.costs.shape]
         self._grid = np.pad(self.costs, [(0, extra) for extra in spare])
         require_neurons(self._grid.size)
@@ -90,22 +95,23 @@ class Assignment(Problem):
         self._forbidden = np.isinf(self._grid)
         if self.sense == "min" and (self._grid == -np.inf).any():
             raise InputError("a cost of -inf would always win; use inf to forbid a pairing")
+        self._check_forbidden_lines()
         if not _has_matching(~self._square(self._forbidden)):
             raise InputError(
                 "the forbidden cells leave no complete assignment; allow more pairings"
             )
 
     @classmethod
-    def read(cls, path: str | PathLike[str], *, sense: Sense = "min") -> "Assignment":
-        """Read a matrix, with or without labels, or an OR-Library file."""
+    def read(
+        cls, path: str | PathLike[str], *, sense: Sense = "min", **options: Unpack[TableKeywords]
+    ) -> "Assignment":
+        """Return the problem in a table of costs, an OR-Library file or a MatrixMarket file.
+
+        `options` settle an ambiguous table, as the keys of ``[problem]`` do: `decimal`, `header`,
+        `row_labels` and `layout`. Raises `InputError` if the file is malformed or ambiguous.
+        """
         with at(path):
-            text = read_grid(path)
-            if orlib.recognises(text):
-                return cls(orlib.parse(text), sense=sense)
-            table = parse_table(text).without_counting_lines()
-            return cls(
-                table.numbers(empty=np.inf), table.row_labels, table.column_labels, sense=sense
-            )
+            return cls(*cost_files.parse(read_grid(path), TableOptions(**options)), sense=sense)
 
     @classmethod
     def random(
@@ -137,7 +143,9 @@ class Assignment(Problem):
         return energy.tuned_by(p.named())
 
     def violation(self, state: Bools) -> str | None:
-        for row, column in np.argwhere(state & self._forbidden):
+        forbidden = np.argwhere(state & self._forbidden)
+        if len(forbidden):
+            row, column = forbidden[0]
             return f"{self.rows[row]} and {self.columns[column]} must not be paired"
         return permutation_violation(self, state, self._counts)
 
@@ -155,13 +163,31 @@ class Assignment(Problem):
         rivals = (high & spare).any(axis=int(self.shape[1] > self.costs.shape[1]), keepdims=True)
         low = self._square(low | self._forbidden | (rivals & ~spare))
         high, costs = self._square(high & ~spare & ~self._forbidden), self._square(self._finite)
-        if not _has_matching(allowed := allowed_cells(high, low)):
+        allowed = allowed_cells(high, low)
+        if not _has_matching(allowed):
             return None
         average = allowed_mean(high, low, partial(_mean_given, costs))
         best = linear_sum_assignment(np.where(allowed, self.sign * costs, np.inf))
         return Reference(
             fsum(costs[best]), _balanced_mean(costs, allowed) if average is None else average
         )
+
+    def _check_forbidden_lines(self) -> None:
+        """Name the rows and columns that allow no pairing, and refuse too many to leave over."""
+        forbidden = np.isinf(self.costs)
+        for axis, labels in enumerate((self.rows, self.columns)):
+            closed = np.flatnonzero(forbidden.all(axis=1 - axis))
+            if not closed.size:
+                continue
+            fault = f"every cell of {self.axes[axis]} {labels[closed[0]]} is empty or forbidden"
+            if closed.size > 1:
+                fault += f", as in {closed.size - 1} more"
+            if closed.size > forbidden.shape[axis] - min(forbidden.shape):
+                raise InputError(
+                    f"{fault}, so the forbidden cells leave no complete assignment; "
+                    "give it a cost, or remove it"
+                )
+            _log.warning("%s, so it is always left over", fault)
 
     @property
     def _finite(self) -> Floats:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from math import ceil
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from hopwire.problems.algebra import Quadratic, binary
 from hopwire.problems.energy import Activation, Energy, require_neurons
 from hopwire.problems.formats import graphs
 from hopwire.problems.formats.graphs import Graph
+from hopwire.problems.formats.options import TableKeywords, TableOptions
 from hopwire.problems.problem import (
     Parameters,
     Problem,
@@ -44,10 +45,16 @@ class Coloring(Problem):
         self.rows, self.columns = graph.labels, checked_labels(None, colors, "colour")
 
     @classmethod
-    def read(cls, path: str | PathLike[str], colors: int) -> "Coloring":
-        """Read a DIMACS graph, or a list of edges."""
+    def read(
+        cls, path: str | PathLike[str], colors: int, **options: Unpack[TableKeywords]
+    ) -> "Coloring":
+        """Return the problem of giving `colors` colours to the graph in a file.
+
+        `options` settle an ambiguous table, as the keys of ``[problem]`` do: `decimal`, `header`,
+        `row_labels` and `layout`. Raises `InputError` if the file is malformed or ambiguous.
+        """
         with at(path):
-            return cls(graphs.read(path), colors)
+            return cls(graphs.read(path, TableOptions(**options)), colors)
 
     @classmethod
     def random(cls, size: int, seed: int = 0, instance: int = 0, colors: int = 3) -> "Coloring":

@@ -27,6 +27,12 @@ Solution = dict[str, str] | dict[str, int] | dict[str, list[str]] | list[str]
 LARGEST_NUMBER = 1e100
 """Sums and squares of numbers up to this stay finite."""
 
+SMALLEST_SCALE = 1e-100
+"""The largest number of a problem must reach this, so that squares and reciprocals stay normal."""
+
+MAX_LABEL_LENGTH = 200
+"""The most characters in a label. Plots and reports draw every label in full."""
+
 _Weight = Annotated[Number, Field(ge=0, le=1e9)]
 
 
@@ -135,6 +141,7 @@ class Problem(Grid, ABC):
 
     def with_optimum(self, optimum: float) -> Self:
         """The same problem, scored against a cost that the user knows to be the best."""
+        checked_numbers([optimum], "optimum")
         known, found = copy(self), self.reference
         if self.sign * (optimum - found.optimum) > 1e-9 * self.magnitude or (
             found.exact and not isclose(optimum, found.optimum)
@@ -187,20 +194,49 @@ class Problem(Grid, ABC):
 
 
 def checked_numbers(values: ArrayLike, what: str, *, infinite: bool = False) -> Floats:
-    """A read-only array of numbers, which are finite unless they may be `infinite`."""
+    """Return `values` as a read-only array of numbers, which messages call the `what`.
+
+    Raises `InputError` unless each is within ±`LARGEST_NUMBER`, or is infinite and may be.
+    """
     try:
-        array = frozen(values)
+        with np.errstate(over="raise"):
+            array = frozen(values)
+    except (OverflowError, FloatingPointError):
+        raise InputError(
+            f"a number in the {what} is too large; give numbers within ±{LARGEST_NUMBER:g}"
+        ) from None
     except (TypeError, ValueError):
         raise InputError(
             f"the {what} are not a table of numbers; give rows of equal length"
         ) from None
-    if len(bad := np.argwhere(~((np.abs(array) <= LARGEST_NUMBER) | (infinite & np.isinf(array))))):
+    usable = (np.abs(array) <= LARGEST_NUMBER) | (infinite & np.isinf(array))
+    bad = np.argwhere(~usable)
+    if len(bad):
         position = ", ".join(str(index + 1) for index in bad[0])
         raise InputError(
             f"entry ({position}) of the {what} is {array[tuple(bad[0])]}; "
             f"give a finite number within ±{LARGEST_NUMBER:g}"
         )
     return array
+
+
+def require_scale(values: Floats, what: str) -> None:
+    """Raise `InputError` if the finite `values` are all too small to work with, yet not all 0."""
+    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
+    if 0 < largest < SMALLEST_SCALE:
+        raise InputError(
+            f"the {what} are too small to work with, as the largest is {largest:.3g}; "
+            f"use units in which it is at least {SMALLEST_SCALE:g}"
+        )
+
+
+def require_short_label(label: str) -> None:
+    """Raise `InputError` if `label` is longer than `MAX_LABEL_LENGTH`."""
+    if len(label) > MAX_LABEL_LENGTH:
+        raise InputError(
+            f"the label {label[:20] + '…'!r} has {len(label):,} characters, "
+            f"and the limit is {MAX_LABEL_LENGTH}; shorten it"
+        )
 
 
 def checked_square(values: ArrayLike, what: str, smallest: int) -> Floats:
@@ -228,14 +264,17 @@ def checked_weights(
         raise InputError(
             f"the {what} are {' × '.join(map(str, given.shape))}; give a square matrix"
         )
-    require_neurons(size := given.shape[0])
-    require_weights((square := sparse.csr_array(given)).nnz)
+    size = given.shape[0]
+    require_neurons(size)
+    square = sparse.csr_array(given)
+    require_weights(square.nnz)
     checked_numbers(square.data, what)
     numbers = checked_numbers(np.zeros(size) if vector is None else vector, "linear terms")
     if numbers.shape != (size,):
         raise InputError(
             f"there are {numbers.size} linear terms for {size} variables; give one each"
         )
+    require_scale(np.concatenate([square.data, numbers]), what)
     return square, numbers
 
 
@@ -252,11 +291,15 @@ def naturally(label: str) -> tuple[int, str]:
 
 
 def checked_labels(labels: Iterable[object] | None, count: int, what: str) -> tuple[str, ...]:
-    """`count` distinct labels: the user's, or the numbers from 1."""
+    """Return `count` labels, each of a `what`: the user's, or else the numbers from 1.
+
+    Raises `InputError` if there are more or fewer, or if one is repeated or too long.
+    """
     names = tuple(map(str, range(1, count + 1) if labels is None else labels))
     if len(names) != count:
         raise InputError(f"there are {len(names)} {what} labels for {count} {what}s; give one each")
     for name, times in Counter(names).items():
+        require_short_label(name)
         if times > 1:
             raise InputError(f"the {what} label {name!r} is used {times} times; make each distinct")
     return names

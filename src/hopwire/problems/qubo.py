@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,12 +15,14 @@ from hopwire.problems.algebra import Linear, Quadratic
 from hopwire.problems.energy import require_weights
 from hopwire.problems.formats import coefficients, graphs
 from hopwire.problems.formats.graphs import Graph
+from hopwire.problems.formats.options import TableKeywords, TableOptions
 from hopwire.problems.problem import (
     Sense,
     checked_labels,
     checked_numbers,
     checked_sense,
     checked_weights,
+    require_scale,
 )
 from hopwire.problems.written import WrittenProblem
 
@@ -50,10 +52,16 @@ class _Unconstrained(WrittenProblem):
         self.rows = checked_labels(labels, len(self.linear), "variable")
 
     @classmethod
-    def read(cls, path: str | PathLike[str], *, sense: Sense = "min") -> Self:
-        """Read a qbsolv file, dimod's COO text, or a square matrix."""
+    def read(
+        cls, path: str | PathLike[str], *, sense: Sense = "min", **options: Unpack[TableKeywords]
+    ) -> Self:
+        """Return the problem in a qbsolv or MatrixMarket file, a list of entries or a table.
+
+        `options` settle an ambiguous table, as the keys of ``[problem]`` do: `decimal`, `header`,
+        `row_labels` and `layout`. Raises `InputError` if the file is malformed or ambiguous.
+        """
         with at(path):
-            matrix, labels = coefficients.read(path, cls.vartype)
+            matrix, labels = coefficients.read(path, cls.vartype, TableOptions(**options))
             return cls(matrix, labels=labels, sense=sense)
 
     @classmethod
@@ -115,14 +123,21 @@ class MaxCut(WrittenProblem):
     def __init__(self, graph: Any, *, sense: Sense = "max") -> None:
         """`graph` is networkx's, or a list of (node, node) or (node, node, weight)."""
         self.graph, self.sense = Graph.of(graph), checked_sense(sense)
+        require_scale(self.graph.weight, "weights")
         self.rows, self.columns = self.graph.labels, ("on",)
         self.shape = len(self.rows), 1
 
     @classmethod
-    def read(cls, path: str | PathLike[str], *, sense: Sense = "max") -> "MaxCut":
-        """Read a rudy or Gset file, a DIMACS graph, or a list of edges."""
+    def read(
+        cls, path: str | PathLike[str], *, sense: Sense = "max", **options: Unpack[TableKeywords]
+    ) -> "MaxCut":
+        """Return the problem in a rudy, Gset, DIMACS or MatrixMarket file, or a list of edges.
+
+        `options` settle an ambiguous table, as the keys of ``[problem]`` do: `decimal`, `header`,
+        `row_labels` and `layout`. Raises `InputError` if the file is malformed or ambiguous.
+        """
         with at(path):
-            return cls(graphs.read(path), sense=sense)
+            return cls(graphs.read(path, TableOptions(**options)), sense=sense)
 
     @classmethod
     def random(

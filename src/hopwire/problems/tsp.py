@@ -5,6 +5,7 @@ from functools import cached_property
 from math import log
 from os import PathLike
 from types import MappingProxyType
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +22,7 @@ from hopwire.problems.energy import (
     require_neurons,
 )
 from hopwire.problems.formats import cities, tsplib
+from hopwire.problems.formats.options import TableKeywords, TableOptions
 from hopwire.problems.formats.text import read_grid
 from hopwire.problems.permutations import (
     Cells,
@@ -41,6 +43,7 @@ from hopwire.problems.problem import (
     checked_sense,
     checked_square,
     largest_of_each_row,
+    require_scale,
 )
 
 _HOPFIELD_TANK = "protzel-1"
@@ -77,6 +80,7 @@ class TSP(Problem):
         matrix = checked_square(distances, "distances", smallest=3)
         n = len(matrix)
         self.distances: Floats = frozen(matrix - np.diag(matrix.diagonal()))
+        require_scale(self.distances, "distances")
         self.rows = checked_labels(cities, n, "city")
         self.columns = checked_labels(None, n, "position")
         self.coordinates = (
@@ -88,11 +92,19 @@ class TSP(Problem):
         self.as_drawn = as_drawn
 
     @classmethod
-    def read(cls, path: str | PathLike[str], *, sense: Sense = "min") -> "TSP":
-        """Read a TSPLIB file, or a CSV of coordinates or of distances."""
+    def read(
+        cls, path: str | PathLike[str], *, sense: Sense = "min", **options: Unpack[TableKeywords]
+    ) -> "TSP":
+        """Return the problem in a TSPLIB or MatrixMarket file, or a table of places or distances.
+
+        `options` settle an ambiguous table, as the keys of ``[problem]`` do: `decimal`, `header`,
+        `row_labels` and `layout`. Raises `InputError` if the file is malformed or ambiguous.
+        """
         with at(path):
-            text = read_grid(path)
-            return cls(*(tsplib if tsplib.recognises(text) else cities).parse(text), sense=sense)
+            text, table_options = read_grid(path), TableOptions(**options)
+            if tsplib.recognises(text):
+                return cls(*tsplib.parse(text), sense=sense)
+            return cls(*cities.parse(text, table_options), sense=sense)
 
     @classmethod
     def random(cls, size: int, seed: int = 0, instance: int = 0, *, sense: Sense = "min") -> "TSP":

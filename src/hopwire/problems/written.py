@@ -15,6 +15,7 @@ from hopwire.problems import search
 from hopwire.problems.algebra import Linear, Quadratic, binary, quadratic
 from hopwire.problems.energy import Activation, Energy
 from hopwire.problems.problem import (
+    SMALLEST_SCALE,
     Problem,
     Reference,
     Sense,
@@ -23,6 +24,7 @@ from hopwire.problems.problem import (
     Tuning,
     checked_labels,
     checked_weights,
+    require_scale,
 )
 from hopwire.settings import SettingError
 
@@ -30,6 +32,9 @@ GAIN = 4.0
 """Times the gain at which the outputs first part from one half."""
 PUSH = 1.1
 """Times the self-connection at which an output with no drive leaves one half."""
+
+_NEGLIGIBLE = 1e-15 * SMALLEST_SCALE
+"""A weight below this is lost in the rounding of even the smallest problem."""
 
 
 class WrittenProblem(Problem):
@@ -78,10 +83,12 @@ class WrittenProblem(Problem):
 
     def violation(self, state: Bools) -> str | None:
         for name, broken in self._default.broken(1.0 * state.ravel()):
-            for place in np.argwhere(broken):
-                return f"{name!r} is broken" + f" at {','.join(map(str, place + 1))}" * bool(
-                    place.size
-                )
+            if not broken.any():
+                continue
+            if broken.ndim == 0:
+                return f"{name!r} is broken"
+            place = ",".join(str(index + 1) for index in np.argwhere(broken)[0])
+            return f"{name!r} is broken at {place}"
         return None
 
     def cost(self, state: Bools) -> float:
@@ -123,13 +130,14 @@ class WrittenProblem(Problem):
     def _tuned(self, energy: Energy, gain: float | None) -> Energy:
         """With a gain, and unless it has one, a push towards 0 or 1. No state's energy changes."""
         own = energy.direct_T.diagonal()
-        if pushed := (own > 0).any():
-            energy = energy.pushed(np.maximum(-own, 0))
-        else:
-            energy = energy.pushed(-energy.diagonal)
+        pushed = (own > 0).any()
+        energy = energy.pushed(np.maximum(-own, 0) if pushed else -energy.diagonal)
         decay, growth = energy.eigenvalue_range()
-        if growth <= 1e-9 * abs(decay):  # nothing to choose between, so the biases set the scale
-            growth = np.abs(energy.pull(np.full(energy.size, 0.5)) + energy.I).max() / 10 or 1.0
+        if growth <= max(1e-9 * abs(decay), _NEGLIGIBLE):
+            # There is nothing to choose between, so the biases set the scale.
+            growth = np.abs(energy.pull(np.full(energy.size, 0.5)) + energy.I).max() / 10
+        if growth <= _NEGLIGIBLE:
+            growth = 1.0
         chosen = GAIN / growth
         energy = energy if pushed else energy.pushed(np.full(energy.size, PUSH / chosen))
         return replace(energy, activation=Activation.centred(gain or chosen))
@@ -151,7 +159,9 @@ class WrittenProblem(Problem):
 
     @cached_property
     def _cost_weights(self) -> tuple[sparse.csr_array, Floats, float]:
-        return _weights(replace(self._default, constraints=()))
+        T, I, constant = _weights(replace(self._default, constraints=()))
+        require_scale(np.concatenate([T.data, I]), "terms of the cost")
+        return T, I, constant
 
     def _costs(self, states: Floats) -> Floats:
         T, I, constant = self._cost_weights

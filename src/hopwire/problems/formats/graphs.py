@@ -1,12 +1,10 @@
-"""Graphs: rudy and Gset files, DIMACS files, lists of edges, and networkx's."""
+"""Graphs: rudy and Gset files, DIMACS files, lists of edges, matrices, and networkx's."""
 
 import logging
 import re
-from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
 from os import PathLike
 from typing import Any
 
@@ -15,18 +13,24 @@ from scipy import sparse
 
 from hopwire.arrays import Floats, Ints
 from hopwire.draws import Draws, Purpose
-from hopwire.errors import InputError, at
+from hopwire.errors import InputError
 from hopwire.problems.energy import require_neurons, require_weights
-from hopwire.problems.formats.records import Record, is_number, number, records, repeats, whole
+from hopwire.problems.formats import coefficients, matrix_market
+from hopwire.problems.formats.cells import as_whole, has_number
+from hopwire.problems.formats.columns import named_ends
+from hopwire.problems.formats.options import TableOptions
+from hopwire.problems.formats.pairs import Counts, Pairs, Wording, read_pairs, require_few_lines
+from hopwire.problems.formats.rows import Row, Rows, read_rows
 from hopwire.problems.formats.text import read_problem
 from hopwire.problems.problem import checked_labels, checked_numbers, naturally
 
 _log = logging.getLogger(__name__)
 
-_HEADINGS = {"source", "target", "from", "to", "src", "dst", "node1", "node2", "start", "end"}
+_EDGE = Wording("edge", "edges", "1 2", "1 2 1")
+_DIMACS_EDGE = Wording("edge", "edges", "e 1 2", "e 1 2 1")
 
-Edge = tuple[int, str, str, float]
-"""Its line, its two nodes and its weight."""
+_ATTRIBUTES = re.compile(r"""(?m)(?<=[ \t,;|])"?\{(?:\}"?[ \t]*$|'.*)""")
+_WEIGHT_ATTRIBUTE = re.compile(r"[{ ]'weight': (?:np\.\w+\()?'?([^,')}]*)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,21 +44,29 @@ class Graph:
 
     @classmethod
     def of(cls, graph: Any) -> "Graph":
-        """From a networkx graph, or a list of (node, node) or (node, node, weight)."""
+        """Return the graph for networkx's, or for a list of (node, node) or (node, node, weight).
+
+        A loop is dropped with a note. Raises `InputError` if there are no edges, if a weight is
+        no usable number, or if an edge is listed with two weights.
+        """
         if isinstance(graph, Graph):
             return graph
-        named = hasattr(graph, "nodes")
-        nodes = checked_labels(graph.nodes, len(graph), "node") if named else ()
-        listed = enumerate(graph.edges(data="weight", default=1) if named else graph, 1)
-        edges = (
-            (k, str(a), str(b), float(checked_numbers(rest or [1], "weights")[0]))
-            for k, (a, b, *rest) in listed
-        )
-        return _graph(edges, nodes, "edge")
+        is_networkx = hasattr(graph, "nodes")
+        nodes = checked_labels(graph.nodes, len(graph), "node") if is_networkx else ()
+        index = {node: k for k, node in enumerate(nodes)}
+        ends, weights = [], []
+        for one, other, *rest in graph.edges(data="weight", default=1) if is_networkx else graph:
+            ends.append([index.setdefault(str(node), len(index)) for node in (one, other)])
+            weights.append(rest[0] if rest else 1)
+            require_neurons(len(index))
+        one, other = np.array(ends, int).reshape(-1, 2).T
+        places = np.arange(1, len(ends) + 1)
+        pairs = Pairs(list(index), places, one, other, checked_numbers(weights, "weights"))
+        return _graph(pairs if is_networkx else _sorted(pairs), "edge")
 
     @classmethod
     def random(cls, size: int, density: float, draws: Draws) -> "Graph":
-        """Each edge is there with a chance of `density`."""
+        """Return a graph of `size` nodes, in which each edge has a chance of `density`."""
         require_weights(size * size)
         one, other = np.triu_indices(size, 1)
         kept = draws.uniform(Purpose.INSTANCE, np.arange(len(one))) < density
@@ -68,134 +80,171 @@ class Graph:
 
 
 def recognises(text: str) -> bool:
-    """Whether it starts as a rudy file does: with two counts, and then an edge with its weight."""
-    return bool(re.match(r"\s*\d+ +\d+ *\n\s*\d+ +\d+ +\S+ *\n", text))
+    """Return whether `text` starts as a rudy file does: two counts, and then a weighted edge."""
+    return bool(re.match(r"\s*\d+ +\d+ *+\n\s*\d+ +\d+ +\S+ *\n", text))
 
 
-def read(path: str | PathLike[str]) -> Graph:
-    """Nodes may count from 0 or 1, or in a file with no header have any names."""
-    text = read_problem(path)
-    lines = records(text)
-    head = list(islice(lines, 20))
-    headed = head[:1]
-    while head[1:] and _is_heading(head[0][1], last=head[-1][1]):
-        _log.warning("line %d is taken as a heading, and skipped", head.pop(0)[0])
-    if not head:
-        raise InputError("holds no edges; give one on each line, as in: 1 2")
-    (line, words), rest = head[0], chain(head[1:], lines)
-    dimacs = words[0].lower() == "p" and len(words) == 4
-    if not (dimacs or (len(words) == 2 and _is_header(head, text))):
-        graph = _graph(_edges(chain(head[:1], rest), dimacs), (), "line")
-        if headed == head[:1] and _stands_apart(words, graph):
-            raise InputError(
-                f"line {line}: could be a heading or an edge; start the file with source,target"
-            )
-        return graph
-    nodes, promised = (whole(word, line) for word in words[-2:])
-    with at(f"line {line}"):
-        require_neurons(nodes)
-        require_weights(promised)
-    return _counted(_edges(rest, dimacs), nodes, promised, line)
+def has_loops(text: str) -> bool:
+    """Return whether a line of a rudy file joins a node to itself, as the linear terms would."""
+    return bool(re.search(r"(?m)^ *(\d++) +\1 +\S", text))
 
 
-def _is_heading(words: list[str], last: list[str]) -> bool:
-    """Among nodes that have names, a line of words could be an edge with a bad weight."""
-    if all(map(is_number, last[-2:])):
-        return not is_number(words[0]) and words[0].lower() not in ("p", "e")
-    return len(words) == 1 or {word.lower() for word in words[:2]} <= _HEADINGS
-
-
-def _stands_apart(words: list[str], graph: Graph) -> bool:
-    """Whether the first edge is two names that no other edge has."""
-    meetings = np.isin([graph.one, graph.other], [graph.one[0], graph.other[0]]).sum()
-    return not any(map(is_number, words)) and meetings == 2 and len(graph.one) > 1
-
-
-def _is_header(head: Sequence[Record], text: str) -> bool:
-    """Whether two numbers count the nodes and the edges, or are the first edge."""
-    line, words = head[0]
-    if not all(word.isdecimal() for word in words) or len(head) < 2:
-        return False
-    if len(head[1][1]) == 3:
+def could_be_edges(text: str) -> bool:
+    """Return whether the first lines of `text` name the two ends of edges, or repeat the nodes."""
+    if _ATTRIBUTES.search(text):
         return True
-    nodes, edges = (int(word[:18]) for word in words)
-    counts = edges == sum(1 for _ in records(text)) - 1 >= nodes - 1 > 1
-    if counts and abs(nodes - edges) == 1:
+    head = read_rows(text, TableOptions(), is_list=True).head
+    if not head:
+        return False
+    if named_ends(head[0].cells) and any(len(cell) > 1 for cell in head[0].cells[1:]):
+        return True
+    body = head[1:]
+    ones, others = ({row.cell(column) for row in body} for column in (0, 1))
+    if not has_number([*ones, *others]):
+        return bool((ones & others) - {""})
+    is_whole = all(as_whole(cell) is not None for row in head for cell in row.cells)
+    return is_whole and len(head) > 2 and all(len(row.cells) == 2 for row in head)
+
+
+def read(path: str | PathLike[str], options: TableOptions | None = None) -> Graph:
+    """Return the graph in a file. Nodes may count from 0 or 1, or without counts have any names.
+
+    Raises `InputError` if the file is malformed, or if `options` leave its layout ambiguous.
+    """
+    options = options or TableOptions()
+    text = read_problem(path)
+    if matrix_market.recognises(text):
+        return _from_matrix(matrix_market.parse(text), None)
+    if options.layout == "matrix":
+        return _from_matrix(*coefficients.read_square(text, options))
+    require_few_lines(text)
+    rows = read_rows(_with_plain_weights(text), options, is_list=True)
+    if rows.has_problem_line:
+        pairs = _dimacs_pairs(rows, options)
+    else:
+        if options.layout is None:
+            _require_list(rows.head)
+        pairs = read_pairs(rows, options, _EDGE)
+    if pairs.counts is None:
+        _note_similar_names(pairs.names)
+        return _graph(_sorted(pairs), "line")
+    graph = _graph(pairs.numbered(pairs.counts, "node"), "line")
+    if pairs.counts.pairs not in (len(pairs.lines), len(graph.one), 2 * len(graph.one)):
+        raise pairs.counts.broken(len(pairs.lines), "edges")
+    return graph
+
+
+def _with_plain_weights(text: str) -> str:
+    """Replace the attributes that networkx writes, as in ``{'weight': 2}``, by the weight."""
+    unweighted: list[str] = []
+
+    def weight(attributes: re.Match[str]) -> str:
+        written = attributes[0].strip('" \t')
+        if not written.endswith("}") or written.count("{") > 1:
+            return attributes[0]
+        match = _WEIGHT_ATTRIBUTE.search(written)
+        if not match and written != "{}" and not unweighted:
+            unweighted.append(written)
+        return match[1] if match else "1"
+
+    plain = _ATTRIBUTES.sub(weight, text)
+    if unweighted:
+        _log.warning("%.60s has no 'weight', so such an edge weighs 1", unweighted[0])
+    return plain
+
+
+def _require_list(head: Sequence[Row]) -> None:
+    """Refuse a square table with an empty diagonal, which may be an adjacency matrix."""
+    if head and not has_number(head[0].cells) and named_ends(head[0].cells):
+        return
+    body = [row for row in head if has_number(row.cells)]
+    size = len(body)
+    if size < 2 or {row.length for row in body} not in ({size}, {size + 1}):
+        return
+    matrix = [list(map(row.cell, range(row.length - size, row.length))) for row in body]
+    is_hollow = all(row[k] == "" or as_whole(row[k]) == 0 for k, row in enumerate(matrix))
+    if is_hollow and (size > 2 or matrix[0][1] == matrix[1][0]):
         raise InputError(
-            f"line {line}: could be the counts of nodes and edges, or an edge; "
-            "give every edge a weight"
+            f"line {body[0].line}: could start an adjacency matrix or a list of edges; "
+            'set layout = "matrix" or "list" in [problem]'
         )
-    return counts
 
 
-def _edges(lines: Iterable[Record], dimacs: bool) -> Iterator[Edge]:
-    width = 0
-    for line, words in lines:
-        fields = words[1:] if dimacs and words[0].lower() == "e" else [] if dimacs else words
-        if len(fields) not in (2, 3) or len(fields) != (width := width or len(fields)):
-            example = "e " * dimacs + ("1 2 1" if width == 3 else "1 2")
-            raise InputError(
-                f"line {line}: {' '.join(words)!r:.40} is not an edge; write it like {example}"
-            )
-        one, other = (re.sub(r"^(\d+)[.,]0+$", r"\1", node) for node in fields[:2])
-        yield line, one, other, number(fields[2], line) if fields[2:] else 1.0
+def _dimacs_pairs(rows: Rows, options: TableOptions) -> Pairs:
+    header = rows.head.pop(0)
+    if len(header.filled) != 4:
+        raise InputError(f"line {header.line}: is not a DIMACS header; write: p edge NODES EDGES")
+    counts = Counts.of(header.line, *header.filled[2:])
+    rows.head, rows.tail = list(map(_without_e, rows.head)), map(_without_e, rows.tail)
+    return read_pairs(rows, options, _DIMACS_EDGE, counts)
 
 
-def _counted(edges: Iterable[Edge], nodes: int, promised: int, header: int) -> Graph:
-    count, lowest, highest = 0, (nodes, 0), (0, 0)
-
-    def numbered() -> Iterator[Edge]:
-        nonlocal count, lowest, highest
-        for line, a, b, weight in edges:
-            one, other = whole(a, line), whole(b, line)
-            count, lowest = count + 1, min(lowest, (min(one, other), line))
-            highest = max(highest, (max(one, other), line))
-            if highest[0] > nodes - (lowest[0] == 0):
-                raise InputError(
-                    f"line {highest[1]}: node {highest[0]} is past the {nodes} of line {header}; "
-                    "correct one of them"
-                )
-            yield line, str(one), str(other), weight
-
-    graph = _graph(numbered(), [str(node) for node in range(nodes + 1)], "line")
-    if promised not in (count, len(graph.one), 2 * len(graph.one)):
+def _without_e(row: Row) -> Row:
+    letter, *cells = row.filled
+    if letter.lower() != "e" or not cells:
         raise InputError(
-            f"line {header}: promises {promised:,} edges, and {count:,} follow; "
-            "correct it, or use the whole file"
+            f"line {row.line}: {' '.join(row.filled)!r:.40} is not an edge; "
+            f"write it like {_DIMACS_EDGE.example}"
         )
-    first = int(lowest[0] != 0)
-    return Graph(
-        graph.labels[first : first + nodes], graph.one - first, graph.other - first, graph.weight
-    )
+    return Row(row.line, ["", *cells], len(cells) + 1)
 
 
-def _graph(edges: Iterable[Edge], nodes: Sequence[str], place: str) -> Graph:
-    index, table = {node: k for k, node in enumerate(nodes)}, array("d")
-    for line, a, b, weight in edges:
-        if a == b:
-            raise InputError(f"{place} {line}: node {a:.40} is joined to itself; remove that edge")
-        table.extend(
-            (line, index.setdefault(a, len(index)), index.setdefault(b, len(index)), weight)
+def _from_matrix(matrix: sparse.sparray, labels: Sequence[str] | None) -> Graph:
+    """Return the graph of an adjacency matrix that is symmetric, or gives each edge only once."""
+    names = checked_labels(labels, matrix.shape[0], "node")
+    entries = sparse.coo_array(matrix)
+    entries.eliminate_zeros()
+    one, other = entries.row.astype(int), entries.col.astype(int)
+    pairs = Pairs(list(names), one + 1, one, other, entries.data)
+    later, earlier = pairs.repeats()
+    return _graph(pairs.without(later[pairs.values[later] == pairs.values[earlier]]), "row")
+
+
+def _note_similar_names(names: Sequence[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        similar = seen.setdefault(name.casefold().lstrip("0"), name)
+        if similar != name:
+            _log.warning("%r and %r are taken as two nodes", similar, name)
+            return
+
+
+def _sorted(pairs: Pairs) -> Pairs:
+    order = sorted(range(len(pairs.names)), key=lambda node: naturally(pairs.names[node]))
+    rank = np.argsort(order)
+    names = [pairs.names[node] for node in order]
+    return replace(pairs, names=names, one=rank[pairs.one], other=rank[pairs.other])
+
+
+def _graph(pairs: Pairs, place: str) -> Graph:
+    """Return the graph without loops and repeated edges. `place` is what `pairs.lines` count."""
+    require_neurons(len(pairs.names))
+    labels = checked_labels(pairs.names, len(pairs.names), "node")
+    loops = np.flatnonzero(pairs.one == pairs.other)
+    if loops.size:
+        _log.warning(
+            "%s %d: node %s is joined to itself; such loops are dropped (%d in all)",
+            place,
+            pairs.lines[loops[0]],
+            labels[pairs.one[loops[0]]],
+            loops.size,
         )
-        require_neurons(len(index) - bool(nodes))
-    if not table:
+        pairs = pairs.without(loops)
+    if not pairs.lines.size:
         raise InputError("there are no edges; give at least one")
-    *columns, weights = np.reshape(table, (-1, 4)).T
-    lines, one, other = np.array(columns, int)
-    later, earlier = repeats(one, other)
-    for k in np.flatnonzero(weights[later] != weights[earlier]):
+    later, earlier = pairs.repeats()
+    differing = np.flatnonzero(pairs.values[later] != pairs.values[earlier])
+    if differing.size:
+        again, first = pairs.lines[later[differing[0]]], pairs.lines[earlier[differing[0]]]
         raise InputError(
-            f"{place} {lines[later[k]]}: the edge of {place} {lines[earlier[k]]} has another "
-            "weight here; keep one"
+            f"{place} {again}: the edge of {place} {first} has another weight here; keep one"
         )
     if later.size:
         _log.warning(
             "%d edges are listed again, first in %s %d; each counts once",
             later.size,
             place,
-            lines[later[0]],
+            pairs.lines[later[0]],
         )
-    labels = list(index)
-    order = [index[label] for label in (labels if nodes else sorted(labels, key=naturally))]
-    rank, kept = np.argsort(order), np.delete(np.arange(len(one)), later)
-    return Graph(tuple(labels[k] for k in order), rank[one[kept]], rank[other[kept]], weights[kept])
+    pairs = pairs.without(later)
+    return Graph(labels, pairs.one, pairs.other, pairs.values)

@@ -11,6 +11,7 @@ from bs4.dammit import UnicodeDammit
 from hopwire.arrays import Floats, frozen
 from hopwire.errors import InputError
 from hopwire.problems.energy import MAX_NEURONS
+from hopwire.problems.problem import LARGEST_NUMBER
 
 MAX_FILE_BYTES = 64_000_000
 
@@ -18,16 +19,21 @@ NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 def read_text(path: str | PathLike[str]) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252, with plain line ends."""
+    """Return the text of a file in UTF-8, UTF-16 or Windows-1252, with plain line ends.
+
+    Raises `InputError` as `read_bytes` does, and if the file is not text.
+    """
     # A fixed order. Statistical detectors take short UTF-8 files with an Ω or a − for Windows text.
     text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if text is None or "\0" in text:
-        raise InputError("is not a text file; save it as CSV, .xlsx or plain text")
+        raise InputError("is not a text file, or is in an unknown encoding; save it as UTF-8 text")
     return re.sub("\r\n?", "\n", text)
 
 
 def read_bytes(path: str | PathLike[str]) -> bytes:
-    """A file that is within the limit."""
+    """Return the bytes of a file, or raise `InputError` if it is unreadable or past the limit."""
+    if "\0" in str(path):
+        raise InputError("the path holds a NUL character; remove it")
     try:
         with Path(path).open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -39,7 +45,7 @@ def read_bytes(path: str | PathLike[str]) -> bytes:
 
 
 def read_problem(path: str | PathLike[str]) -> str:
-    """The text of a file, or of the sheet in a workbook."""
+    """Return the text of a file, or the sheet of a workbook as CSV, or raise `InputError`."""
     if Path(path).suffix.lower() not in (".xlsx", ".xlsm"):
         return read_text(path)
     from hopwire.problems.formats.workbook import as_csv  # openpyxl is slow to import
@@ -48,28 +54,33 @@ def read_problem(path: str | PathLike[str]) -> str:
 
 
 def read_grid(path: str | PathLike[str]) -> str:
-    """The same, for a problem with about one neuron for each number in its file."""
-    require_numbers(text := read_problem(path), 8 * MAX_NEURONS)
+    """Do as `read_problem` does, for a problem with about one neuron for each number."""
+    text = read_problem(path)
+    require_numbers(text, 8 * MAX_NEURONS)
     return text
 
 
 def require_numbers(text: str, most: int) -> None:
-    """Refuse a table before it is split up."""
+    """Raise `InputError` if `text` has over `most` numbers, before it is split up."""
     if next(islice(NUMBER.finditer(text), most, None), None) or len(text) > 100 * most:
         raise InputError(f"is past the limit of {most:,} numbers; use a smaller problem")
 
 
 def words(text: str, first_line: int = 1) -> list[tuple[int, str]]:
-    """Every word with the number of its line."""
+    """Return every word of `text` with the number of its line."""
     lines = enumerate(text.split("\n"), first_line)
     return [(number, word) for number, line in lines for word in line.split()]
 
 
 def numbers(numbered_words: Iterable[tuple[int, str]]) -> Floats:
-    """The words as numbers."""
+    """Return the words as numbers, or raise `InputError` at one that is none or is too large."""
     values = []
     for line, word in numbered_words:
         if not NUMBER.fullmatch(word):
             raise InputError(f"line {line}: {word!r:.40} is not a number; correct or remove it")
+        if abs(float(word)) > LARGEST_NUMBER:
+            raise InputError(
+                f"line {line}: {word!r:.40} is too large; give a number within ±{LARGEST_NUMBER:g}"
+            )
         values.append(float(word))
     return frozen(values)

@@ -12,6 +12,7 @@ from hopwire.errors import InputError, at, suggest
 from hopwire.problems.energy import require_neurons
 from hopwire.problems.formats.cities import Cities
 from hopwire.problems.formats.text import numbers, words
+from hopwire.problems.problem import require_scale
 
 
 def _degrees(points: Floats) -> Floats:
@@ -104,6 +105,7 @@ def parse(text: str) -> Cities:
     kind = entries["EDGE_WEIGHT_TYPE"].choice("EXPLICIT", *_METRICS)
     if kind != "EXPLICIT":
         labels, points = _points(entries["NODE_COORD_SECTION"], n, 3 if "3D" in kind else 2)
+        require_scale(points - points[0], "distances")
         drawn = _degrees(points)[:, ::-1] if kind == "GEO" else points[:, :2]
         return Cities(_METRICS[kind](points), labels, drawn)
 
