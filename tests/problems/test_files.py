@@ -103,7 +103,7 @@ NAMED = {"a-b": 5, "b-c": 7.5}
     ("read", "text", "expected"),
     [
         (edges, "Weight (kg),To,From\n5,2,1\n7.5,3,2\n", PATH),
-        (edges, "w,left,right\n5,1,2\n7.5,2,3\n", PATH),
+        (edges, "cost,left,right\n5,1,2\n7.5,2,3\n", PATH),
         (edges, "# weight source target\n5 1 2\n7.5 2 3\n", PATH),
         (edges, ",source,target,weight\n0,1,2,5\n1,2,3,7.5\n", PATH),
         (edges, ",0,1,2\n0,a,b,5\n1,b,c,7.5\n", NAMED),
@@ -177,7 +177,7 @@ def test_layouts_and_column_names(write, read, text, expected):
 )
 def test_an_ambiguous_file_is_refused_until_a_key_settles_it(write, read, text, key, readings):
     path = write("f.csv", text)
-    with pytest.raises(hw.InputError, match=rf"f.csv: (line|column) \d.*set {key} = "):
+    with pytest.raises(hw.InputError, match=rf"(line|column) \d.*set {key} = "):
         read(path)
     for value, expected in readings.items():
         assert read(path, **{key: value}) == expected

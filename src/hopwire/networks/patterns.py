@@ -60,9 +60,10 @@ def _has_header(table: Table) -> bool:
     cells = table.cells_of(first)
     if "label" in map(column_name, cells):
         return True
-    numbers = cells if cells[0] else cells[1:]
-    if counts_up(numbers) and numbers[0] == "0":
-        if numbers is cells and all(_is_small_whole(table, column) for column in table.columns):
+    if not cells[0] and counts_up(cells[1:]):  # a data frame, with its index
+        return True
+    if counts_up(cells) and cells[0] == "0":
+        if all(_is_small_whole(table, column) for column in table.columns):
             raise InputError(
                 f"line {first.line} counts up, and could be the names of the columns or a pattern; "
                 "set header = true or false in [problem]"

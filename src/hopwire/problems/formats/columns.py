@@ -26,7 +26,7 @@ _SECOND_END = re.compile(
 _VALUE_NAMES = (
     re.compile(r"(edge)?weights?"),
     re.compile(r"val(ue)?|cost|coef(f|ficient)?|bias|coupling|length|distance|capacity"),
-    re.compile(r"w|q"),
+    re.compile(r"w"),
 )
 """Of two columns that could hold the values, the one that matches earlier does."""
 
@@ -107,6 +107,11 @@ def _named_value(header: Row, ends: Sequence[int]) -> int | None:
             raise InputError(
                 f"line {header.line}: several columns could hold the values; "
                 "head only one of them weight"
+            )
+        if found and names[found[0]] == "w" and not ends and found[0] < 2:
+            raise InputError(
+                f"line {header.line}: the column w could hold nodes or weights; "
+                "head the columns source, target and weight"
             )
         if found:
             return found[0]

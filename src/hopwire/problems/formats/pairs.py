@@ -341,7 +341,8 @@ def _check_skipped_lines(pairs: Pairs, rows: Rows) -> None:
     names = set(pairs.names)
     for title in rows.titles:
         words = re.split(r"\s*[;,|]\s*|\s+", " ".join(title.filled))
-        if names.issuperset(words[:2]) or names.issuperset(title.filled[:2]):
+        starts_with_nodes = names.issuperset(words[:2]) or names.issuperset(title.filled[:2])
+        if starts_with_nodes or (len(words) > 2 and names.issuperset(words[1:])):
             raise InputError(
                 f"line {title.line}: names nodes, and has another form than the lines below; "
                 "write it as they are written, or remove it"

@@ -34,6 +34,7 @@ _HEAD_ROWS = 60
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _ZERO_WIDTH = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _COMMENT = re.compile(r'\s*"?(?P<mark>#+|%+|//|```)(?P<space>\s|$)?')
+_NUMBERED_LABEL = re.compile(r'"?#\w')
 _LETTER_COMMENT = re.compile(r'\s*"?[cC]([\s,;"]|$)')
 _PROBLEM_LINE = re.compile(
     r'(?mi)^[ \t"]*p([ \t]+\w+[ \t]+\d+[ \t]+\d|[\t ,;"]+(edges?|col|qubo)[\t ,;"]+\d)'
@@ -108,7 +109,8 @@ def read_rows(text: str, options: TableOptions, *, is_list: bool = False) -> Row
     sample = (
         (number, line)
         for number, line in enumerate(_lines(text), 1)
-        if line.strip(" \t\n,;|") and not _is_comment(line, lettered)
+        if line.strip(" \t\n,;|")
+        and (not _is_comment(line, lettered) or (not is_list and _NUMBERED_LABEL.match(line)))
     )
     rows = Rows(find_separator(list(islice(sample, _HEAD_ROWS)), options.decimal))
     rows.tail = _split(text, rows, is_list, lettered)

@@ -54,6 +54,8 @@ def _is_several_numbers(cell: str) -> bool:
 
 def _commas_are_in_numbers(lines: Sequence[str], decimal: str | None, last_line: int) -> bool:
     """Return whether the commas belong to numbers, as in ``a b 2,5``, and separate nothing."""
+    if any('",' in line or ',"' in line for line in lines):
+        return False
     body = [line for line in lines[len(lines) // 2 :] if "," in line or has_number(line.split())]
     rows = [line.split() for line in body]
     with_commas = [word for row in rows for word in row if "," in word]
