@@ -317,6 +317,15 @@ def test_subnormal_couplings_beside_ordinary_terms_are_negligible(kind):
     assert problem.energy().activation == kind(SHAPE * 0, [1, -2, 3]).energy().activation
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("make", MAKERS[2:])
+def test_one_subnormal_entry_builds_the_circuit_that_zero_does(make):
+    with_zero = np.where(SHAPE == 1, 0.0, SHAPE)
+    with_tiny = np.where(SHAPE == 1, TINY, SHAPE)
+    built, expected = (hw.build(make(matrix)).energy for matrix in (with_tiny, with_zero))
+    assert built.T.toarray().tolist() == expected.T.toarray().tolist()
+
+
 TSPLIB = "DIMENSION: 3\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n2 0 {0}\n3 {0} 0\n"
 
 

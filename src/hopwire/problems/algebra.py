@@ -17,6 +17,9 @@ from hopwire.arrays import Floats, Ints, frozen
 from hopwire.errors import InputError
 from hopwire.problems.energy import Activation, Energy, Squares, require_neurons, require_weights
 
+_NEGLIGIBLE = 1e-100
+"""A weight below this share of the largest is dropped, since its resistance could overflow."""
+
 
 class _Arithmetic:
     __array_ufunc__ = None  # NumPy then leaves `array * V` to us
@@ -236,16 +239,18 @@ class Quadratic(_Arithmetic):
             a, b = product.left.constant.ravel(), product.right.constant.ravel()
             if product.left is product.right:
                 summed = (weight > 0) & (np.diff(left.indptr) > 1)
-                squares += Squares(left[summed], -a[summed], 2 * weight[summed])
+                coefficients = _without_negligible(left[summed], _largest(left[summed].data))
+                squares += Squares(coefficients, -a[summed], 2 * weight[summed])
                 left = right = left[~summed]
                 a, b, weight = a[~summed], b[~summed], weight[~summed]
             require_weights(int(np.diff(left.indptr).astype(np.int64) @ np.diff(right.indptr)))
             half = left.T @ sparse.diags_array(weight) @ right
             T, I = T - half - half.T, I - left.T @ (weight * b) - right.T @ (weight * a)
         grounded = tuple(np.flatnonzero(np.broadcast_to(off, shape)).tolist())
-        return Energy(
-            shape, squares, sparse.csr_array(T), frozen(I), activation, cost_signal, grounded
-        )
+        T = sparse.csr_array(T)
+        largest = max(_largest(T.data), _largest(I))
+        T, I = _without_negligible(T, largest), np.where(abs(I) < _NEGLIGIBLE * largest, 0, I)
+        return Energy(shape, squares, T, frozen(I), activation, cost_signal, grounded)
 
     def _like(self, *parts: "Quadratic") -> "Quadratic":
         if any(part.linear.shape != self.linear.shape for part in parts):
@@ -253,9 +258,24 @@ class Quadratic(_Arithmetic):
         return self
 
 
+def _largest(values: Floats) -> float:
+    return float(np.abs(values).max(initial=0))
+
+
+def _without_negligible(matrix: sparse.csr_array, largest: float) -> sparse.csr_array:
+    negligible = (matrix.data != 0) & (np.abs(matrix.data) < _NEGLIGIBLE * largest)
+    if not negligible.any():
+        return matrix
+    kept = matrix.copy()
+    kept.data[negligible] = 0
+    kept.eliminate_zeros()
+    return kept
+
+
 def binary(*shape: int) -> Linear:
     """An array of variables, one for each neuron."""
-    require_neurons(size := prod(shape))
+    size = prod(shape)
+    require_neurons(size)
     return Linear(sparse.eye_array(size, format="csr"), np.zeros(shape))
 
 

@@ -15,7 +15,6 @@ from hopwire.problems import search
 from hopwire.problems.algebra import Linear, Quadratic, binary, quadratic
 from hopwire.problems.energy import Activation, Energy
 from hopwire.problems.problem import (
-    SMALLEST_SCALE,
     Problem,
     Reference,
     Sense,
@@ -32,9 +31,6 @@ GAIN = 4.0
 """Times the gain at which the outputs first part from one half."""
 PUSH = 1.1
 """Times the self-connection at which an output with no drive leaves one half."""
-
-_NEGLIGIBLE = 1e-15 * SMALLEST_SCALE
-"""A weight below this is lost in the rounding of even the smallest problem."""
 
 
 class WrittenProblem(Problem):
@@ -133,11 +129,8 @@ class WrittenProblem(Problem):
         pushed = (own > 0).any()
         energy = energy.pushed(np.maximum(-own, 0) if pushed else -energy.diagonal)
         decay, growth = energy.eigenvalue_range()
-        if growth <= max(1e-9 * abs(decay), _NEGLIGIBLE):
-            # There is nothing to choose between, so the biases set the scale.
-            growth = np.abs(energy.pull(np.full(energy.size, 0.5)) + energy.I).max() / 10
-        if growth <= _NEGLIGIBLE:
-            growth = 1.0
+        if growth <= 1e-9 * abs(decay):  # nothing to choose between, so the biases set the scale
+            growth = np.abs(energy.pull(np.full(energy.size, 0.5)) + energy.I).max() / 10 or 1.0
         chosen = GAIN / growth
         energy = energy if pushed else energy.pushed(np.full(energy.size, PUSH / chosen))
         return replace(energy, activation=Activation.centred(gain or chosen))

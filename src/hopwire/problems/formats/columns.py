@@ -19,9 +19,9 @@ from hopwire.problems.formats.rows import Row
 _log = logging.getLogger(__name__)
 
 _NODE = "(node|vertex|var|variable)"
-_FIRST_END = re.compile(rf"(source|from|src|start|origin){_NODE}?(id)?|{_NODE}[1aui]|row|u|i")
+_FIRST_END = re.compile(rf"(source|from|src|start|origin){_NODE}?(id)?|{_NODE}[1ui]|row|u|i")
 _SECOND_END = re.compile(
-    rf"(target|to|dst|dest|destination|end){_NODE}?(id)?|{_NODE}[2bvj]|col|column|v|j"
+    rf"(target|to|dst|dest|destination|end){_NODE}?(id)?|{_NODE}[2vj]|col|column|v|j"
 )
 _VALUE_NAMES = (
     re.compile(r"(edge)?weights?"),
