@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo paper test lint netlists ngspice pins
+.PHONY: demo paper test test-slow lint netlists ngspice pins
 
 demo: ngspice
 	$(BIN)/python analysis/figure6.py out/demo
@@ -13,7 +13,10 @@ demo: ngspice
 # The first line compiles the fast engine once, and not in every worker.
 test: ngspice
 	$(BIN)/hopwire simulate circuits/real-parts.toml --engine fast > /dev/null
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
+
+test-slow: ngspice
+	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 # About an hour on two cores. It resumes if it is stopped.
 paper: ngspice

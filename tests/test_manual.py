@@ -32,7 +32,7 @@ def test_examples(page, hopwire, write, tmp_path):
             for command in text.split("$ hopwire ")[1:]:
                 line, *expected = command.splitlines()
                 outcome = hopwire(*shlex.split(line))
-                assert outcome.code in (0, 1), outcome.err
+                assert outcome.code == 0, outcome.err
                 assert set(expected) <= set(outcome.out.splitlines()), outcome.out
 
 

@@ -35,6 +35,7 @@ def test_a_batch_gives_what_its_trials_give_one_by_one(problem, amplifier):
     bench = Bench(tasks(study))
     for point in range(5, 9):
         together = sorted(batches.run_batch(bench, point, range(25)))
+        assert {trial.engine for trial in together} == {"fast"}
         for ours, single in zip(together, bench.run(point, range(25), "fast"), strict=True):
             assert list(ours) == [pytest.approx(x) if isinstance(x, float) else x for x in single]
 
@@ -42,6 +43,7 @@ def test_a_batch_gives_what_its_trials_give_one_by_one(problem, amplifier):
 def test_workers_and_batches_change_nothing(write, monkeypatch):
     study = hw.load(write("d.toml", DESIGN.replace('kind = "open", ', "")))
     expected = list(hw.run_campaign(study, engine="fast", audit=0, workers=2).trials())
+    assert {trial.engine for trial in expected} == {"fast"}
     monkeypatch.setattr(batches, "MAX_BATCH", 4)
     assert list(hw.run_campaign(study, engine="fast", audit=0, workers=1).trials()) == expected
 

@@ -2,10 +2,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from support import figure6
+from support import figure6, network
 
 import hopwire as hw
 from hopwire.circuits.parts import TABLES, Role
+from hopwire.faults.architectures import PHYSICAL
 from hopwire.faults.kinds import KINDS
 from hopwire.faults.universe import NONE
 
@@ -104,7 +105,16 @@ def test_only_the_papers_placement_avoids_shared_lines():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_can_be_drawn_and_run(kind):
-    assert hw.simulate(hw.inject(REAL, *draw(2, circuit=REAL, kind=kind))).status != "solver-failed"
+    circuit = hw.build(network()) if KINDS[kind] in PHYSICAL else REAL
+    faulty = hw.inject(circuit, *draw(2, circuit=circuit, kind=kind))
+    assert len(faulty.damage) == 2
+    assert hw.simulate(faulty).status != "solver-failed"
+
+
+def test_every_fault_of_an_ideal_network_can_be_injected():
+    circuit = hw.build(network())  # its linear outputs are ideal op-amps, which take no bridge
+    bridges = [fault for fault, _ in universe(circuit) if fault.kind == "bridge"]
+    assert len([hw.inject(circuit, bridge) for bridge in bridges]) == (6 + 5) + (3 + 6 + 5)
 
 
 @pytest.mark.parametrize(("distribution", "sigma"), [("uniform", 3**-0.5), ("normal", 0.329)])

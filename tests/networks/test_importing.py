@@ -7,7 +7,7 @@ from skl2onnx import to_onnx
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import network, public
+from support import network, public, simulate
 
 import hopwire as hw
 
@@ -178,7 +178,7 @@ def test_ngspice_matches_onnxruntime_on_the_public_networks(name):
     assert np.abs(outputs - expected).max() < 1e-4 * np.ptp(expected)
     faulty = hw.inject(circuit, hw.Open("R2"), hw.Drift("R3"), hw.StuckHigh(1, 2))
     fast, judge = (
-        hw.evaluate(read, hw.simulate(faulty, engine=e)).outputs for e in ("fast", "ngspice")
+        hw.evaluate(read, simulate(faulty, engine=e)).outputs for e in ("fast", "ngspice")
     )
     assert np.abs(fast - judge).max() < 1e-5 * np.ptp(expected) < np.abs(judge - outputs).max()
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import network
+from support import network, simulate
 
 import hopwire as hw
 from hopwire.circuits.synapses import synapses
@@ -67,7 +67,7 @@ def test_the_linear_ranking_is_that_of_real_opens():
     parts = [circuit.resistors.designator(row) for row in synapses(circuit).row]
     for part in parts:
         outputs = hw.evaluate(
-            SMOOTH, hw.simulate(hw.inject(circuit, hw.Open(part)), engine="fast")
+            SMOOTH, simulate(hw.inject(circuit, hw.Open(part)), engine="fast")
         ).outputs
         actual.append(np.sqrt(np.mean((outputs - SMOOTH.healthy) ** 2)) / SMOOTH.output_range)
     ratios = np.array([predicted[part] for part in parts]) / actual

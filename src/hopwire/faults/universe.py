@@ -105,11 +105,12 @@ class Universe:
         return Site(self.modes[self.mode[entry]].table, int(self.row[entry]))
 
     def fault(self, entry: int) -> Fault:
-        """An entry as a fault. A bridge goes to the next part of the same role."""
+        """An entry as a fault. A bridge goes to the next part of the same role that can take it."""
         mode, sites = self.modes[int(self.mode[entry])], [self.site(entry)]
         if mode.kind.ends == 2:
             parts, row = self.circuit.table(mode.table), sites[0].row
             alike = parts.rows(Role(parts.role[row]))
+            alike = alike[mode.kind.fits(self.circuit, alike)]
             sites.append(
                 Site(mode.table, int(alike[(np.searchsorted(alike, row) + 1) % len(alike)]))
             )
@@ -208,8 +209,9 @@ class Universe:
 
     def _fits(self, mode: Mode, rows: Ints) -> Bools:
         roles = self.circuit.table(mode.table).role
-        enough = np.bincount(roles, minlength=1)[roles[rows]] >= mode.kind.ends
-        return np.asarray(enough & mode.kind.fits(self.circuit, rows))
+        fits = mode.kind.fits(self.circuit, np.arange(len(roles)))
+        partners = np.bincount(roles[fits], minlength=len(Role))
+        return np.asarray(fits[rows] & (partners[roles[rows]] >= mode.kind.ends))
 
 
 def _blocks(

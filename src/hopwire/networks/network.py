@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from hopwire.networks.patterns import plain_label, read_patterns
 from hopwire.networks.sklearn_import import read_mlp
 from hopwire.outputs import Output, Target
 from hopwire.problems.energy import require_neurons, require_weights
+from hopwire.problems.formats.options import TableKeywords
 from hopwire.problems.problem import Grid, checked_labels, checked_numbers
 
 MAX_SIGNALS = 20_000_000
@@ -83,11 +84,17 @@ class Network(Grid):
             self._require_known_labels(self.labels)
 
     @classmethod
-    def read(cls, path: str | PathLike[str], data: str | PathLike[str] | None = None) -> "Network":
+    def read(
+        cls,
+        path: str | PathLike[str],
+        data: str | PathLike[str] | None = None,
+        **options: Unpack[TableKeywords],
+    ) -> "Network":
         """Read a network from an ONNX file, and check it against onnx's reference evaluator.
 
         `path` is the model. Any external weight files must be in its folder. `data` is a table
-        with a row for each pattern and an optional ``label`` column.
+        with a row for each pattern and an optional ``label`` column. `options` settle an ambiguous
+        table, as the keys of ``[problem]`` do.
 
         Returns the network. Raises `InputError` if a file cannot be read, if an operator cannot be
         built, or if the network does not give the model's outputs and labels.
@@ -102,7 +109,7 @@ class Network(Grid):
             network = cls(layers, classes=model.classes, files=model.reference.graph.files)
         if data is not None:
             with at(data):
-                network = network.on(*read_patterns(data))
+                network = network.on(*read_patterns(data, **options))
         with at(path):
             require_same_answers(model, network)
         if data is None:
