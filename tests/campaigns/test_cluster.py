@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -94,10 +95,13 @@ def campaign(spawn, write, tmp_path):
     return start
 
 
+ON_THE_WAY = re.compile(r"waiting for one|will take roughly|trials.* after ")
+
+
 def error_of(command):
     """The one line that a command ends with, beside its own notes."""
     stderr = command.communicate(timeout=PATIENCE)[1]
-    lines = [line for line in stderr.splitlines() if line and "waiting for one" not in line]
+    lines = [line for line in stderr.splitlines() if line and not ON_THE_WAY.search(line)]
     assert (command.returncode, len(lines)) == (3, 1), stderr
     assert lines[0].startswith("error: ")
     return lines[0]
@@ -110,7 +114,7 @@ def workers_at(address):
 def test_with_no_workers_it_says_that_it_waits_until_the_scheduler_is_lost(scheduler, campaign):
     process, address = scheduler()
     command = campaign(address)
-    note = command.stderr.readline()
+    note = next(line for line in command.stderr if "will take roughly" not in line)
     assert note == f"note: the cluster at {address} has no workers; waiting for one\n"
     process.kill()
     assert f"lost the scheduler at {address}" in error_of(command)

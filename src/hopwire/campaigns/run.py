@@ -93,7 +93,7 @@ def _announce_duration(
     if store.points[0].precision:
         what = f"up to {what}"
     if scheduler:
-        announce_long_run(f"{what}, on each core of the cluster together,", seconds, ways)
+        announce_long_run(f"on one core, {what}", seconds, ways)
     else:
         announce_long_run(what, seconds / min(workers, loky.cpu_count(), sum(left) or 1), ways)
 
