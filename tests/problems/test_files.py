@@ -41,7 +41,7 @@ def entries(path, **options):
 
 
 def patterns(path, **options):
-    values, labels = read_patterns(path, **options)
+    values, labels, _ = read_patterns(path, **options)
     return values.tolist(), labels
 
 

@@ -36,7 +36,7 @@ def read_entries(path):
 
 
 def read_labelled(path):
-    values, labels = read_patterns(path)
+    values, labels, _ = read_patterns(path)
     return values.tolist(), labels
 
 

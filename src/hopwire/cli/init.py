@@ -1,4 +1,4 @@
-"""``hopwire init``"""
+"""``hopwire init`` writes a first design file for a problem file."""
 
 import shlex
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from hopwire.cli.common import Json, show
+from hopwire.cli.table_options import DecimalMark, Header, Layout, RowLabels, remedies_as_options
 from hopwire.outputs import Output
 
 
@@ -17,6 +18,10 @@ def init(
     ] = None,
     kind: Annotated[str | None, typer.Option(help="Default: what the file looks like.")] = None,
     data: Annotated[Path | None, typer.Option(help="A network's patterns.")] = None,
+    decimal: DecimalMark = None,
+    header: Header = None,
+    row_labels: RowLabels = None,
+    layout: Layout = None,
     as_json: Json = False,
 ) -> None:
     """Write a commented design file for a problem file."""
@@ -25,7 +30,17 @@ def init(
 
     if output:
         Output(output, must_be_new=True).check()
-    design = design_for(file, (output or file).parent, kind, data)
+    with remedies_as_options():
+        design = design_for(
+            file,
+            (output or file).parent,
+            kind,
+            data,
+            decimal=decimal,
+            header=header,
+            row_labels=row_labels,
+            layout=layout,
+        )
     output = output or file.with_suffix(".toml")
     Output(output, must_be_new=True).write(design.text)
 

@@ -1,30 +1,24 @@
 """A first design file for a problem file."""
 
-import re
 from math import ceil
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import tomli_w
 
 from hopwire.circuits.hardware import Hardware
 from hopwire.compiler import build
+from hopwire.design.guessing import guess_kind
 from hopwire.design.schema import KINDS
 from hopwire.design.writing import relative
 from hopwire.engines.durations import expected_seconds
 from hopwire.errors import InputError, at, suggest
 from hopwire.networks.network import Network
 from hopwire.problems.allocation import Allocation, Processors
-from hopwire.problems.assignment import Assignment
 from hopwire.problems.coloring import Coloring
-from hopwire.problems.formats import cities, coefficients, graphs, matrix_market, orlib, tsplib
-from hopwire.problems.formats.options import TableOptions
-from hopwire.problems.formats.table import parse_table
-from hopwire.problems.formats.text import read_grid, read_problem
+from hopwire.problems.formats.options import TableKeywords, TableOptions
 from hopwire.problems.problem import LARGEST_NUMBER, Grid, Problem
-from hopwire.problems.qubo import Ising, MaxCut, Qubo
 from hopwire.problems.search import independent_sets
-from hopwire.problems.tsp import TSP
 
 _TEMPLATE = """\
 # A Hopwire design. Lines that start with # show a choice; remove the # to make it.
@@ -107,41 +101,60 @@ class FirstDesign(NamedTuple):
 
 
 def design_for(
-    file: Path, folder: Path, kind: str | None = None, data: Path | None = None
+    file: Path,
+    folder: Path,
+    kind: str | None = None,
+    data: Path | None = None,
+    **options: Unpack[TableKeywords],
 ) -> FirstDesign:
-    """Return a design for the problem in `file`, to be saved in `folder`."""
-    kind = kind or _guess_kind(file)
+    """Write the text of a design for a problem file.
+
+    Args:
+        file: The problem, or a network's ONNX file.
+        folder: Where the design will be saved. It names its files relative to this.
+        kind: The kind of problem. By default it is guessed from the file.
+        data: A network's patterns.
+        **options: The keys that settle an ambiguous table. They are written into the design.
+
+    Raises:
+        InputError: A file is not usable, or its kind cannot be guessed.
+    """
+    table_options = TableOptions(**options)
+    kind = kind or guess_kind(file, table_options)
     if kind not in KINDS:
         raise InputError(f"--kind: unknown kind {kind!r}; {suggest(kind, KINDS)}")
+    source = {"file": relative(file, folder)}
+    if kind == Network.kind and data is not None:
+        source["data"] = relative(data, folder)
+    source_keys = tomli_w.dumps(source | table_options.model_dump(exclude_none=True))
+
     if kind == Network.kind:
-        names = {"file": relative(file, folder)} | (
-            {"data": relative(data, folder)} if data else {}
-        )
-        network = Network.read(file, data)
-        text = _NETWORK.format(files=tomli_w.dumps(names))
+        network = Network.read(file, data, **options)
+        text = _NETWORK.format(files=source_keys)
         return FirstDesign(text, network, expected_seconds(build(network)))
-    problem: Problem
-    if kind == Allocation.kind:
-        problem = _allocation_that_fits(file)
-        keys = _ALLOCATION_KEYS.format(system=problem.system)
-    elif kind == Coloring.kind:
-        graph = Coloring.read(file, 2).graph
-        problem = Coloring(graph, len(independent_sets(graph.links)))
-        keys = f"colors = {problem.shape[1]}                 # a greedy colouring needs this many"
-    else:
-        problem = KINDS[kind][0].read(file)
-        keys = f'sense = "{problem.sense}"              # "min" or "max"'
+
+    problem, keys = _problem_and_keys(file, kind, options)
     tuning = _PRESET.format(list(problem.presets)[-1]) if problem.presets else _GAIN
     with at(file):
         wiring, seconds = _suitable_wiring(problem)
     text = _TEMPLATE.format(
-        kind=kind,
-        file=tomli_w.dumps({"file": relative(file, folder)}).strip(),
-        keys=keys,
-        tuning=tuning,
-        wiring=_WIRINGS[wiring],
+        kind=kind, file=source_keys.strip(), keys=keys, tuning=tuning, wiring=_WIRINGS[wiring]
     )
     return FirstDesign(text, problem, seconds)
+
+
+def _problem_and_keys(file: Path, kind: str, options: TableKeywords) -> tuple[Problem, str]:
+    """Read the problem, and write the keys of ``[problem]`` that belong to its kind."""
+    if kind == Allocation.kind:
+        allocation = _allocation_that_fits(file, options)
+        return allocation, _ALLOCATION_KEYS.format(system=allocation.system)
+    if kind == Coloring.kind:
+        graph = Coloring.read(file, colors=2, **options).graph
+        colors = len(independent_sets(graph.links))
+        keys = f"colors = {colors}                 # a greedy colouring needs this many"
+        return Coloring(graph, colors), keys
+    problem = KINDS[kind][0].read(file, **options)
+    return problem, f'sense = "{problem.sense}"              # "min" or "max"'
 
 
 def _suitable_wiring(problem: Problem) -> tuple[str, float]:
@@ -156,45 +169,9 @@ def _suitable_wiring(problem: Problem) -> tuple[str, float]:
     return "crossbar", crossbar
 
 
-def _guess_kind(file: Path) -> str:
-    """Return the kind that a file shows, or raise `InputError` if it could be of several."""
-    if file.suffix.lower() == ".onnx":
-        return Network.kind
-    with at(file):
-        text = read_problem(file)
-        vartype = coefficients.stated_vartype(text)
-        if vartype:
-            return Ising.kind if vartype == "SPIN" else Qubo.kind
-        if matrix_market.recognises(text):
-            raise InputError("could be a graph, coefficients or costs; say which with --kind")
-        if re.search(r"(?mi)^p[ \t]+(edge|col)\b", text):
-            return Coloring.kind
-        if tsplib.recognises(text):
-            return TSP.kind
-        if graphs.recognises(text):
-            if graphs.has_loops(text):
-                raise InputError("could be edges or coefficients; say which with --kind")
-            return MaxCut.kind
-        if orlib.recognises(text):
-            return Assignment.kind
-        if graphs.could_be_edges(text):
-            raise InputError("could be edges, or another kind of list; say which with --kind")
-        table = parse_table(read_grid(file), TableOptions())
-        is_square = table.shape[0] == table.shape[1]
-        rows, columns = table.shape if is_square else table.without_index().shape
-        if 1 in (rows, columns):
-            return Allocation.kind
-        if columns == 2 < rows or (rows > columns and cities.named_axes(table)):
-            return TSP.kind
-        if columns == 3 < rows and not table.row_labels:
-            raise InputError("could be costs, edges or coefficients; say which with --kind")
-    return Assignment.kind
-
-
-def _allocation_that_fits(file: Path) -> Allocation:
-    """The loads on the paper's eight processors, with a capacity above 1 only if they need it."""
-    roomy = Allocation.read(file, Processors(capacity=LARGEST_NUMBER))
-    mean = roomy.loads.sum() * roomy.system.replicas / roomy.system.processors
-    return Allocation(
-        roomy.loads, Processors(capacity=ceil(mean + roomy.loads.max())), roomy.columns
-    )
+def _allocation_that_fits(file: Path, options: TableKeywords) -> Allocation:
+    """Put the loads on the paper's eight processors, with a capacity above 1 only if needed."""
+    unlimited = Allocation.read(file, Processors(capacity=LARGEST_NUMBER), **options)
+    loads, system = unlimited.loads, unlimited.system
+    mean_load = loads.sum() * system.replicas / system.processors
+    return Allocation(loads, Processors(capacity=ceil(mean_load + loads.max())), unlimited.columns)

@@ -56,6 +56,7 @@ class Network(Grid):
         labels: Sequence[object] | None = None,
         classes: Sequence[object] | None = None,
         *,
+        input_names: Sequence[str] = (),
         scaled_for: Floats | None = None,
         files: Sequence[Path] = (),
     ) -> None:
@@ -65,6 +66,10 @@ class Network(Grid):
         widths = [len(layer.bias) for layer in self.layers]
         self.rows = checked_labels(None, len(widths), "layer")
         self.columns = checked_labels(None, max(widths), "neuron")
+        self.input_names: tuple[str, ...] = ()
+        """The heading of each input's column in a file of patterns. Empty if they are unknown."""
+        if len(input_names):
+            self.input_names = checked_labels(input_names, self.layers[0].weights.shape[1], "input")
         self.patterns = _checked_patterns(patterns, self.layers)
         self.scaled_for = self.patterns if scaled_for is None else scaled_for
         """The patterns whose signals its circuit must have room for."""
@@ -105,11 +110,15 @@ class Network(Grid):
 
         with at(path):
             model = read_onnx(path)
+            graph = model.reference.graph
             layers = [imported.layer for imported in model.layers]
-            network = cls(layers, classes=model.classes, files=model.reference.graph.files)
+            network = cls(
+                layers, classes=model.classes, input_names=graph.input_names, files=graph.files
+            )
         if data is not None:
             with at(data):
-                network = network.on(*read_patterns(data, **options))
+                table = read_patterns(data, network.input_names, **options)
+                network = network.on(table.patterns, table.labels)
         with at(path):
             require_same_answers(model, network)
         if data is None:
@@ -143,7 +152,7 @@ class Network(Grid):
         _require_onnx()
         from hopwire.networks.onnx_export import onnx_bytes
 
-        return onnx_bytes(self.layers, self._declared_classes or ())
+        return onnx_bytes(self.layers, self._declared_classes or (), self.input_names)
 
     def save(self, path: Target) -> None:
         """Write `to_onnx` to the file at `path`. Raises `OSError` if it cannot be written."""
@@ -154,14 +163,23 @@ class Network(Grid):
 
         Raises `InputError` if they do not fit the network.
         """
-        return Network(self.layers, patterns, labels, self._declared_classes, files=self.files)
+        return Network(
+            self.layers,
+            patterns,
+            labels,
+            self._declared_classes,
+            input_names=self.input_names,
+            files=self.files,
+        )
 
     def having(self, layers: Sequence[Layer]) -> "Network":
         """Return a network of other `layers`, with the same patterns and classes, and no `files`.
 
         Raises `InputError` if the layers do not fit the patterns.
         """
-        return Network(layers, self.patterns, self.labels, self._declared_classes)
+        return Network(
+            layers, self.patterns, self.labels, self._declared_classes, input_names=self.input_names
+        )
 
     def judged_on(self, other: "Network") -> "Network":
         """Return this network with the patterns and labels of `other`.
@@ -173,6 +191,7 @@ class Network(Grid):
             other.patterns,
             other.labels,
             self._declared_classes,
+            input_names=self.input_names,
             scaled_for=self.scaled_for,
             files=self.files,
         )

@@ -9,15 +9,17 @@ from numpy.typing import ArrayLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from hopwire.networks.layers import Layer
-from hopwire.networks.onnx_file import CLASSES_KEY
+from hopwire.networks.onnx_file import CLASSES_KEY, INPUT_NAMES_KEY
 
 # These are the versions of onnx 1.12, which every current runtime reads.
 _IR_VERSION = 8
 _OPSET = 17
 
 
-def onnx_bytes(layers: Sequence[Layer], classes: Sequence[str]) -> bytes:
-    """Return the model in single precision, with the names of any classes in its metadata."""
+def onnx_bytes(
+    layers: Sequence[Layer], classes: Sequence[str], input_names: Sequence[str]
+) -> bytes:
+    """Return the model in single precision, with any class and input names as metadata."""
     chain = _OperatorChain("input")
     for layer in layers:
         chain.append("Gemm", layer.weights, layer.bias, transB=1)
@@ -40,8 +42,9 @@ def onnx_bytes(layers: Sequence[Layer], classes: Sequence[str]) -> bytes:
         ir_version=_IR_VERSION,
         opset_imports=[helper.make_opsetid("", _OPSET)],
     )
-    if classes:
-        helper.set_model_props(model, {CLASSES_KEY: json.dumps(list(classes))})
+    for key, names in ((CLASSES_KEY, classes), (INPUT_NAMES_KEY, input_names)):
+        if names:
+            model.metadata_props.add(key=key, value=json.dumps(list(names)))
     return bytes(model.SerializeToString())
 
 

@@ -18,6 +18,9 @@ Tensor = NDArray[Any]
 CLASSES_KEY = "hopwire.classes"
 """The metadata entry in which Hopwire saves the names of the classes, as a JSON list."""
 
+INPUT_NAMES_KEY = "hopwire.inputs"
+"""The metadata entry in which Hopwire saves the names of the inputs, as a JSON list."""
+
 OLDEST_OPSET = 7
 """Operators have broadcast as NumPy does since this version. It is also onnxruntime's oldest."""
 
@@ -68,6 +71,8 @@ class OnnxGraph:
     """Whether the first axis takes any number of patterns."""
     outputs: tuple[str, ...]
     saved_classes: list[object] | None
+    input_names: list[str]
+    """The name of each value of a pattern. Empty unless Hopwire saved them."""
     files: tuple[Path, ...]
 
     @property
@@ -113,6 +118,7 @@ def load_graph(path: Path) -> OnnxGraph:
         open_batch=len(sizes) > 1 and sizes[0] < 1,
         outputs=tuple(value.name for value in model.graph.output),
         saved_classes=list(json.loads(metadata.get(CLASSES_KEY) or "[]")) or None,
+        input_names=list(json.loads(metadata.get(INPUT_NAMES_KEY) or "[]")),
         files=(path, *weight_files),
     )
 

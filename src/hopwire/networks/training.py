@@ -64,6 +64,8 @@ def train(
     activation: str = "tanh",
     training: Training | None = None,
     output: Literal["linear", "step"] = "linear",
+    *,
+    input_names: Sequence[str] = (),
 ) -> Network:
     """Train a classifier from scratch.
 
@@ -90,12 +92,14 @@ def train(
     mean = inputs.mean(axis=0)
     spread = np.maximum(inputs.std(axis=0), _LEAST_SPREAD * np.ptp(inputs, axis=0))
     spread[spread == 0] = np.inf  # An input that never varies gets no weight.
-    standardised = Network(layers, (inputs - mean) / spread, labels, classes)
+    standardised = Network(
+        layers, (inputs - mean) / spread, labels, classes, input_names=input_names
+    )
     first, *rest = relearn(standardised, (), training).layers
     folded = Layer(
         first.weights / spread, first.bias - first.weights @ (mean / spread), first.activation
     )
-    return Network([folded, *rest], inputs, labels, classes)
+    return Network([folded, *rest], inputs, labels, classes, input_names=input_names)
 
 
 def relearn(

@@ -89,11 +89,11 @@ def has_loops(text: str) -> bool:
     return bool(re.search(r"(?m)^ *(\d++) +\1 +\S", text))
 
 
-def could_be_edges(text: str) -> bool:
+def could_be_edges(text: str, options: TableOptions) -> bool:
     """Return whether the first lines of `text` name the two ends of edges, or repeat the nodes."""
     if _ATTRIBUTES.search(text):
         return True
-    head = read_rows(text, TableOptions(), is_list=True).head
+    head = read_rows(text, options, is_list=True).head
     if not head:
         return False
     if named_ends(head[0].cells) and any(len(cell) > 1 for cell in head[0].cells[1:]):
