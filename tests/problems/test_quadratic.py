@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from support import ROOT, public, solve
 
 import hopwire as hw
+from hopwire.formats import graphs
 from hopwire.problems import search
-from hopwire.problems.formats import graphs
 
 
 @given(st.integers(1, 5), st.sampled_from(["BINARY", "SPIN"]), st.integers(0, 1000))

@@ -4,14 +4,14 @@ import re
 from pathlib import Path
 
 from hopwire.errors import InputError, at
+from hopwire.formats import cities, coefficients, graphs, matrix_market, orlib, tsplib
+from hopwire.formats.options import TableOptions
+from hopwire.formats.table import Table, parse_table
+from hopwire.formats.text import read_grid, read_problem
 from hopwire.networks.network import Network
 from hopwire.problems.allocation import Allocation
 from hopwire.problems.assignment import Assignment
 from hopwire.problems.coloring import Coloring
-from hopwire.problems.formats import cities, coefficients, graphs, matrix_market, orlib, tsplib
-from hopwire.problems.formats.options import TableOptions
-from hopwire.problems.formats.table import Table, parse_table
-from hopwire.problems.formats.text import read_grid, read_problem
 from hopwire.problems.qubo import Ising, MaxCut, Qubo
 from hopwire.problems.tsp import TSP
 

@@ -16,7 +16,7 @@ from hopwire.design.schema import DesignFile
 from hopwire.design.sweep import variants
 from hopwire.design.user_code import Locate, UntrustedCode
 from hopwire.errors import InputError, at
-from hopwire.problems.formats.text import read_text
+from hopwire.formats.text import read_text
 
 
 def load(path: str | PathLike[str]) -> Study:

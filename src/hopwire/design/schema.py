@@ -11,11 +11,11 @@ from hopwire.design.user_code import Locate, blamed, problem_class
 from hopwire.engines.trace import Simulation
 from hopwire.errors import suggest
 from hopwire.faults.variation import Corner
+from hopwire.formats.options import TableOptions
 from hopwire.networks.network import Network
 from hopwire.problems.allocation import Allocation, Processors
 from hopwire.problems.assignment import Assignment
 from hopwire.problems.coloring import Coloring
-from hopwire.problems.formats.options import TableOptions
 from hopwire.problems.problem import Problem, Sense, Tuning
 from hopwire.problems.qubo import Ising, MaxCut, Qubo
 from hopwire.problems.tsp import TSP

@@ -13,11 +13,13 @@ from hopwire.design.schema import KINDS
 from hopwire.design.writing import relative
 from hopwire.engines.durations import expected_seconds
 from hopwire.errors import InputError, at, suggest
+from hopwire.formats.options import TableKeywords, TableOptions
+from hopwire.grid import Grid
+from hopwire.limits import LARGEST_NUMBER
 from hopwire.networks.network import Network
 from hopwire.problems.allocation import Allocation, Processors
 from hopwire.problems.coloring import Coloring
-from hopwire.problems.formats.options import TableKeywords, TableOptions
-from hopwire.problems.problem import LARGEST_NUMBER, Grid, Problem
+from hopwire.problems.problem import Problem
 from hopwire.problems.search import independent_sets
 
 _TEMPLATE = """\

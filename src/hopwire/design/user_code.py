@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hopwire.errors import InputError, at, suggest
-from hopwire.problems.formats.text import read_text
+from hopwire.formats.text import read_text
 from hopwire.problems.problem import Problem
 
 

@@ -18,7 +18,7 @@ from hopwire.circuits.parts import (
 from hopwire.circuits.values import stocked
 from hopwire.errors import InputError, at
 from hopwire.faults.populations import assigned, table_of
-from hopwire.problems.energy import require_weights
+from hopwire.limits import require_weights
 
 _READ_OUT_OHMS = 100e3
 

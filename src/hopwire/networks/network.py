@@ -13,13 +13,14 @@ from numpy.typing import ArrayLike
 from hopwire.arrays import Floats, Ints, frozen
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError, at
+from hopwire.formats.options import TableKeywords
+from hopwire.grid import Grid
+from hopwire.labels import checked_labels
+from hopwire.limits import checked_numbers, require_neurons, require_weights
 from hopwire.networks.layers import Error, Layer, run
 from hopwire.networks.patterns import plain_label, read_patterns
 from hopwire.networks.sklearn_import import read_mlp
 from hopwire.outputs import Output, Target
-from hopwire.problems.energy import require_neurons, require_weights
-from hopwire.problems.formats.options import TableKeywords
-from hopwire.problems.problem import Grid, checked_labels, checked_numbers
 
 MAX_SIGNALS = 20_000_000
 """The limit on patterns times neurons, at which one copy of the signals takes 160 MB."""

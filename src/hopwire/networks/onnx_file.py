@@ -11,7 +11,7 @@ import onnx
 from numpy.typing import NDArray
 
 from hopwire.errors import InputError, at
-from hopwire.problems.formats.text import MAX_FILE_BYTES, read_bytes
+from hopwire.formats.text import MAX_FILE_BYTES, read_bytes
 
 Tensor = NDArray[Any]
 

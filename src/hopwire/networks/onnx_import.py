@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from hopwire.errors import InputError
+from hopwire.limits import require_neurons
 from hopwire.networks.onnx_file import OnnxGraph, Operator, load_graph, one_line
 from hopwire.networks.onnx_head import LAST_LAYER, HeadReader, Meaning, starts_head
 from hopwire.networks.onnx_layers import UNSUPPORTED, ImportedLayer, LayerBuilder
 from hopwire.networks.onnx_reference import MAX_VALUES, RESHAPES, Reference
-from hopwire.problems.energy import require_neurons
 
 _log = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hopwire.arrays import Floats
+from hopwire.limits import require_neurons, require_weights
 from hopwire.networks.layers import Layer
 from hopwire.networks.onnx_file import OnnxGraph, Operator, Tensor
 from hopwire.networks.onnx_reference import FLOAT_TYPES, RESHAPES
-from hopwire.problems.energy import require_neurons, require_weights
 
 UNSUPPORTED = (
     "is not supported here; use a plain chain of dense layers with sigmoid, tanh, ReLU or step"

@@ -15,8 +15,8 @@ from onnx.reference import ReferenceEvaluator
 
 from hopwire.arrays import Floats
 from hopwire.errors import InputError
+from hopwire.limits import MAX_WEIGHTS
 from hopwire.networks.onnx_file import OnnxGraph, Operator, Tensor, one_line
-from hopwire.problems.energy import MAX_WEIGHTS
 
 FLOAT_TYPES = {TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE}
 RESHAPES = {"Identity", "Flatten", "Reshape", "Squeeze", "Unsqueeze"}

@@ -9,7 +9,7 @@ from typing import NamedTuple, Unpack
 
 from hopwire.arrays import Floats
 from hopwire.errors import InputError, at
-from hopwire.problems.formats.cells import (
+from hopwire.formats.cells import (
     column_name,
     counts_up,
     heads_remarks,
@@ -17,11 +17,12 @@ from hopwire.problems.formats.cells import (
     is_total,
     is_word,
 )
-from hopwire.problems.formats.options import TableKeywords, TableOptions
-from hopwire.problems.formats.rows import Row
-from hopwire.problems.formats.table import Table, read_cells
-from hopwire.problems.formats.text import read_problem, require_numbers
-from hopwire.problems.problem import MAX_LABEL_LENGTH, require_scale, require_short_label
+from hopwire.formats.options import TableKeywords, TableOptions
+from hopwire.formats.rows import Row
+from hopwire.formats.table import Table, read_cells
+from hopwire.formats.text import read_problem, require_numbers
+from hopwire.labels import MAX_LABEL_LENGTH, require_short_label
+from hopwire.limits import require_scale
 
 MAX_NUMBERS = 2_000_000
 

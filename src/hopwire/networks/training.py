@@ -12,11 +12,11 @@ from scipy.special import expit, softmax
 from hopwire.arrays import Floats, Ints
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError
+from hopwire.labels import natural_order
+from hopwire.limits import checked_numbers, require_weights
 from hopwire.networks.layers import Error, Layer, LayerSignals, run
 from hopwire.networks.network import Network
 from hopwire.networks.patterns import plain_label
-from hopwire.problems.energy import require_weights
-from hopwire.problems.problem import checked_numbers, naturally
 from hopwire.settings import Number, Positive, Seed, Settings, Share
 
 _BATCH_SIZE = 32
@@ -78,7 +78,7 @@ def train(
     """
     training = training or Training()
     inputs = checked_numbers(patterns, "patterns")
-    classes = sorted(set(map(plain_label, labels)), key=naturally)
+    classes = sorted(set(map(plain_label, labels)), key=natural_order)
     has_enough_data = 1 < len(classes) <= len(inputs) / 2
     if not has_enough_data or activation == "step" or min(hidden, default=1) < 1:
         raise InputError(

@@ -15,7 +15,8 @@ from scipy import sparse
 
 from hopwire.arrays import Floats, Ints, frozen
 from hopwire.errors import InputError
-from hopwire.problems.energy import Activation, Energy, Squares, require_neurons, require_weights
+from hopwire.limits import require_neurons, require_weights
+from hopwire.problems.energy import Activation, Energy, Squares
 
 _NEGLIGIBLE = 1e-100
 """A weight below this share of the largest is dropped, since its resistance could overflow."""

@@ -14,25 +14,14 @@ from pydantic import Field, model_validator
 from hopwire.arrays import Bools, Floats, Ints
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError, at
+from hopwire.formats import loads as load_files
+from hopwire.formats.options import TableKeywords, TableOptions
+from hopwire.formats.text import read_grid
+from hopwire.labels import checked_labels
+from hopwire.limits import checked_numbers, require_neurons, require_scale
 from hopwire.problems.algebra import Quadratic, binary
-from hopwire.problems.energy import (
-    Activation,
-    Energy,
-    require_neurons,
-)
-from hopwire.problems.formats import loads as load_files
-from hopwire.problems.formats.options import TableKeywords, TableOptions
-from hopwire.problems.formats.text import read_grid
-from hopwire.problems.problem import (
-    Parameters,
-    Problem,
-    Reference,
-    Source,
-    Tuning,
-    checked_labels,
-    checked_numbers,
-    require_scale,
-)
+from hopwire.problems.energy import Activation, Energy
+from hopwire.problems.problem import Parameters, Problem, Reference, Source, Tuning
 from hopwire.settings import Number, Positive, SettingError, Settings
 
 _MAX_ENUMERATED_LOADS = 2_000_000

@@ -19,11 +19,13 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 from hopwire.arrays import Bools, Floats
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError, at
+from hopwire.formats import costs as cost_files
+from hopwire.formats.options import TableKeywords, TableOptions
+from hopwire.formats.text import read_grid
+from hopwire.labels import checked_labels
+from hopwire.limits import checked_numbers, require_neurons, require_scale
 from hopwire.problems.algebra import Quadratic, binary
-from hopwire.problems.energy import Activation, Energy, require_neurons
-from hopwire.problems.formats import costs as cost_files
-from hopwire.problems.formats.options import TableKeywords, TableOptions
-from hopwire.problems.formats.text import read_grid
+from hopwire.problems.energy import Activation, Energy
 from hopwire.problems.permutations import (
     Cells,
     allowed_cells,
@@ -31,17 +33,7 @@ from hopwire.problems.permutations import (
     permutation_terms,
     permutation_violation,
 )
-from hopwire.problems.problem import (
-    Parameters,
-    Problem,
-    Reference,
-    Sense,
-    Tuning,
-    checked_labels,
-    checked_numbers,
-    checked_sense,
-    require_scale,
-)
+from hopwire.problems.problem import Parameters, Problem, Reference, Sense, Tuning, checked_sense
 
 _log = logging.getLogger(__name__)
 

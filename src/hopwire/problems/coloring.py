@@ -10,19 +10,20 @@ import numpy as np
 from hopwire.arrays import Bools, Floats, Ints
 from hopwire.draws import Draws
 from hopwire.errors import InputError, at
+from hopwire.formats import graphs
+from hopwire.formats.graphs import Graph
+from hopwire.formats.options import TableKeywords, TableOptions
+from hopwire.labels import checked_labels
+from hopwire.limits import require_neurons
 from hopwire.problems import search
 from hopwire.problems.algebra import Quadratic, binary
-from hopwire.problems.energy import Activation, Energy, require_neurons
-from hopwire.problems.formats import graphs
-from hopwire.problems.formats.graphs import Graph
-from hopwire.problems.formats.options import TableKeywords, TableOptions
+from hopwire.problems.energy import Activation, Energy
 from hopwire.problems.problem import (
     Parameters,
     Problem,
     Reference,
     Source,
     Tuning,
-    checked_labels,
     largest_of_each_row,
 )
 from hopwire.problems.written import GAIN

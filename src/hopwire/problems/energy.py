@@ -11,31 +11,12 @@ from scipy.sparse.linalg import aslinearoperator, eigsh
 
 from hopwire.arrays import Bools, Floats, frozen
 from hopwire.draws import Draws, Purpose
-from hopwire.errors import InputError
+from hopwire.limits import require_weights
 
-MAX_NEURONS = 16_384
-MAX_WEIGHTS = 10_000_000
 _DENSE_EIGENVALUES = 200
 
 START_NOISE = 1e-3
 """How far outputs start from one another. SPICE's tolerances would lose the paper's 1e-6."""
-
-
-def require_neurons(count: int) -> None:
-    """Refuse a size before any memory is spent on it."""
-    if count > MAX_NEURONS:
-        raise InputError(
-            f"this needs {count:,} neurons and the limit is {MAX_NEURONS:,}; use a smaller problem"
-        )
-
-
-def require_weights(count: int) -> None:
-    """The same for the entries of T."""
-    if count > MAX_WEIGHTS:
-        raise InputError(
-            f"this needs about {count:,} resistors and the limit is {MAX_WEIGHTS:,}; "
-            "use a smaller problem"
-        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,7 @@
 """What every problem provides: an energy, a read-out, a cost and a reference to score against."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -16,22 +15,15 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from scipy import sparse
 
-from hopwire.arrays import Bools, Floats, frozen
+from hopwire.arrays import Bools, Floats
 from hopwire.errors import InputError, suggest
-from hopwire.problems.energy import Energy, require_neurons, require_weights
+from hopwire.grid import Grid
+from hopwire.limits import checked_numbers, require_neurons, require_scale, require_weights
+from hopwire.problems.energy import Energy
 from hopwire.settings import Number, SettingError, Settings
 
 Sense = Literal["min", "max"]
 Solution = dict[str, str] | dict[str, int] | dict[str, list[str]] | list[str]
-
-LARGEST_NUMBER = 1e100
-"""Sums and squares of numbers up to this stay finite."""
-
-SMALLEST_SCALE = 1e-100
-"""The largest number of a problem must reach this, so that squares and reciprocals stay normal."""
-
-MAX_LABEL_LENGTH = 200
-"""The most characters in a label. Plots and reports draw every label in full."""
 
 _Weight = Annotated[Number, Field(ge=0, le=1e9)]
 
@@ -97,21 +89,6 @@ class Reference:
     def exact(self) -> bool:
         """Whether Hopwire has proved the optimum."""
         return self.source is Source.EXACT
-
-
-class Grid:
-    """What a circuit is built for, as far as it names the circuit's neurons."""
-
-    kind: ClassVar[str]
-    axes: ClassVar[tuple[str, str]]
-    """What a row and a column stand for."""
-    rows: tuple[str, ...]
-    columns: tuple[str, ...]
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """Rows and columns."""
-        return len(self.rows), len(self.columns)
 
 
 class Problem(Grid, ABC):
@@ -193,52 +170,6 @@ class Problem(Grid, ABC):
         return self.presets[name]
 
 
-def checked_numbers(values: ArrayLike, what: str, *, infinite: bool = False) -> Floats:
-    """Return `values` as a read-only array of numbers, which messages call the `what`.
-
-    Raises `InputError` unless each is within ±`LARGEST_NUMBER`, or is infinite and may be.
-    """
-    try:
-        with np.errstate(over="raise"):
-            array = frozen(values)
-    except (OverflowError, FloatingPointError):
-        raise InputError(
-            f"a number in the {what} is too large; give numbers within ±{LARGEST_NUMBER:g}"
-        ) from None
-    except (TypeError, ValueError):
-        raise InputError(
-            f"the {what} are not a table of numbers; give rows of equal length"
-        ) from None
-    usable = (np.abs(array) <= LARGEST_NUMBER) | (infinite & np.isinf(array))
-    bad = np.argwhere(~usable)
-    if len(bad):
-        position = ", ".join(str(index + 1) for index in bad[0])
-        raise InputError(
-            f"entry ({position}) of the {what} is {array[tuple(bad[0])]}; "
-            f"give a finite number within ±{LARGEST_NUMBER:g}"
-        )
-    return array
-
-
-def require_scale(values: Floats, what: str) -> None:
-    """Raise `InputError` if the finite `values` are all too small to work with, yet not all 0."""
-    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
-    if 0 < largest < SMALLEST_SCALE:
-        raise InputError(
-            f"the {what} are too small to work with, as the largest is {largest:.3g}; "
-            f"use units in which it is at least {SMALLEST_SCALE:g}"
-        )
-
-
-def require_short_label(label: str) -> None:
-    """Raise `InputError` if `label` is longer than `MAX_LABEL_LENGTH`."""
-    if len(label) > MAX_LABEL_LENGTH:
-        raise InputError(
-            f"the label {label[:20] + '…'!r} has {len(label):,} characters, "
-            f"and the limit is {MAX_LABEL_LENGTH}; shorten it"
-        )
-
-
 def checked_square(values: ArrayLike, what: str, smallest: int) -> Floats:
     """A read-only square matrix of finite numbers, of a size that Hopwire can build."""
     matrix = checked_numbers(values, what)
@@ -283,26 +214,6 @@ def largest_of_each_row(outputs: Floats) -> tuple[Bools, Floats]:
     ranked = np.sort(outputs, axis=-1)
     state = np.eye(outputs.shape[-1], dtype=bool)[outputs.argmax(axis=-1)]
     return state, (ranked[..., -1] - ranked[..., -2]).min(axis=-1) / 2
-
-
-def naturally(label: str) -> tuple[int, str]:
-    """The key that sorts labels with 2 before 10."""
-    return len(label), label
-
-
-def checked_labels(labels: Iterable[object] | None, count: int, what: str) -> tuple[str, ...]:
-    """Return `count` labels, each of a `what`: the user's, or else the numbers from 1.
-
-    Raises `InputError` if there are more or fewer, or if one is repeated or too long.
-    """
-    names = tuple(map(str, range(1, count + 1) if labels is None else labels))
-    if len(names) != count:
-        raise InputError(f"there are {len(names)} {what} labels for {count} {what}s; give one each")
-    for name, times in Counter(names).items():
-        require_short_label(name)
-        if times > 1:
-            raise InputError(f"the {what} label {name!r} is used {times} times; make each distinct")
-    return names
 
 
 def checked_sense(sense: Sense) -> Sense:

@@ -11,19 +11,13 @@ from scipy import sparse
 from hopwire.arrays import Bools
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import at
+from hopwire.formats import coefficients, graphs
+from hopwire.formats.graphs import Graph
+from hopwire.formats.options import TableKeywords, TableOptions
+from hopwire.labels import checked_labels
+from hopwire.limits import checked_numbers, require_scale, require_weights
 from hopwire.problems.algebra import Linear, Quadratic
-from hopwire.problems.energy import require_weights
-from hopwire.problems.formats import coefficients, graphs
-from hopwire.problems.formats.graphs import Graph
-from hopwire.problems.formats.options import TableKeywords, TableOptions
-from hopwire.problems.problem import (
-    Sense,
-    checked_labels,
-    checked_numbers,
-    checked_sense,
-    checked_weights,
-    require_scale,
-)
+from hopwire.problems.problem import Sense, checked_sense, checked_weights
 from hopwire.problems.written import WrittenProblem
 
 

@@ -14,16 +14,14 @@ from scipy.spatial.distance import cdist
 from hopwire.arrays import Bools, Floats, Ints, frozen
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError, at
+from hopwire.formats import cities, tsplib
+from hopwire.formats.options import TableKeywords, TableOptions
+from hopwire.formats.text import read_grid
+from hopwire.labels import checked_labels
+from hopwire.limits import checked_numbers, require_neurons, require_scale
 from hopwire.problems import tours
 from hopwire.problems.algebra import Linear, Quadratic, binary
-from hopwire.problems.energy import (
-    Activation,
-    Energy,
-    require_neurons,
-)
-from hopwire.problems.formats import cities, tsplib
-from hopwire.problems.formats.options import TableKeywords, TableOptions
-from hopwire.problems.formats.text import read_grid
+from hopwire.problems.energy import Activation, Energy
 from hopwire.problems.permutations import (
     Cells,
     allowed_cells,
@@ -38,12 +36,9 @@ from hopwire.problems.problem import (
     Sense,
     Source,
     Tuning,
-    checked_labels,
-    checked_numbers,
     checked_sense,
     checked_square,
     largest_of_each_row,
-    require_scale,
 )
 
 _HOPFIELD_TANK = "protzel-1"

@@ -11,6 +11,8 @@ from scipy import sparse
 
 from hopwire.arrays import Bools, Floats, Ints
 from hopwire.errors import InputError, suggest
+from hopwire.labels import checked_labels
+from hopwire.limits import require_scale
 from hopwire.problems import search
 from hopwire.problems.algebra import Linear, Quadratic, binary, quadratic
 from hopwire.problems.energy import Activation, Energy
@@ -21,9 +23,7 @@ from hopwire.problems.problem import (
     Solution,
     Source,
     Tuning,
-    checked_labels,
     checked_weights,
-    require_scale,
 )
 from hopwire.settings import SettingError
 

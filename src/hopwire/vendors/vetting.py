@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hopwire.errors import InputError, at
+from hopwire.formats.text import read_text
 from hopwire.netlists.spice import comment_line
-from hopwire.problems.formats.text import read_text
 
 _MAX_FILES = 50
 _MAX_NOTICE_LINES = 80

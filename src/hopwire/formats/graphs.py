@@ -14,15 +14,15 @@ from scipy import sparse
 from hopwire.arrays import Floats, Ints
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError
-from hopwire.problems.energy import require_neurons, require_weights
-from hopwire.problems.formats import coefficients, matrix_market
-from hopwire.problems.formats.cells import as_whole, has_number
-from hopwire.problems.formats.columns import named_ends
-from hopwire.problems.formats.options import TableOptions
-from hopwire.problems.formats.pairs import Counts, Pairs, Wording, read_pairs, require_few_lines
-from hopwire.problems.formats.rows import Row, Rows, read_rows
-from hopwire.problems.formats.text import read_problem
-from hopwire.problems.problem import checked_labels, checked_numbers, naturally
+from hopwire.formats import coefficients, matrix_market
+from hopwire.formats.cells import as_whole, has_number
+from hopwire.formats.columns import named_ends
+from hopwire.formats.options import TableOptions
+from hopwire.formats.pairs import Counts, Pairs, Wording, read_pairs, require_few_lines
+from hopwire.formats.rows import Row, Rows, read_rows
+from hopwire.formats.text import read_problem
+from hopwire.labels import checked_labels, natural_order
+from hopwire.limits import checked_numbers, require_neurons, require_weights
 
 _log = logging.getLogger(__name__)
 
@@ -210,7 +210,7 @@ def _note_similar_names(names: Sequence[str]) -> None:
 
 
 def _sorted(pairs: Pairs) -> Pairs:
-    order = sorted(range(len(pairs.names)), key=lambda node: naturally(pairs.names[node]))
+    order = sorted(range(len(pairs.names)), key=lambda node: natural_order(pairs.names[node]))
     rank = np.argsort(order)
     names = [pairs.names[node] for node in order]
     return replace(pairs, names=names, one=rank[pairs.one], other=rank[pairs.other])

@@ -12,7 +12,7 @@ import openpyxl
 from openpyxl.worksheet.cell_range import CellRange
 
 from hopwire.errors import InputError
-from hopwire.problems.formats.cells import is_numeric
+from hopwire.formats.cells import is_numeric
 
 _MAX_CELLS = 2_000_000
 _MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([^"']+)""")

@@ -12,8 +12,7 @@ import numpy as np
 
 from hopwire.arrays import Floats, Ints
 from hopwire.errors import InputError, at
-from hopwire.problems.energy import MAX_NEURONS, MAX_WEIGHTS, require_neurons, require_weights
-from hopwire.problems.formats.cells import (
+from hopwire.formats.cells import (
     as_whole,
     column_name,
     counts_up,
@@ -27,11 +26,12 @@ from hopwire.problems.formats.cells import (
     is_word,
     whole,
 )
-from hopwire.problems.formats.columns import Columns, find_columns, is_value_name, named_ends
-from hopwire.problems.formats.decimals import NumberReader
-from hopwire.problems.formats.options import TableOptions
-from hopwire.problems.formats.rows import Row, Rows, omits_corner
-from hopwire.problems.problem import require_short_label
+from hopwire.formats.columns import Columns, find_columns, is_value_name, named_ends
+from hopwire.formats.decimals import NumberReader
+from hopwire.formats.options import TableOptions
+from hopwire.formats.rows import Row, Rows, omits_corner
+from hopwire.labels import require_short_label
+from hopwire.limits import MAX_NEURONS, MAX_WEIGHTS, require_neurons, require_weights
 
 _log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from hopwire.arrays import Floats
 from hopwire.errors import InputError
-from hopwire.problems.formats.text import NUMBER
-from hopwire.problems.problem import LARGEST_NUMBER
+from hopwire.formats.text import NUMBER
+from hopwire.limits import LARGEST_NUMBER
 
 _log = logging.getLogger(__name__)
 

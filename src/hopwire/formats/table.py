@@ -8,7 +8,7 @@ import numpy as np
 
 from hopwire.arrays import Floats
 from hopwire.errors import InputError, at
-from hopwire.problems.formats.cells import (
+from hopwire.formats.cells import (
     INDEX_NAMES,
     INFINITIES,
     are_consecutive,
@@ -23,10 +23,10 @@ from hopwire.problems.formats.cells import (
     is_total,
     is_word,
 )
-from hopwire.problems.formats.decimals import NumberReader
-from hopwire.problems.formats.options import TableOptions
-from hopwire.problems.formats.rows import Row, Rows, omits_corner, read_rows
-from hopwire.problems.problem import require_short_label
+from hopwire.formats.decimals import NumberReader
+from hopwire.formats.options import TableOptions
+from hopwire.formats.rows import Row, Rows, omits_corner, read_rows
+from hopwire.labels import require_short_label
 
 _log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import re
 
 from hopwire.arrays import Floats
 from hopwire.errors import InputError, at
-from hopwire.problems.energy import require_neurons
-from hopwire.problems.formats.text import numbers, words
+from hopwire.formats.text import numbers, words
+from hopwire.limits import require_neurons
 
 
 def recognises(text: str) -> bool:

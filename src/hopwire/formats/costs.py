@@ -7,10 +7,10 @@ import numpy as np
 
 from hopwire.arrays import Floats
 from hopwire.errors import InputError
-from hopwire.problems.formats import matrix_market, orlib
-from hopwire.problems.formats.columns import is_value_name
-from hopwire.problems.formats.options import TableOptions
-from hopwire.problems.formats.table import Table, parse_table
+from hopwire.formats import matrix_market, orlib
+from hopwire.formats.columns import is_value_name
+from hopwire.formats.options import TableOptions
+from hopwire.formats.table import Table, parse_table
 
 _log = logging.getLogger(__name__)
 

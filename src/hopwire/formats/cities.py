@@ -9,13 +9,12 @@ from scipy.spatial.distance import cdist
 
 from hopwire.arrays import Floats
 from hopwire.errors import InputError
-from hopwire.problems.energy import require_neurons
-from hopwire.problems.formats import matrix_market
-from hopwire.problems.formats.cells import as_whole
-from hopwire.problems.formats.options import TableOptions
-from hopwire.problems.formats.rows import Row
-from hopwire.problems.formats.table import Table, parse_table
-from hopwire.problems.problem import require_scale
+from hopwire.formats import matrix_market
+from hopwire.formats.cells import as_whole
+from hopwire.formats.options import TableOptions
+from hopwire.formats.rows import Row
+from hopwire.formats.table import Table, parse_table
+from hopwire.limits import require_neurons, require_scale
 
 _EARTH_RADIUS_KM = 6371.0088
 _NO_DISTANCE = {"", "-", "–", "—", "x", "inf", "nan"}

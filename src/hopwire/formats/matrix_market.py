@@ -9,8 +9,7 @@ from scipy.io import mminfo, mmread
 
 from hopwire.arrays import Floats
 from hopwire.errors import InputError
-from hopwire.problems.energy import require_neurons, require_weights
-from hopwire.problems.problem import checked_numbers
+from hopwire.limits import checked_numbers, require_neurons, require_weights
 
 _BANNER = re.compile(r'(?im)^[ \t"]*%%?MatrixMarket[\s,;]+(matrix|vector)\b')
 _SIZE_LINE = re.compile(r"(?m)^[ \t]*\d.*")

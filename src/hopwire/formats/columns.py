@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hopwire.errors import InputError
-from hopwire.problems.formats.cells import (
+from hopwire.formats.cells import (
     INDEX_NAMES,
     are_remarks,
     column_name,
     counts_up,
     heads_remarks,
 )
-from hopwire.problems.formats.options import TableOptions
-from hopwire.problems.formats.rows import Row
+from hopwire.formats.options import TableOptions
+from hopwire.formats.rows import Row
 
 _log = logging.getLogger(__name__)
 

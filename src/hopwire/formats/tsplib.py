@@ -9,10 +9,9 @@ from scipy.spatial.distance import cdist
 
 from hopwire.arrays import Bools, Floats
 from hopwire.errors import InputError, at, suggest
-from hopwire.problems.energy import require_neurons
-from hopwire.problems.formats.cities import Cities
-from hopwire.problems.formats.text import numbers, words
-from hopwire.problems.problem import require_scale
+from hopwire.formats.cities import Cities
+from hopwire.formats.text import numbers, words
+from hopwire.limits import require_neurons, require_scale
 
 
 def _degrees(points: Floats) -> Floats:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from hopwire.errors import InputError
-from hopwire.problems.formats.cells import has_number, is_numeric
-from hopwire.problems.formats.decimals import is_number
+from hopwire.formats.cells import has_number, is_numeric
+from hopwire.formats.decimals import is_number
 
 SPACE = " "
 

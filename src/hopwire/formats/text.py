@@ -10,8 +10,7 @@ from bs4.dammit import UnicodeDammit
 
 from hopwire.arrays import Floats, frozen
 from hopwire.errors import InputError
-from hopwire.problems.energy import MAX_NEURONS
-from hopwire.problems.problem import LARGEST_NUMBER
+from hopwire.limits import LARGEST_NUMBER, MAX_NEURONS
 
 MAX_FILE_BYTES = 64_000_000
 
@@ -48,7 +47,7 @@ def read_problem(path: str | PathLike[str]) -> str:
     """Return the text of a file, or the sheet of a workbook as CSV, or raise `InputError`."""
     if Path(path).suffix.lower() not in (".xlsx", ".xlsm"):
         return read_text(path)
-    from hopwire.problems.formats.workbook import as_csv  # openpyxl is slow to import
+    from hopwire.formats.workbook import as_csv  # openpyxl is slow to import
 
     return as_csv(read_bytes(path), MAX_FILE_BYTES)
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from hopwire.arrays import Floats
 from hopwire.errors import InputError
-from hopwire.problems.formats.options import TableOptions
-from hopwire.problems.formats.table import parse_table
+from hopwire.formats.options import TableOptions
+from hopwire.formats.table import parse_table
 
 _log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from hopwire.errors import InputError
-from hopwire.problems.formats import matrix_market
-from hopwire.problems.formats.cells import (
+from hopwire.formats import matrix_market
+from hopwire.formats.cells import (
     counts_up,
     has_number,
     is_numeric,
@@ -23,8 +23,8 @@ from hopwire.problems.formats.cells import (
     is_unit,
     is_word,
 )
-from hopwire.problems.formats.options import TableOptions
-from hopwire.problems.formats.separators import SPACE, find_separator
+from hopwire.formats.options import TableOptions
+from hopwire.formats.separators import SPACE, find_separator
 
 _log = logging.getLogger(__name__)
 

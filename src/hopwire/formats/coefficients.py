@@ -9,15 +9,15 @@ import numpy as np
 from scipy import sparse
 
 from hopwire.errors import InputError, at
-from hopwire.problems.energy import require_neurons, require_weights
-from hopwire.problems.formats import matrix_market
-from hopwire.problems.formats.cells import as_whole, has_number, whole
-from hopwire.problems.formats.columns import named_ends
-from hopwire.problems.formats.options import TableOptions
-from hopwire.problems.formats.pairs import Counts, Pairs, Wording, read_pairs, require_few_lines
-from hopwire.problems.formats.rows import Row, Rows, read_rows
-from hopwire.problems.formats.table import parse_table
-from hopwire.problems.formats.text import read_problem, require_numbers
+from hopwire.formats import matrix_market
+from hopwire.formats.cells import as_whole, has_number, whole
+from hopwire.formats.columns import named_ends
+from hopwire.formats.options import TableOptions
+from hopwire.formats.pairs import Counts, Pairs, Wording, read_pairs, require_few_lines
+from hopwire.formats.rows import Row, Rows, read_rows
+from hopwire.formats.table import parse_table
+from hopwire.formats.text import read_problem, require_numbers
+from hopwire.limits import require_neurons, require_weights
 
 MAX_MATRIX = 1000
 

@@ -1,0 +1,21 @@
+"""The base of everything that a circuit can be built for."""
+
+from typing import ClassVar
+
+
+class Grid:
+    """A problem or a network, as a grid in which each neuron has a row and a column."""
+
+    kind: ClassVar[str]
+    """The name that a design file uses for it, such as ``"tsp"``."""
+    axes: ClassVar[tuple[str, str]]
+    """What a row and a column stand for, such as a city and a position."""
+    rows: tuple[str, ...]
+    """The label of each row."""
+    columns: tuple[str, ...]
+    """The label of each column."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns."""
+        return len(self.rows), len(self.columns)
