@@ -19,3 +19,10 @@ class Grid:
     def shape(self) -> tuple[int, int]:
         """The numbers of rows and of columns."""
         return len(self.rows), len(self.columns)
+
+    def defining_numbers(self) -> tuple[object, ...]:
+        """Return the arrays and values that tell this instance from others of its kind and shape.
+
+        Stored results hold a digest of them, so their order and their types must not change.
+        """
+        raise NotImplementedError

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopwire.analysis.accuracy import least_cost, network_scores
-from hopwire.analysis.fingerprints import problem_fingerprint
 from hopwire.analysis.power import energy, overloaded, supplied
 from hopwire.arrays import Bools, Floats, distinct_rows, frozen
 from hopwire.circuits.currents import resistor_amps
@@ -14,6 +13,7 @@ from hopwire.engines.motion import settling_time
 from hopwire.engines.trace import Status, Trace
 from hopwire.errors import InputError
 from hopwire.networks.network import Network
+from hopwire.problems.fingerprint import problem_fingerprint
 from hopwire.problems.problem import Problem, Reference, Solution, Source
 
 _ROUNDING = 16 * np.finfo(float).eps

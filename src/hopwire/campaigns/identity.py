@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from hopwire.analysis.fingerprints import circuit_fingerprint, fingerprint, problem_fingerprint
+from hopwire.analysis.fingerprints import circuit_fingerprint
 from hopwire.campaigns.study import Instances, Study
 from hopwire.circuits.circuit import Circuit
 from hopwire.networks.network import Network
+from hopwire.problems.fingerprint import fingerprint, problem_fingerprint
 
 NUMBERS = "the problem's data"
 """The key of the digest that tells problems apart for certain. Version 0.1.0 did not store it."""

@@ -206,6 +206,13 @@ class Network(Grid):
         kept, held = held_out(len(self.patterns), share, seed)
         return self._on_rows(kept), self._on_rows(held)
 
+    def defining_numbers(self) -> tuple[object, ...]:
+        """Return the patterns, and each layer's weights, bias and activation."""
+        numbers: list[object] = [self.patterns]
+        for layer in self.layers:
+            numbers += [layer.weights, layer.bias, layer.activation]
+        return tuple(numbers)
+
     def __call__(self, *errors: Error) -> Floats:
         """Return the outputs, with a row for each pattern and with any `errors` in place.
 

@@ -117,6 +117,10 @@ class Allocation(Problem):
     def magnitude(self) -> float:
         return float(self.system.replicas * self.loads.sum() ** 2)
 
+    def defining_numbers(self) -> tuple[object, ...]:
+        """Return the settings of the processors, and the loads."""
+        return self.system.model_dump(), self.loads
+
     def energy(self, tuning: Tuning | None = None) -> Energy:
         tuning = tuning or Tuning()
         if tuning.preset is None:

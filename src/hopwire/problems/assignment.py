@@ -118,6 +118,10 @@ class Assignment(Problem):
     def magnitude(self) -> float:
         return float(np.abs(self._finite).max(axis=1).sum())
 
+    def defining_numbers(self) -> tuple[object, ...]:
+        """Return the sense and the costs."""
+        return self.sense, self.costs
+
     def energy(self, tuning: Tuning | None = None) -> Energy:
         tuning, allowed = tuning or Tuning(), ~self._forbidden
         costs = np.where(allowed, self.sign * self._grid, np.inf)

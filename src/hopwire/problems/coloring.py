@@ -66,6 +66,10 @@ class Coloring(Problem):
     def magnitude(self) -> float:
         return len(self.graph.one)
 
+    def defining_numbers(self) -> tuple[object, ...]:
+        """Return the adjacency matrix."""
+        return (self.graph.links,)
+
     def energy(self, tuning: Tuning | None = None) -> Energy:
         tuning = tuning or Tuning()
         if tuning.preset:

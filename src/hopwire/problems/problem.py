@@ -130,6 +130,19 @@ class Problem(Grid, ABC):
         known.reference = found if found.exact else Reference(optimum, found.average, Source.GIVEN)
         return known
 
+    def defining_numbers(self) -> tuple[object, ...]:
+        """Return the sense, and the arrays of the default energy in single precision."""
+        energy = self.energy()
+        squares = energy.squares
+        arrays = (
+            energy.direct_T,
+            energy.direct_I,
+            squares.coefficients,
+            squares.target,
+            squares.weight,
+        )
+        return (self.sense, *(array.astype(np.float32) for array in arrays))
+
     def read_out(self, outputs: Floats) -> tuple[Bools, Floats]:
         """The state that each grid of outputs shows, and how far an output is from changing it."""
         return outputs > 0.5, np.abs(outputs - 0.5).min(axis=(-2, -1))

@@ -112,6 +112,10 @@ class TSP(Problem):
     def magnitude(self) -> float:
         return float(np.abs(self.distances).max(axis=1).sum())
 
+    def defining_numbers(self) -> tuple[object, ...]:
+        """Return the sense and the distances."""
+        return self.sense, self.distances
+
     def energy(self, tuning: Tuning | None = None) -> Energy:
         tuning = tuning or Tuning()
         d, n = self.sign * self.distances, len(self.rows)
