@@ -23,3 +23,8 @@ def distinct_rows(flags: Bools) -> tuple[Ints, Ints]:
     keys = packed.view(f"V{packed.shape[1]}").ravel()
     _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
     return first, kind
+
+
+def shape_text(shape: tuple[int, ...]) -> str:
+    """Write a shape for a message, as in ``3 × 4``."""
+    return " × ".join(map(str, shape))

@@ -25,28 +25,51 @@ from hopwire.problems.problem import Parameters, Problem, Reference, Source, Tun
 from hopwire.settings import Number, Positive, SettingError, Settings
 
 _MAX_ENUMERATED_LOADS = 2_000_000
+"""The most processor loads that the exact search may hold at once, which take 16 MB."""
+
+_SUM_ROUNDING = 1e-12
+"""A sum of loads may exceed the capacity by this share, which is put down to rounding."""
+
+_PUSH_OVER_LOAD_TERM = 1.3
+"""By default, a task's push towards 0 or 1 is this many times the D·z² that opposes it."""
+
+# The paper's random loads are uniform in 0.01..0.1.
+_LEAST_RANDOM_LOAD = 0.01
+_RANDOM_LOAD_RANGE = 0.09
 
 
 class Processors(Settings):
-    """Identical processors. Each task runs on `replicas` of them; `failed` counts from 1."""
+    """The identical processors among which an `Allocation` spreads its tasks.
+
+    Raises:
+        InputError: A failed processor does not exist, or fewer work than there are replicas.
+
+    Example:
+        >>> hw.Processors(processors=4, replicas=2, failed=[3]).working
+        3
+    """
 
     processors: Positive = 8
+    """The number of processors, including any that have failed."""
     replicas: Positive = 3
+    """The number of different processors on which each task must run."""
     failed: tuple[Positive, ...] = ()
+    """The processors that can take no task, counted from 1."""
     capacity: Annotated[Number, Field(gt=0)] = 1.0
+    """The most that one processor can carry, in the units of the loads."""
 
     @property
     def working(self) -> int:
-        """How many have not failed."""
+        """The number of processors that have not failed."""
         return self.processors - len(set(self.failed))
 
     @property
     def limit(self) -> float:
         """The capacity, with room for the rounding of a sum."""
-        return self.capacity * (1 + 1e-12)
+        return self.capacity * (1 + _SUM_ROUNDING)
 
     @model_validator(mode="after")
-    def _enough(self) -> Self:
+    def _require_enough_processors(self) -> Self:
         if max(self.failed, default=0) > self.processors:
             reason = f"there is no processor {max(self.failed)}; use 1 to {self.processors}"
             raise SettingError(("failed",), reason)
@@ -57,7 +80,24 @@ class Processors(Settings):
 
 
 class Allocation(Problem):
-    """Spread replicated tasks over processors. The cost is the sum of the squared loads."""
+    """Spread replicated tasks evenly over processors.
+
+    The cost is the sum of the squared loads of the processors. The grid of neurons has a row for
+    each processor, and a column for each task.
+
+    Args:
+        loads: The load of each task, in the units of the processors' capacity.
+        system: The processors. By default there are eight, and each task has three replicas.
+        tasks: A label for each task. By default they are numbered from 1.
+
+    Raises:
+        InputError: A load is negative, all are 0, or they cannot fit the capacity.
+
+    Example:
+        >>> system = hw.Processors(processors=2, replicas=1, capacity=4)
+        >>> hw.Allocation([1, 2, 3], system).reference.optimum
+        18.0
+    """
 
     kind = "allocation"
     axes = ("processor", "task")
@@ -67,7 +107,8 @@ class Allocation(Problem):
         self, loads: ArrayLike, system: Processors | None = None, tasks: Sequence[str] | None = None
     ) -> None:
         self.loads = checked_numbers(loads, "loads")
-        self.system = system = system or Processors()
+        system = system or Processors()
+        self.system = system
         if self.loads.ndim != 1 or not self.loads.any():
             raise InputError("there are no loads; give one number for each task, not all zero")
         require_scale(self.loads, "loads")
@@ -81,10 +122,10 @@ class Allocation(Problem):
             raise InputError(
                 f"task {self.columns[self.loads.argmin()]} has a negative load; give 0 or more"
             )
-        least = max(self._mean_load, self.loads.max())
-        if least > system.limit:
+        peak = max(self._mean_load, self.loads.max())
+        if peak > system.limit:
             raise InputError(
-                f"some processor must carry {least:g}, and its capacity is {system.capacity:g}; "
+                f"some processor must carry {peak:g}, and its capacity is {system.capacity:g}; "
                 "set capacity in the units of the loads, or add processors"
             )
 
@@ -95,10 +136,16 @@ class Allocation(Problem):
         system: Processors | None = None,
         **options: Unpack[TableKeywords],
     ) -> "Allocation":
-        """Return the problem of putting the loads in a column or a row of a table on `system`.
+        """Read the loads from one column or one row of a table.
 
-        `options` settle an ambiguous table, as the keys of ``[problem]`` do: `decimal`, `header`,
-        `row_labels` and `layout`. Raises `InputError` if the file is malformed or ambiguous.
+        Args:
+            path: The file.
+            system: The processors. By default there are eight, and each task has three replicas.
+            **options: The keys that settle an ambiguous table, as in ``[problem]``: `decimal`,
+                `header`, `row_labels` and `layout`.
+
+        Raises:
+            InputError: The file is unreadable, malformed or ambiguous.
         """
         with at(path):
             loads, tasks = load_files.parse(read_grid(path), TableOptions(**options))
@@ -108,10 +155,20 @@ class Allocation(Problem):
     def random(
         cls, size: int, seed: int = 0, instance: int = 0, system: Processors | None = None
     ) -> "Allocation":
-        """`size` tasks with loads uniform in 0.01..0.1, as in the paper."""
+        """Draw tasks with loads uniform in 0.01..0.1, as in the paper.
+
+        Args:
+            size: The number of tasks.
+            seed: Picks a series of instances.
+            instance: Picks one instance of that series.
+            system: The processors. By default there are eight, and each task has three replicas.
+
+        Raises:
+            InputError: The problem would be too small or too large.
+        """
         require_neurons(size)
         uniform = Draws(seed, instance).uniform(Purpose.INSTANCE, np.arange(size))
-        return cls(0.01 + 0.09 * uniform, system)
+        return cls(_LEAST_RANDOM_LOAD + _RANDOM_LOAD_RANGE * uniform, system)
 
     @property
     def magnitude(self) -> float:
@@ -122,25 +179,36 @@ class Allocation(Problem):
         return self.system.model_dump(), self.loads
 
     def energy(self, tuning: Tuning | None = None) -> Energy:
+        """Return the energy of Eq. 16, which has the weights A, B and D. See `Problem.energy`."""
         tuning = tuning or Tuning()
         if tuning.preset is None:
-            p = Parameters(A=5, B=0.05, C=0, D=1, gain=max(80, 10 * self.system.working))
-            p, unit = p.overridden(tuning, "ABD"), self.loads.max()
+            defaults = Parameters(A=5, B=0.05, C=0, D=1, gain=max(80, 10 * self.system.working))
+            p = defaults.overridden(tuning, "ABD")
+            z = self.loads / self.loads.max()
             # Squaring each load's distance from the mean ranks valid answers as Eq. 16 does, but
-            # does not pull all outputs down. A push towards 0 or 1 that outweighs D·z² keeps a
-            # task from staying split, and makes the large tasks decide first.
-            mean, push = self._mean_load / unit, p.B + 1.3 * p.D * (self.loads / unit) ** 2
+            # does not pull all outputs down.
+            target_load = self._mean_load / self.loads.max()
+            # A push towards 0 or 1 that outweighs D·z² keeps a task from staying split, and makes
+            # the large tasks decide first.
+            push = p.B + _PUSH_OVER_LOAD_TERM * p.D * z**2
         else:
-            p, unit = self._preset(tuning.preset).overridden(tuning, "ABD"), self.system.capacity
-            mean, push = 0.0, np.full(len(self.loads), p.B, float)
-        V, z = binary(*self.shape), self.loads / unit
+            p = self._preset(tuning.preset).overridden(tuning, "ABD")
+            z = self.loads / self.system.capacity
+            target_load = 0.0
+            push = np.full(len(self.loads), p.B, float)
+
+        V = binary(*self.shape)
         terms: Quadratic = (
             p.A / 2 * ((V.sum(0) - self.system.replicas) ** 2).sum()
             + (push / 2 * V * (1 - V)).sum()
-            + p.D / 2 * ((V[~self._failed] @ z - mean) ** 2).sum()
+            + p.D / 2 * ((V[~self._failed] @ z - target_load) ** 2).sum()
         )
-        signal = p.D * float(z.mean()) ** 2
-        energy = terms.energy(self.shape, Activation.centred(p.gain), signal, self._failed[:, None])
+        energy = terms.energy(
+            self.shape,
+            Activation.centred(p.gain),
+            cost_signal=p.D * float(z.mean()) ** 2,
+            off=self._failed[:, None],
+        )
         return energy.tuned_by(p.named("ABD"))
 
     def violation(self, state: Bools) -> str | None:
@@ -160,48 +228,64 @@ class Allocation(Problem):
         return fsum((state @ self.loads) ** 2)
 
     def solution(self, state: Bools) -> dict[str, list[str]]:
+        """Return the processors on which each task runs."""
         return {
             task: [self.rows[processor] for processor in np.flatnonzero(hosts)]
             for task, hosts in zip(self.columns, state.T, strict=True)
         }
 
     def reference_given(self, high: Bools, low: Bools) -> Reference | None:
+        """Find the most even loads with these neurons stuck. See `Problem.reference_given`."""
         # The switch of a failed processor's row overrides whatever its neurons do.
-        high, free = high[~self._failed], ~(high | low)[~self._failed]
-        wanted = self.system.replicas - high.sum(axis=0)
-        if (wanted < 0).any() or (wanted > free.sum(axis=0)).any():
+        free = ~(high | low)[~self._failed]
+        high = high[~self._failed]
+        unplaced = self.system.replicas - high.sum(axis=0)
+        if (unplaced < 0).any() or (unplaced > free.sum(axis=0)).any():
             return None
-        z, chance = self.loads, high + free * wanted / np.maximum(free.sum(axis=0), 1)
+
+        # The mean square of a processor's load is its squared mean plus its variance.
+        z = self.loads
+        chance = high + free * unplaced / np.maximum(free.sum(axis=0), 1)
         average = np.sum((chance @ z) ** 2) + np.sum(chance * (1 - chance) @ z**2)
-        loads = _all_loads(z, high, free, wanted)
-        source = Source.HEURISTIC if loads is None else Source.EXACT
-        if loads is None:
-            loads = _largest_task_first(z, high, free, wanted)[None]
-        # Where nothing found fits the capacity, the most even loads are still the yardstick.
-        fits = loads.max(axis=1) <= self.system.limit
-        best = np.sum((loads[fits] if fits.any() else loads) ** 2, axis=1).min()
+
+        candidates = _all_loads(z, high, free, unplaced)
+        source = Source.EXACT
+        if candidates is None:
+            candidates = _largest_task_first(z, high, free, unplaced)[None]
+            source = Source.HEURISTIC
+        # If nothing that was found fits the capacity, the most even loads are still the reference.
+        fits = candidates.max(axis=1) <= self.system.limit
+        if fits.any():
+            candidates = candidates[fits]
+        best = np.sum(candidates**2, axis=1).min()
         return Reference(float(best), float(average), source)
 
 
-def _all_loads(z: Floats, high: Bools, free: Bools, wanted: Ints) -> Floats | None:
-    """The processor loads of every distinct allocation, or None if there are too many."""
+def _all_loads(z: Floats, high: Bools, free: Bools, unplaced: Ints) -> Floats | None:
+    """Return the processor loads of every distinct allocation, or None if there are too many.
+
+    Each task has the load `z`, and `unplaced` replicas still to go to its `free` processors.
+    """
+    processors = len(high)
     loads = (high @ z)[None]
-    m = len(high)
     # Tasks with stuck neurons go first. After them, processors are interchangeable.
     for task in np.argsort(free.all(axis=0), kind="stable"):
         hosts = np.flatnonzero(free[:, task])
-        if len(loads) * comb(len(hosts), wanted[task]) * m > _MAX_ENUMERATED_LOADS:
+        if len(loads) * comb(len(hosts), unplaced[task]) * processors > _MAX_ENUMERATED_LOADS:
             return None
-        ways = np.array([np.isin(range(m), way) for way in combinations(hosts, wanted[task])])
-        loads = (loads[:, None] + z[task] * ways).reshape(-1, m)
-        loads = np.unique(np.sort(loads, axis=1) if len(hosts) == m else loads, axis=0)
+        choices = combinations(hosts, unplaced[task])
+        placements = np.array([np.isin(range(processors), chosen) for chosen in choices])
+        loads = (loads[:, None] + z[task] * placements).reshape(-1, processors)
+        if len(hosts) == processors:
+            loads = np.sort(loads, axis=1)
+        loads = np.unique(loads, axis=0)
     return loads
 
 
-def _largest_task_first(z: Floats, high: Bools, free: Bools, wanted: Ints) -> Floats:
-    """The paper's reference heuristic: each task in turn goes to the least loaded processors."""
+def _largest_task_first(z: Floats, high: Bools, free: Bools, unplaced: Ints) -> Floats:
+    """Return the loads by the paper's heuristic: each task goes to the least loaded processors."""
     loads: Floats = high @ z
     for task in np.argsort(-z, kind="stable"):
         order = np.argsort(np.where(free[:, task], loads, np.inf), kind="stable")
-        loads[order[: wanted[task]]] += z[task]
+        loads[order[: unplaced[task]]] += z[task]
     return loads

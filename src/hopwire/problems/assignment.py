@@ -16,7 +16,7 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
-from hopwire.arrays import Bools, Floats
+from hopwire.arrays import Bools, Floats, shape_text
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError, at
 from hopwire.formats import costs as cost_files
@@ -33,18 +33,52 @@ from hopwire.problems.permutations import (
     permutation_terms,
     permutation_violation,
 )
-from hopwire.problems.problem import Parameters, Problem, Reference, Sense, Tuning, checked_sense
+from hopwire.problems.problem import Parameters, Problem, Reference, Sense, Tuning
+from hopwire.problems.validation import checked_sense
 
 _log = logging.getLogger(__name__)
 
-_NONE = "(none)"
+_LEFT_OVER = "(none)"
+"""The label of the spare row or column of a rectangular problem."""
+
+_SINKHORN_ROUNDS = 500
+"""How often the rows and the columns are each normalised to estimate an average."""
+
+_ROUNDING = 1e-14
+"""A reduced cost below this share of the largest cost is only a rounding error."""
+
+# These set the default energy, and are the values in docs/problems.md.
+_CHEAP_QUANTILE = 0.2
+_RANGE_OVER_CHEAP = 7
+"""Costs are clipped at this many times the cost at `_CHEAP_QUANTILE`."""
+_RANGE_OVER_UNAVOIDABLE = 10
+"""The clipping level is at least this many times the cost that some row must pay."""
+_TIED_BELOW = 0.03
+"""A conditioned cost below this ties with the cheapest of its row or column."""
+_LEAST_GAIN = 20
+_GAIN_PER_TIED_CELL = 5
 
 
 class Assignment(Problem):
-    """Pair rows with columns, at the least (or greatest) total cost. An infinite cost is forbidden.
+    """Pair rows with columns, such as workers with jobs, at the least or greatest total cost.
 
-    If there are more of one than of the other, the grid gets a last line, "(none)", for those left
-    over. `as_drawn` says that the costs are on the paper's scale, so a preset leaves them alone.
+    If there are more of one than of the other, the grid of neurons gets a spare last row or
+    column, labelled "(none)", for those that are left over.
+
+    Args:
+        costs: The cost of each pairing, in any unit. An infinite cost forbids the pairing.
+        rows: A label for each row. By default they are numbered from 1.
+        columns: A label for each column. By default they are numbered from 1.
+        sense: "min" for the least total, or "max" for the greatest.
+        as_drawn: Whether the costs are on the paper's scale of 0..1, so a preset leaves them alone.
+
+    Raises:
+        InputError: The costs are no matrix of at least 2 × 2 within the limits, the labels do not
+            fit, or the forbidden pairings leave no complete assignment.
+
+    Example:
+        >>> hw.Assignment([[4, 1], [2, 5]], rows=["Ann", "Bo"]).reference.optimum
+        3.0
     """
 
     kind = "assignment"
@@ -68,24 +102,31 @@ class Assignment(Problem):
     ) -> None:
         self.costs = checked_numbers(costs, "costs", infinite=True)
         if self.costs.ndim != 2 or min(self.costs.shape) < 2:
-            size = " × ".join(map(str, self.costs.shape))
-            raise InputError(f"the costs are {size}; give a matrix of at least 2 × 2")
-        require_scale(self.costs, "costs")
-        spare = [int(count < max(self.costs.shape)) for count in self.costs.shape]
-        self._grid = np.pad(self.costs, [(0, extra) for extra in spare])
-        require_neurons(self._grid.size)
-        self.rows, self.columns = (
-            checked_labels(labels, count, axis) + (_NONE,) * extra
-            for labels, count, axis, extra in zip(
-                (rows, columns), self.costs.shape, self.axes, spare, strict=True
+            raise InputError(
+                f"the costs are {shape_text(self.costs.shape)}; give a matrix of at least 2 × 2"
             )
-        )
-        self.sense, self.as_drawn = checked_sense(sense), as_drawn
-        # The line for those left over stands for as many lines of a square problem.
-        self._lines = tuple(np.arange(max(self.shape)).clip(max=count - 1) for count in self.shape)
-        self._counts = np.bincount(self._lines[0]), np.bincount(self._lines[1])
-        self._forbidden = np.isinf(self._grid)
-        if self.sense == "min" and (self._grid == -np.inf).any():
+        require_scale(self.costs, "costs")
+        height, width = self.costs.shape
+        self.rows = checked_labels(rows, height, "row")
+        self.columns = checked_labels(columns, width, "column")
+        if height < width:
+            self.rows += (_LEFT_OVER,)
+        elif width < height:
+            self.columns += (_LEFT_OVER,)
+        require_neurons(len(self.rows) * len(self.columns))
+        self.sense = checked_sense(sense)
+        self.as_drawn = as_drawn
+
+        self._grid_costs = np.zeros(self.shape)
+        self._grid_costs[:height, :width] = self.costs
+        self._forbidden = np.isinf(self._grid_costs)
+        # The equivalent square problem repeats the spare line. These index its lines in the grid.
+        lines = np.arange(max(self.shape))
+        self._square_rows = lines.clip(max=len(self.rows) - 1)
+        self._square_columns = lines.clip(max=len(self.columns) - 1)
+        self._neurons_on = np.bincount(self._square_rows), np.bincount(self._square_columns)
+
+        if self.sense == "min" and (self.costs == -np.inf).any():
             raise InputError("a cost of -inf would always win; use inf to forbid a pairing")
         self._check_forbidden_lines()
         if not _has_matching(~self._square(self._forbidden)):
@@ -97,45 +138,68 @@ class Assignment(Problem):
     def read(
         cls, path: str | PathLike[str], *, sense: Sense = "min", **options: Unpack[TableKeywords]
     ) -> "Assignment":
-        """Return the problem in a table of costs, an OR-Library file or a MatrixMarket file.
+        """Read the problem from a table of costs, an OR-Library file or a MatrixMarket file.
 
-        `options` settle an ambiguous table, as the keys of ``[problem]`` do: `decimal`, `header`,
-        `row_labels` and `layout`. Raises `InputError` if the file is malformed or ambiguous.
+        Args:
+            path: The file.
+            sense: "min" for the least cost, or "max" for the greatest.
+            **options: The keys that settle an ambiguous table, as in ``[problem]``: `decimal`,
+                `header`, `row_labels` and `layout`.
+
+        Raises:
+            InputError: The file is unreadable, malformed or ambiguous.
         """
         with at(path):
-            return cls(*cost_files.parse(read_grid(path), TableOptions(**options)), sense=sense)
+            costs, rows, columns = cost_files.parse(read_grid(path), TableOptions(**options))
+            return cls(costs, rows, columns, sense=sense)
 
     @classmethod
     def random(
         cls, size: int, seed: int = 0, instance: int = 0, *, sense: Sense = "min"
     ) -> "Assignment":
-        """Costs uniform in 0..1, as in the paper."""
+        """Draw a square problem with costs uniform in 0..1, as in the paper.
+
+        Args:
+            size: The number of rows.
+            seed: Picks a series of instances.
+            instance: Picks one instance of that series.
+            sense: "min" for the least cost, or "max" for the greatest.
+
+        Raises:
+            InputError: The problem would be too small or too large.
+        """
         require_neurons(size * size)
         costs = Draws(seed, instance).uniform(Purpose.INSTANCE, np.arange(size * size))
-        return cls(costs.reshape(size, size), sense=sense, as_drawn=sense == "min")
+        return cls(costs.reshape(size, size), sense=sense, as_drawn=(sense == "min"))
 
     @property
     def magnitude(self) -> float:
-        return float(np.abs(self._finite).max(axis=1).sum())
+        return float(np.abs(self._finite_costs).max(axis=1).sum())
 
     def defining_numbers(self) -> tuple[object, ...]:
         """Return the sense and the costs."""
         return self.sense, self.costs
 
     def energy(self, tuning: Tuning | None = None) -> Energy:
-        tuning, allowed = tuning or Tuning(), ~self._forbidden
-        costs = np.where(allowed, self.sign * self._grid, np.inf)
+        """Return the energy of Eq. 5. See `Problem.energy`."""
+        tuning = tuning or Tuning()
+        allowed = ~self._forbidden
+        costs = np.where(allowed, self.sign * self._grid_costs, np.inf)
         if tuning.preset is None:
-            costs = _conditioned(self._square(costs))[: self.shape[0], : self.shape[1]]
-            p = Parameters(A=1, B=1, C=0.1, D=0.625, gain=_tie_breaking_gain(costs))
+            costs = _conditioned(self._square(costs))[: len(self.rows), : len(self.columns)]
+            defaults = Parameters(A=1, B=1, C=0.1, D=0.625, gain=_tie_breaking_gain(costs))
         else:
-            p = self._preset(tuning.preset)
+            defaults = self._preset(tuning.preset)
             if not self.as_drawn:
                 costs = (costs - costs.min()) / (np.ptp(costs[allowed]) or 1)
-        p, V, costs = p.overridden(tuning), binary(*self.shape), np.where(allowed, costs, 1)
-        terms: Quadratic = permutation_terms(V, p, *self._counts) + p.D * (costs * V).sum()
+        costs = np.where(allowed, costs, 1)
+        p = defaults.overridden(tuning)
+
+        V = binary(*self.shape)
+        terms: Quadratic = permutation_terms(V, p, *self._neurons_on) + p.D * (costs * V).sum()
         activation = replace(Activation.centred(p.gain, p.threshold), start=0.0)
-        energy = terms.energy(self.shape, activation, p.D * costs[allowed].std(), off=~allowed)
+        cost_signal = p.D * costs[allowed].std()
+        energy = terms.energy(self.shape, activation, cost_signal, off=self._forbidden)
         return energy.tuned_by(p.named())
 
     def violation(self, state: Bools) -> str | None:
@@ -143,30 +207,36 @@ class Assignment(Problem):
         if len(forbidden):
             row, column = forbidden[0]
             return f"{self.rows[row]} and {self.columns[column]} must not be paired"
-        return permutation_violation(self, state, self._counts)
+        return permutation_violation(self, state, self._neurons_on)
 
     def cost(self, state: Bools) -> float:
-        return fsum(self._grid[state])
+        return fsum(self._grid_costs[state])
 
     def solution(self, state: Bools) -> dict[str, str]:
+        """Return the column that each row is paired with. Rows that are left over are omitted."""
         pairs = np.argwhere(state[: self.costs.shape[0], : self.costs.shape[1]])
         return {self.rows[row]: self.columns[column] for row, column in pairs}
 
     def reference_given(self, high: Bools, low: Bools) -> Reference | None:
-        # A cell of the spare line is held on by holding off its rivals.
-        spare = np.ones(self.shape, bool)
-        spare[: self.costs.shape[0], : self.costs.shape[1]] = False
-        rivals = (high & spare).any(axis=int(self.shape[1] > self.costs.shape[1]), keepdims=True)
-        low = self._square(low | self._forbidden | (rivals & ~spare))
-        high, costs = self._square(high & ~spare & ~self._forbidden), self._square(self._finite)
+        """Find the exact optimum with these neurons stuck. See `Problem.reference_given`."""
+        height, width = self.costs.shape
+        is_spare = np.ones(self.shape, bool)
+        is_spare[:height, :width] = False
+        # A cell of the spare line has several copies in the square problem, so it cannot be
+        # forced on. Instead, the real cells of the line that it leaves over are forced off.
+        is_left_over = (high & is_spare).any(axis=1 if width < height else 0, keepdims=True)
+        low = self._square(low | self._forbidden | (is_left_over & ~is_spare))
+        high = self._square(high & ~is_spare & ~self._forbidden)
         allowed = allowed_cells(high, low)
         if not _has_matching(allowed):
             return None
+
+        costs = self._square(self._finite_costs)
+        best_cells = linear_sum_assignment(np.where(allowed, self.sign * costs, np.inf))
         average = allowed_mean(high, low, partial(_mean_given, costs))
-        best = linear_sum_assignment(np.where(allowed, self.sign * costs, np.inf))
-        return Reference(
-            fsum(costs[best]), _balanced_mean(costs, allowed) if average is None else average
-        )
+        if average is None:
+            average = _sinkhorn_mean(costs, allowed)
+        return Reference(fsum(costs[best_cells]), average)
 
     def _check_forbidden_lines(self) -> None:
         """Name the rows and columns that allow no pairing, and refuse too many to leave over."""
@@ -186,54 +256,68 @@ class Assignment(Problem):
             _log.warning("%s, so it is always left over", fault)
 
     @property
-    def _finite(self) -> Floats:
-        return np.where(self._forbidden, 0, self._grid)
+    def _finite_costs(self) -> Floats:
+        return np.where(self._forbidden, 0, self._grid_costs)
 
     def _square(self, grid: NDArray[Any]) -> NDArray[Any]:
-        return np.asarray(grid[np.ix_(*self._lines)])
+        """Expand an array over the grid to the equivalent square problem."""
+        return np.asarray(grid[np.ix_(self._square_rows, self._square_columns)])
 
 
 def _mean_given(costs: Floats, cells: Cells) -> float:
-    rows, columns = [row for row, _ in cells], [column for _, column in cells]
+    """Return the mean cost of all the assignments that contain `cells`."""
+    rows = [row for row, _ in cells]
+    columns = [column for _, column in cells]
     rest = np.delete(np.delete(costs, rows, axis=0), columns, axis=1)
     return float(costs[rows, columns].sum() + rest.sum() / max(len(rest), 1))
 
 
-def _balanced_mean(costs: Floats, allowed: Bools) -> float:
-    """Nearly the mean of the allowed assignments: Sinkhorn's scaling gives each cell its chance."""
-    chance = 1.0 * allowed
-    for axis in (0, 1) * 500:
-        chance /= chance.sum(axis, keepdims=True)
+def _sinkhorn_mean(costs: Floats, allowed: Bools) -> float:
+    """Estimate the mean allowed assignment, with each cell's chance from Sinkhorn's scaling."""
+    chance = allowed.astype(float)
+    for _ in range(_SINKHORN_ROUNDS):
+        chance /= chance.sum(axis=0, keepdims=True)
+        chance /= chance.sum(axis=1, keepdims=True)
     return float(np.sum(chance * costs))
 
 
 def _conditioned(costs: Floats) -> Floats:
-    """Costs in 0..1, with the range spent on the cells that compete for the optimum.
+    """Scale costs into 0..1, with that range spent on the cells that compete for the optimum.
 
-    Taking a constant from a row or a column changes no choice. The scale then follows the cheap
-    cells, so that outliers and forbidden cells are merely clipped. It is at least ten times the
-    cost that some row must pay, or the circuit would rather break a constraint than pay it.
+    Subtracting a constant from a row or a column changes no choice. The scale then follows the
+    cheap cells, so that outliers and forbidden cells are merely clipped. It is well above the cost
+    that some row must pay, or the circuit would rather break a constraint than pay it.
     """
     reduced = costs - costs.min(axis=1, keepdims=True)
     reduced -= reduced.min(axis=0)
     finite = np.isfinite(costs)
-    positive = reduced[finite & (reduced > 1e-14 * np.abs(costs[finite]).max())]
+    positive = reduced[finite & (reduced > _ROUNDING * np.abs(costs[finite]).max())]
     if not positive.size:
-        return 1.0 * ~finite
-    levels = np.unique(reduced)
-    unavoidable = levels[bisect_left(levels, True, key=lambda x: _has_matching(reduced <= x))]
-    cheap = min(positive.max(), 7 * np.quantile(positive, 0.2, method="lower"))
-    return np.asarray(np.minimum(reduced / max(cheap, 10 * unavoidable), 1))
+        return np.where(finite, 0.0, 1.0)
+    cheap = np.quantile(positive, _CHEAP_QUANTILE, method="lower")
+    full_scale = min(positive.max(), _RANGE_OVER_CHEAP * cheap)
+    full_scale = max(full_scale, _RANGE_OVER_UNAVOIDABLE * _bottleneck_cost(reduced))
+    return np.asarray(np.minimum(reduced / full_scale, 1))
+
+
+def _bottleneck_cost(costs: Floats) -> float:
+    """Return the least cost such that a complete assignment needs no dearer cell."""
+    levels = np.unique(costs)
+    first_enough = bisect_left(levels, True, key=lambda level: _has_matching(costs <= level))
+    return float(levels[first_enough])
 
 
 def _tie_breaking_gain(costs: Floats) -> float:
-    """20, or more where many cells tie.
+    """Return the default gain, which is raised where many cells tie.
 
     k tied cells share an output of 1/k, and that state is stable unless 4·gain·C/k exceeds 1.
     """
-    tied = costs < 0.03
-    return float(max(20, 5 * tied.sum(axis=0).max(), 5 * tied.sum(axis=1).max()))
+    tied = costs < _TIED_BELOW
+    most_tied = max(tied.sum(axis=0).max(), tied.sum(axis=1).max())
+    return float(max(_LEAST_GAIN, _GAIN_PER_TIED_CELL * most_tied))
 
 
 def _has_matching(allowed: Bools) -> bool:
+    """Return whether the `allowed` cells of a square matrix hold a complete assignment."""
+    # This runs for every trial with a stuck neuron, and SciPy needs no graph to be built.
     return bool((maximum_bipartite_matching(sparse.csr_array(allowed)) >= 0).all())

@@ -1,4 +1,4 @@
-"""Graph colouring, with as few conflicts as may be."""
+"""Graph colouring, with as few conflicts as possible."""
 
 from dataclasses import replace
 from math import ceil
@@ -26,41 +26,75 @@ from hopwire.problems.problem import (
     Tuning,
     largest_of_each_row,
 )
-from hopwire.problems.written import GAIN
+from hopwire.problems.written import GAIN_OVER_CRITICAL
+
+_LEAST_EIGENVALUE = 1e-3
+"""The gain is chosen as if T's greatest eigenvalue were at least this, so that it is finite."""
 
 
 class Coloring(Problem):
-    """Give each node one colour. The cost is the number of edges with one colour at both ends."""
+    """Give each node of a graph one colour, with the fewest conflicts.
+
+    A conflict is an edge with the same colour at both ends, and the cost is their number.
+
+    Args:
+        graph: A networkx graph, or a list of (node, node). Any weights are ignored.
+        colors: The number of colours.
+
+    Raises:
+        InputError: There are no edges, fewer than two colours, or too many neurons.
+
+    Example:
+        >>> hw.Coloring([("a", "b"), ("b", "c"), ("c", "a")], colors=2).reference.optimum
+        1.0
+    """
 
     kind = "coloring"
     axes = ("node", "colour")
     sense = "min"
 
     def __init__(self, graph: Any, colors: int) -> None:
-        """`graph` is networkx's, or a list of edges. Weights are ignored."""
         graph = Graph.of(graph)
         if colors < 2:
             raise InputError(f"{colors} colours leave no choice; give 2 or more")
         require_neurons(len(graph.labels) * colors)
         self.graph = replace(graph, weight=np.ones(len(graph.one)))
-        self.rows, self.columns = graph.labels, checked_labels(None, colors, "colour")
+        self.rows = graph.labels
+        self.columns = checked_labels(None, colors, "colour")
 
     @classmethod
     def read(
         cls, path: str | PathLike[str], colors: int, **options: Unpack[TableKeywords]
     ) -> "Coloring":
-        """Return the problem of giving `colors` colours to the graph in a file.
+        """Read the graph from a DIMACS, rudy, Gset or MatrixMarket file, or a list of edges.
 
-        `options` settle an ambiguous table, as the keys of ``[problem]`` do: `decimal`, `header`,
-        `row_labels` and `layout`. Raises `InputError` if the file is malformed or ambiguous.
+        Args:
+            path: The file.
+            colors: The number of colours.
+            **options: The keys that settle an ambiguous table, as in ``[problem]``: `decimal`,
+                `header`, `row_labels` and `layout`.
+
+        Raises:
+            InputError: The file is unreadable, malformed or ambiguous.
         """
         with at(path):
             return cls(graphs.read(path, TableOptions(**options)), colors)
 
     @classmethod
     def random(cls, size: int, seed: int = 0, instance: int = 0, colors: int = 3) -> "Coloring":
-        """A node has `colors` neighbours on average."""
-        return cls(Graph.random(size, colors / max(size - 1, 1), Draws(seed, instance)), colors)
+        """Draw a graph in which a node has, on average, as many neighbours as there are colours.
+
+        Args:
+            size: The number of nodes.
+            seed: Picks a series of instances.
+            instance: Picks one instance of that series.
+            colors: The number of colours.
+
+        Raises:
+            InputError: The problem would be too small or too large.
+        """
+        density = colors / max(size - 1, 1)
+        return cls(Graph.random(size, density, Draws(seed, instance)), colors)
 
     @property
     def magnitude(self) -> float:
@@ -71,23 +105,32 @@ class Coloring(Problem):
         return (self.graph.links,)
 
     def energy(self, tuning: Tuning | None = None) -> Energy:
+        """Return an energy in which A asks for one colour per node, and D weighs a conflict.
+
+        C drives the outputs to 0 or 1, and there is no B. See `Problem.energy`.
+        """
         tuning = tuning or Tuning()
         if tuning.preset:
-            self._preset(tuning.preset)
+            self._preset(tuning.preset)  # There are none, so this reports the mistake.
         # A node with no colour must not cost less than the conflicts that it cannot avoid.
-        forced = max(1, ceil(2 * self.reference.optimum / len(self.rows)))
-        p = Parameters(A=1, B=0, C=1, D=0.5 / forced, gain=1).overridden(tuning, "ACD")
-        V, one, other = binary(*self.shape), self.graph.one, self.graph.other
-        E: Quadratic = (
+        unavoidable = max(1, ceil(2 * self.reference.optimum / len(self.rows)))
+        p = Parameters(A=1, B=0, C=1, D=0.5 / unavoidable, gain=1).overridden(tuning, "ACD")
+
+        V = binary(*self.shape)
+        terms: Quadratic = (
             p.A / 2 * ((V.sum(1) - 1) ** 2).sum()
             + p.C / 2 * (V * (1 - V)).sum()
-            + p.D * (V[one] * V[other]).sum()
+            + p.D * (V[self.graph.one] * V[self.graph.other]).sum()
         )
-        energy = E.energy(self.shape, Activation.centred(1), cost_signal=p.D)
-        gain = tuning.gain or GAIN / max(energy.eigenvalue_range()[1], 1e-3)
+        energy = terms.energy(self.shape, Activation.centred(gain=1), cost_signal=p.D)
+        gain = tuning.gain
+        if gain is None:
+            _, greatest_eigenvalue = energy.eigenvalue_range()
+            gain = GAIN_OVER_CRITICAL / max(greatest_eigenvalue, _LEAST_EIGENVALUE)
         return replace(energy, activation=Activation.centred(gain)).tuned_by(p.named("ACD"))
 
     def read_out(self, outputs: Floats) -> tuple[Bools, Floats]:
+        """Give each node the colour with its largest output. See `Problem.read_out`."""
         return largest_of_each_row(outputs)
 
     def violation(self, state: Bools) -> str | None:
@@ -100,20 +143,27 @@ class Coloring(Problem):
         return float(self._conflicts(state.argmax(axis=1)))
 
     def solution(self, state: Bools) -> dict[str, str]:
+        """Return the colour of each node. Colours are numbered from 1."""
         return {self.rows[node]: self.columns[colour] for node, colour in np.argwhere(state)}
 
     def reference_given(self, high: Bools, low: Bools) -> Reference | None:
-        options = ~low & (high.sum(axis=1, keepdims=True) == high)
+        """Find the fewest conflicts with these neurons stuck. See `Problem.reference_given`."""
+        other_colours_on = high.sum(axis=1, keepdims=True) - high
+        options = ~low & (other_colours_on == 0)
         if not options.any(axis=1).all():
             return None
-        chance, graph = options / options.sum(axis=1, keepdims=True), self.graph
-        every = search.every_choice(options)
-        found = every or [search.annealed(graph.links, 0 * chance, options, matching=True)]
-        best = min(float(self._conflicts(colours).min()) for colours in found)
-        average = float(np.sum(chance[graph.one] * chance[graph.other]))
-        return Reference(best, average, Source.HEURISTIC if best and not every else Source.EXACT)
+        chance = options / options.sum(axis=1, keepdims=True)
+        average = float(np.sum(chance[self.graph.one] * chance[self.graph.other]))
+
+        chunks = search.every_choice(options)
+        if chunks is not None:
+            return Reference(min(float(self._conflicts(chunk).min()) for chunk in chunks), average)
+        found = search.annealed(self.graph.links, np.zeros(self.shape), options, matching=True)
+        fewest = float(self._conflicts(found).min())
+        return Reference(fewest, average, Source.EXACT if fewest == 0 else Source.HEURISTIC)
 
     def _conflicts(self, colours: Ints) -> Ints:
+        """Count the conflicts of each colouring. The last axis of `colours` is the node."""
         return np.asarray(
             (colours[..., self.graph.one] == colours[..., self.graph.other]).sum(axis=-1)
         )

@@ -1,4 +1,4 @@
-"""The quadratic energy that a Hopfield circuit descends."""
+"""The quadratic energy that a Hopfield circuit minimises."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,14 @@ from hopwire.arrays import Bools, Floats, frozen
 from hopwire.draws import Draws, Purpose
 from hopwire.limits import require_weights
 
-_DENSE_EIGENVALUES = 200
+_MAX_DENSE_EIGENVALUES = 200
+"""Up to this many neurons all eigenvalues are computed. Past it, Lanczos finds the two ends."""
+
+_EIGENVALUE_TOLERANCE = 1e-4
+"""The relative accuracy of the Lanczos iteration."""
+
+_EQUAL_DRIVE = 1e-9
+"""Two drives are taken as equal within this share of the largest bias."""
 
 START_NOISE = 1e-3
 """How far outputs start from one another. SPICE's tolerances would lose the paper's 1e-6."""
@@ -21,7 +28,7 @@ START_NOISE = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Squares:
-    """The terms Σₖ weightₖ/2 · (coefficientsₖ·V − targetₖ)²."""
+    """The terms Σₖ weightₖ/2 · (coefficientsₖ·V − targetₖ)², with a row for each square k."""
 
     coefficients: sparse.csr_array
     target: Floats
@@ -37,9 +44,9 @@ class Squares:
 
 @dataclass(frozen=True)
 class Activation:
-    """The transfer function V = 1/(1 + exp(−4·gain·(u − threshold))) of Eq. 1, and its start.
+    """A neuron's transfer function, V = 1/(1 + exp(−4·gain·(u − threshold))) (Eq. 1).
 
-    Every u starts at `start` ± `noise`.
+    The state u of every neuron starts at `start`, plus random noise within ±`noise`.
     """
 
     gain: float
@@ -49,28 +56,43 @@ class Activation:
 
     @classmethod
     def centred(cls, gain: float, threshold: float = 0.0) -> "Activation":
-        """Starts at V = 0.5 ± `START_NOISE`."""
+        """Return the activation whose outputs start at V = 0.5 ± `START_NOISE`."""
         return cls(gain, threshold, start=threshold, noise=START_NOISE / gain)
 
 
 @dataclass(frozen=True, eq=False)
 class Energy:
-    """E = −½·VᵀTV − IᵀV (Eq. 4), kept as its squares and the direct terms left beside them.
+    """The Hopfield energy E = −½·VᵀTV − IᵀV (Eq. 4), which `Problem.energy` returns.
 
-    Neurons form a grid of `shape` and are numbered row by row. Those in `switched_off` have their
-    outputs grounded from outside. `cost_signal` is how much the cost term typically adds to one
-    neuron's drive over another's; errors in a circuit are small or large against it.
+    V holds the neurons' outputs, from 0 to 1. T holds the weights and I the biases, and T·V + I is
+    each neuron's *drive*. All are dimensionless. Squares of sums are kept apart from the other
+    terms, because they take far less memory, and fewer resistors, than their part of T.
+
+    Example:
+        >>> energy = hw.Assignment([[1, 2], [2, 1]]).energy()
+        >>> bool(energy([1, 0, 0, 1]) < energy([0, 1, 1, 0]))
+        True
     """
 
     shape: tuple[int, int]
+    """The rows and columns of the grid of neurons, which are numbered row by row."""
     squares: Squares
+    """The terms that are squares of sums. Bus wiring gives each one a summing amplifier."""
     direct_T: sparse.csr_array
+    """The part of T that does not come from the squares."""
     direct_I: Floats
+    """The part of I that does not come from the squares."""
     activation: Activation
+    """The transfer function of every neuron, and its initial state."""
     cost_signal: float
+    """How much the cost term typically adds to one neuron's drive over another's.
+
+    An error in the circuit matters if it is comparable with this.
+    """
     switched_off: Sequence[int] = ()
+    """The neurons whose outputs are grounded from outside."""
     parameters: Mapping[str, float] = field(default_factory=dict)
-    """The values in force of what a `Tuning` can set, with the gain last."""
+    """The weights that the energy was written with, by name, and then its gain."""
 
     @property
     def size(self) -> int:
@@ -84,9 +106,14 @@ class Energy:
 
     @cached_property
     def T(self) -> sparse.csr_array:
-        """The weights. Row i holds the inputs of neuron i."""
+        """The matrix of weights. Row i holds the inputs of neuron i.
+
+        Raises:
+            InputError: It would have more entries than the limit on resistors.
+        """
         a = self.squares.coefficients
-        require_weights(int(np.sum(np.diff(a.indptr).astype(np.int64) ** 2)) + self.direct_T.nnz)
+        neurons_per_square = np.diff(a.indptr).astype(np.int64)
+        require_weights(int(np.sum(neurons_per_square**2)) + self.direct_T.nnz)
         T = sparse.csr_array(self.direct_T - a.T @ sparse.diags_array(self.squares.weight) @ a)
         T.eliminate_zeros()
         T.sort_indices()
@@ -100,66 +127,90 @@ class Energy:
 
     @property
     def diagonal(self) -> Floats:
-        """That of T, without making T."""
+        """The diagonal of T, computed without forming T."""
         squares = self.squares
         return np.asarray(
             self.direct_T.diagonal() - squares.coefficients.power(2).T @ squares.weight
         )
 
     def tuned_by(self, weights: Mapping[str, float]) -> "Energy":
-        """With a record of the named weights that it was written with."""
+        """Return the same energy, with these named `weights` and its gain as its `parameters`."""
         return replace(self, parameters={**weights, "gain": self.activation.gain})
 
     def pushed(self, push: Floats) -> "Energy":
-        """With Σ push/2·V·(1 − V) added, which drives outputs to 0 or 1 and is 0 there."""
+        """Return the energy with Σ push/2·V·(1 − V) added.
+
+        The term drives outputs towards 0 or 1, and is 0 there, so no state's energy changes.
+
+        Args:
+            push: The weight of the term for each neuron, which is added to the diagonal of T.
+        """
         T = sparse.csr_array(self.direct_T + sparse.diags_array(push))
         T.eliminate_zeros()
         return replace(self, direct_T=T, direct_I=frozen(self.direct_I - push / 2))
 
     def pull(self, outputs: Floats) -> Floats:
-        """T·V, without making T."""
+        """Return T·V for one vector of `outputs`, without forming T."""
         a = self.squares.coefficients
         return np.asarray(self.direct_T @ outputs - a.T @ (self.squares.weight * (a @ outputs)))
 
     @cached_property
     def noise_driven(self) -> bool:
-        """Whether whole rows or columns start with one drive, so only noise tells them apart."""
-        drive = np.ma.array(self.pull(0.5 * ~self.off) + self.I, mask=self.off).reshape(self.shape)
-        alike = 1e-9 * np.abs(self.I).max()
-        return any(drive.ptp(axis).max() <= alike for axis in (0, 1) if self.shape[axis] > 1)
+        """Whether all neurons of each row, or of each column, start with the same drive.
+
+        Only noise then tells them apart, so a solver must follow very small differences.
+        """
+        outputs = np.where(self.off, 0.0, 0.5)
+        drive = np.ma.array(self.pull(outputs) + self.I, mask=self.off).reshape(self.shape)
+        tolerance = _EQUAL_DRIVE * np.abs(self.I).max()
+        return any(drive.ptp(axis).max() <= tolerance for axis in (0, 1) if self.shape[axis] > 1)
 
     def eigenvalue_range(self, among: Bools | None = None) -> tuple[float, float]:
-        """The least and the greatest eigenvalue of T, or of its part between some neurons."""
+        """Return the least and the greatest eigenvalue of T.
+
+        Args:
+            among: Whether each neuron's row and column of T are included. By default all are.
+        """
         chosen = np.arange(self.size) if among is None else np.flatnonzero(among)
         a = aslinearoperator(self.squares.coefficients[:, chosen])
         weights = aslinearoperator(sparse.diags_array(self.squares.weight))
         T = aslinearoperator(self.direct_T[chosen][:, chosen]) - a.T @ weights @ a
-        if len(chosen) <= _DENSE_EIGENVALUES:
+        if len(chosen) <= _MAX_DENSE_EIGENVALUES:
             values = np.linalg.eigvalsh(T @ np.eye(len(chosen))) if chosen.size else np.zeros(1)
         else:
             start = Draws().signed(Purpose.SEARCH, chosen)
-            values = eigsh(T, 2, which="BE", v0=start, tol=1e-4, return_eigenvectors=False)
+            values = eigsh(
+                T, k=2, which="BE", v0=start, tol=_EIGENVALUE_TOLERANCE, return_eigenvectors=False
+            )
         return float(values.min()), float(values.max())
 
     @cached_property
     def resting_state(self) -> Floats:
-        """A typical answer, to size voltages by: where steepest descent from all zeros ends."""
-        own, V = self.diagonal, np.zeros(self.size)
-        own[self.off] = -np.inf
-        drive, a = self.I.copy(), self.squares.coefficients
-        of_neuron = sparse.csr_array(a.T @ sparse.diags_array(self.squares.weight))
+        """A typical final state, from which the circuit's voltages are sized.
+
+        It is found from all outputs at 0, by flipping whichever neuron lowers the energy most.
+        """
+        V = np.zeros(self.size)
+        drive = self.I.copy()
+        self_weights = self.diagonal
+        self_weights[self.off] = -np.inf
+        a = self.squares.coefficients
+        weighted_squares = sparse.csr_array(a.T @ sparse.diags_array(self.squares.weight))
         for _ in range(self.size):
-            gain = (1 - 2 * V) * drive + own / 2
-            if gain[k := int(gain.argmax())] <= 0:
+            output_change = 1 - 2 * V
+            energy_drop = output_change * drive + self_weights / 2
+            best = int(energy_drop.argmax())
+            if energy_drop[best] <= 0:
                 break
-            row = sparse.csr_array(self.direct_T[[k]] - of_neuron[[k]] @ a)
-            drive[row.indices] += (1 - 2 * V[k]) * row.data
-            V[k] = 1 - V[k]
+            row_of_T = sparse.csr_array(self.direct_T[[best]] - weighted_squares[[best]] @ a)
+            drive[row_of_T.indices] += output_change[best] * row_of_T.data
+            V[best] = 1 - V[best]
         return frozen(V)
 
     def __call__(self, outputs: ArrayLike) -> Floats:
-        """E for one vector of outputs, or for each row of a matrix of them."""
-        V, squares = np.asarray(outputs, dtype=float), self.squares
+        """Return E for one vector of `outputs`, or for each row of a matrix of them."""
+        V = np.asarray(outputs, dtype=float)
+        squares = self.squares
         residual = V @ squares.coefficients.T - squares.target
         penalty = (residual**2 - squares.target**2) @ squares.weight / 2
         return np.asarray(penalty - np.sum((V @ self.direct_T / 2 + self.direct_I) * V, axis=-1))

@@ -13,14 +13,19 @@ from hopwire.problems.algebra import Linear, Quadratic
 from hopwire.problems.problem import Parameters, Problem
 
 Cells = Sequence[tuple[int, int]]
+"""Some cells of a grid, each as its row and its column."""
 
 _MAX_TERMS = 2**16
+"""The most terms of an inclusion–exclusion sum. Sixteen cells in different lines give this many."""
 
 
 def permutation_terms(
     V: Linear, p: Parameters, rows: ArrayLike = 1, columns: ArrayLike = 1
 ) -> Quadratic:
-    """The A, B and C terms of Eqs. 5 and 9, for these counts of neurons on in each line."""
+    """Return the A, B and C terms of Eqs. 5 and 9.
+
+    `rows` and `columns` say how many neurons must be on in each row and in each column.
+    """
     return (  # type: ignore[no-any-return]
         p.A / 2 * ((V.sum(1) - rows) ** 2).sum()
         + p.B / 2 * ((V.sum(0) - columns) ** 2).sum()
@@ -31,28 +36,29 @@ def permutation_terms(
 def permutation_violation(
     problem: Problem, state: Bools, counts: tuple[ArrayLike, ArrayLike] = (1, 1)
 ) -> str | None:
-    """The first row or column that does not have its count of neurons on."""
-    names = problem.rows, problem.columns
-    for axis, labels, grid, count in zip(
-        problem.axes, names, (state, state.T), counts, strict=True
-    ):
-        found, wanted = np.broadcast_arrays(grid.sum(axis=1), count)
-        for k in np.flatnonzero(found != wanted):
-            return f"{axis} {labels[k]} has {found[k]} neurons on, not {wanted[k]}"
+    """Describe the first row or column that does not have its `counts` of neurons on, if any."""
+    for axis, labels in enumerate((problem.rows, problem.columns)):
+        found, wanted = np.broadcast_arrays(state.sum(axis=1 - axis), counts[axis])
+        wrong = np.flatnonzero(found != wanted)
+        if wrong.size:
+            k = wrong[0]
+            return f"{problem.axes[axis]} {labels[k]} has {found[k]} neurons on, not {wanted[k]}"
     return None
 
 
 def allowed_cells(high: Bools, low: Bools) -> Bools:
-    """The cells that a permutation with all of `high` and none of `low` could still use."""
+    """Return the cells that a permutation with all of `high` and none of `low` could still use."""
+    # A rival is another cell of the same row or column that is forced on.
     rivals = high.sum(axis=0) + high.sum(axis=1)[:, None] - 2 * high
     return np.asarray((rivals == 0) & ~low)
 
 
 def allowed_mean(high: Bools, low: Bools, mean_given: Callable[[Cells], float]) -> float | None:
-    """The mean cost of the permutations with all of `high` and none of `low`; one must exist.
+    """Return the mean cost of the permutations with all of `high` and none of `low`.
 
-    `mean_given` is the mean over all permutations that contain some cells. Inclusion–exclusion
-    over the cells of `low` does the rest. None where that would take too many terms.
+    At least one must exist. `mean_given` gives the mean over all permutations that contain some
+    cells, and inclusion–exclusion over the cells of `low` does the rest. Returns None if that
+    would take too many terms.
     """
     forced = _cells(high)
     banned = _cells(low & allowed_cells(high, np.zeros_like(low)))
@@ -60,7 +66,8 @@ def allowed_mean(high: Bools, low: Bools, mean_given: Callable[[Cells], float]) 
     if len(terms) > _MAX_TERMS:
         return None
     free = len(high) - len(forced)
-    count, total = 0, Fraction()
+    count = 0
+    total = Fraction()  # The terms are huge and nearly cancel, so the sum must be exact.
     for subset in terms:
         permutations = (-1) ** len(subset) * factorial(free - len(subset))
         count += permutations
@@ -73,7 +80,7 @@ def _cells(mask: Bools) -> Cells:
 
 
 def _compatible_subsets(cells: Cells) -> Iterator[Cells]:
-    """Every subset with no two cells in one row or column."""
+    """Yield every subset that has no two cells in one row or column."""
     yield ()
     for index, (row, column) in enumerate(cells):
         rest = [(r, c) for r, c in cells[index + 1 :] if r != row and c != column]

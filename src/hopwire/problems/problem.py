@@ -1,4 +1,8 @@
-"""What every problem provides: an energy, a read-out, a cost and a reference to score against."""
+"""What every problem provides: an energy, a read-out, a cost and a reference to score against.
+
+"The paper", and the numbers of equations in this package, refer to Protzel, Palumbo and Arras,
+*Performance and Fault-Tolerance of Neural Networks for Optimization*, NASA CR-187582 (1991).
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -11,43 +15,62 @@ from types import MappingProxyType
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from pydantic import Field
-from scipy import sparse
 
 from hopwire.arrays import Bools, Floats
-from hopwire.errors import InputError, suggest
+from hopwire.errors import InputError
 from hopwire.grid import Grid
-from hopwire.limits import checked_numbers, require_neurons, require_scale, require_weights
+from hopwire.limits import checked_numbers
 from hopwire.problems.energy import Energy
 from hopwire.settings import Number, SettingError, Settings
 
 Sense = Literal["min", "max"]
+"""Whether the best answer has the least cost or the greatest."""
+
 Solution = dict[str, str] | dict[str, int] | dict[str, list[str]] | list[str]
+"""An answer in the user's labels. Its form depends on the kind of problem."""
 
 _Weight = Annotated[Number, Field(ge=0, le=1e9)]
 
 
+_COST_ROUNDING = 1e-9
+"""Two costs are taken as equal within this share of the problem's `magnitude`."""
+
+
 class Tuning(Settings):
-    """The ``[energy]`` section: a row of the paper's tables, and overrides of single values."""
+    """The weights and the gain of a problem's energy. This is a design's ``[energy]`` section.
+
+    A value that is left out comes from the preset, or else Hopwire chooses it. All values are
+    dimensionless.
+
+    Example:
+        >>> energy = hw.TSP.random(5).energy(hw.Tuning(preset="protzel-2", gain=5))
+    """
 
     preset: str | None = None
+    """The name of a row of the paper's tables, such as ``"protzel-2"``."""
     A: _Weight | None = None
+    """The weight of the first constraint: one neuron on in each row, or a task's replicas."""
     B: _Weight | None = None
+    """The weight of one neuron on in each column. In an allocation it does what C does."""
     C: _Weight | None = None
+    """The weight of the term that drives outputs to 0 or 1, or of the total count in Eq. 12."""
     D: _Weight | None = None
+    """The weight of the cost."""
     gain: Annotated[Number, Field(ge=1e-6, le=1e9)] | None = None
+    """The gain λ, which is the slope of a neuron's transfer function at its threshold."""
     weights: dict[str, _Weight] = Field(default_factory=dict)
+    """Other weights of a `WrittenProblem`, by the names of the keywords of its `terms`."""
 
     @property
     def named(self) -> dict[str, float]:
-        """The weights that it sets."""
-        return self.weights | self.model_dump(include=set("ABCD"), exclude_none=True)
+        """Every weight that is set, by its name."""
+        return self.weights | self.model_dump(include={"A", "B", "C", "D"}, exclude_none=True)
 
 
 @dataclass(frozen=True)
 class Parameters:
-    """The paper's A to D, its gain λ and its threshold u_s."""
+    """The weights A to D of a built-in energy, with the paper's gain λ and threshold u_s."""
 
     A: float
     B: float
@@ -57,15 +80,18 @@ class Parameters:
     threshold: float = 0.0
 
     def named(self, names: str = "ABCD") -> dict[str, float]:
-        """Some of the weights."""
+        """Return the weights whose letters are in `names`, by name."""
         return {name: getattr(self, name) for name in names}
 
     def overridden(self, tuning: Tuning, names: str = "ABCD") -> "Parameters":
-        """These parameters, with those that `tuning` sets replaced. Its energy has only `names`."""
-        for name in tuning.named.keys() - set(names):
-            raise SettingError(
-                ("energy", name), f"this energy has no {name}; set {', '.join(names)} or gain"
-            )
+        """Return these parameters, with those that `tuning` sets replaced.
+
+        `names` has a letter for each weight of the energy. Any other raises `SettingError`.
+        """
+        for name in tuning.named:
+            if name not in set(names):
+                reason = f"this energy has no {name}; set {', '.join(names)} or gain"
+                raise SettingError(("energy", name), reason)
         return replace(self, **tuning.named, gain=tuning.gain or self.gain)
 
 
@@ -73,13 +99,16 @@ class Source(StrEnum):
     """Where an optimum comes from."""
 
     EXACT = "exact"
+    """Hopwire has proved it."""
     HEURISTIC = "heuristic"
+    """It is the best that a search has found, so a circuit may beat it."""
     GIVEN = "given"
+    """The user has stated it."""
 
 
 @dataclass(frozen=True)
 class Reference:
-    """The best cost and the mean cost over all answers, in the user's units."""
+    """What an answer is scored against: the best cost and the mean cost, in the user's units."""
 
     optimum: float
     average: float
@@ -92,24 +121,32 @@ class Reference:
 
 
 class Problem(Grid, ABC):
-    """An instance, laid out as a grid of yes-or-no decisions with one neuron for each.
+    """One instance of an optimisation problem, as a grid of yes-or-no decisions.
 
-    A *state* is that grid as Booleans.
+    Each decision has one neuron. A *state* is an array of Booleans of the grid's `shape`, which
+    says which neurons are on. It is *valid* if it breaks no constraint, and is then an answer.
+    To define a problem of your own, subclass `WrittenProblem`.
     """
 
     presets: ClassVar[Mapping[str, Parameters]] = MappingProxyType({})
+    """The rows of the paper's tables that `Tuning.preset` can name."""
     sense: Sense
+    """Whether the cost is to be least ("min") or greatest ("max")."""
 
     @property
     def sign(self) -> int:
-        """The factor that turns the user's costs into costs to minimise."""
+        """The factor, 1 or −1, that turns the user's costs into costs to minimise."""
         return 1 if self.sense == "min" else -1
 
     @cached_property
     def reference(self) -> Reference:
-        """The optimum and the average over all answers."""
-        nowhere = np.zeros(self.shape, bool)
-        reference = self.reference_given(nowhere, nowhere)
+        """The optimum and the average cost over all answers.
+
+        Raises:
+            InputError: No valid answer was found.
+        """
+        none_stuck = np.zeros(self.shape, bool)
+        reference = self.reference_given(high=none_stuck, low=none_stuck)
         if reference is None:
             raise InputError(
                 "no valid answer was found; check the constraints, or raise their weights"
@@ -117,18 +154,28 @@ class Problem(Grid, ABC):
         return reference
 
     def with_optimum(self, optimum: float) -> Self:
-        """The same problem, scored against a cost that the user knows to be the best."""
+        """Return the same problem, scored against a cost that is known to be the best.
+
+        Args:
+            optimum: The best cost, in the user's units.
+
+        Raises:
+            InputError: Hopwire finds a better cost, or proves that the optimum is another.
+        """
         checked_numbers([optimum], "optimum")
-        known, found = copy(self), self.reference
-        if self.sign * (optimum - found.optimum) > 1e-9 * self.magnitude or (
-            found.exact and not isclose(optimum, found.optimum)
-        ):
+        found = self.reference
+        is_beaten = self.sign * (optimum - found.optimum) > _COST_ROUNDING * self.magnitude
+        is_disproved = found.exact and not isclose(optimum, found.optimum)
+        if is_beaten or is_disproved:
             raise InputError(
                 f"optimum: Hopwire finds {found.optimum:.10g}, and not {optimum:.10g}; "
                 "check it and the sense, or remove it"
             )
-        known.reference = found if found.exact else Reference(optimum, found.average, Source.GIVEN)
-        return known
+        problem = copy(self)
+        problem.reference = (
+            found if found.exact else Reference(optimum, found.average, Source.GIVEN)
+        )
+        return problem
 
     def defining_numbers(self) -> tuple[object, ...]:
         """Return the sense, and the arrays of the default energy in single precision."""
@@ -144,7 +191,14 @@ class Problem(Grid, ABC):
         return (self.sense, *(array.astype(np.float32) for array in arrays))
 
     def read_out(self, outputs: Floats) -> tuple[Bools, Floats]:
-        """The state that each grid of outputs shows, and how far an output is from changing it."""
+        """Decide which neurons are on. By default, those are the outputs above one half.
+
+        Args:
+            outputs: Neuron outputs from 0 to 1. The last two axes are the grid's rows and columns.
+
+        Returns:
+            The state of each grid, and its margin: how far an output must move to change it.
+        """
         return outputs > 0.5, np.abs(outputs - 0.5).min(axis=(-2, -1))
 
     @property
@@ -154,28 +208,41 @@ class Problem(Grid, ABC):
 
     @abstractmethod
     def energy(self, tuning: Tuning | None = None) -> Energy:
-        """The energy whose minima are this problem's answers."""
+        """Return the Hopfield energy whose minima are this problem's answers.
+
+        Args:
+            tuning: A preset, weights or a gain. By default Hopwire chooses them.
+
+        Raises:
+            InputError: `tuning` names a preset or a weight that this problem does not have.
+        """
 
     @abstractmethod
     def violation(self, state: Bools) -> str | None:
-        """The first constraint that `state` breaks, in words, or None if it is valid."""
+        """Describe the first constraint that `state` breaks, or return None if it is valid."""
 
     @abstractmethod
     def cost(self, state: Bools) -> float:
-        """The cost of a valid state, in the user's units."""
+        """Return the cost of a valid `state`, in the user's units."""
 
     @abstractmethod
     def solution(self, state: Bools) -> Solution:
-        """A valid state in the user's labels."""
+        """Return a valid `state` as an answer in the user's labels."""
 
     @abstractmethod
     def reference_given(self, high: Bools, low: Bools) -> Reference | None:
-        """The reference over answers with all of `high` on and all of `low` off.
+        """Find the optimum and the average over the answers that some stuck neurons still allow.
 
-        None where there is no such answer, or where finding out would cost too much.
+        Args:
+            high: Whether each neuron of the grid is stuck on.
+            low: Whether each neuron of the grid is stuck off.
+
+        Returns:
+            The reference, or None if there is no such answer or the search would take too long.
         """
 
     def _preset(self, name: str) -> Parameters:
+        """Return the preset of this name, or raise `SettingError`."""
         if name not in self.presets:
             remedy = f"use one of {', '.join(self.presets)}" if self.presets else "remove it"
             reason = f"{self.kind} has no preset {name!r}; {remedy}"
@@ -183,54 +250,8 @@ class Problem(Grid, ABC):
         return self.presets[name]
 
 
-def checked_square(values: ArrayLike, what: str, smallest: int) -> Floats:
-    """A read-only square matrix of finite numbers, of a size that Hopwire can build."""
-    matrix = checked_numbers(values, what)
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or len(matrix) < smallest:
-        raise InputError(
-            f"the {what} are {' × '.join(map(str, matrix.shape))}; "
-            f"give a square matrix of at least {smallest} × {smallest}"
-        )
-    require_neurons(matrix.size)
-    return matrix
-
-
-def checked_weights(
-    matrix: ArrayLike, vector: ArrayLike | None, what: str
-) -> tuple[sparse.csr_array, Floats]:
-    """A square matrix, which may be sparse, and a number for each of its rows."""
-    given = (
-        sparse.csr_array(matrix, dtype=float)
-        if sparse.issparse(matrix)
-        else checked_numbers(matrix, what)
-    )
-    if given.ndim != 2 or not given.shape[0] == given.shape[1] > 0:
-        raise InputError(
-            f"the {what} are {' × '.join(map(str, given.shape))}; give a square matrix"
-        )
-    size = given.shape[0]
-    require_neurons(size)
-    square = sparse.csr_array(given)
-    require_weights(square.nnz)
-    checked_numbers(square.data, what)
-    numbers = checked_numbers(np.zeros(size) if vector is None else vector, "linear terms")
-    if numbers.shape != (size,):
-        raise InputError(
-            f"there are {numbers.size} linear terms for {size} variables; give one each"
-        )
-    require_scale(np.concatenate([square.data, numbers]), what)
-    return square, numbers
-
-
 def largest_of_each_row(outputs: Floats) -> tuple[Bools, Floats]:
-    """A read-out in which each row takes its largest output, with half its lead as the margin."""
+    """Read out the largest output of each row as on. The margin is half of the smallest lead."""
     ranked = np.sort(outputs, axis=-1)
     state = np.eye(outputs.shape[-1], dtype=bool)[outputs.argmax(axis=-1)]
     return state, (ranked[..., -1] - ranked[..., -2]).min(axis=-1) / 2
-
-
-def checked_sense(sense: Sense) -> Sense:
-    """`sense`, if it is one."""
-    if sense not in ("min", "max"):
-        raise InputError(f"unknown sense {sense!r}; {suggest(str(sense), ('min', 'max'))}")
-    return sense

@@ -36,21 +36,46 @@ from hopwire.problems.problem import (
     Sense,
     Source,
     Tuning,
-    checked_sense,
-    checked_square,
     largest_of_each_row,
 )
+from hopwire.problems.validation import checked_sense, checked_square
 
 _HOPFIELD_TANK = "protzel-1"
+"""The preset that uses Hopfield and Tank's energy. All others use Brandt's."""
+
 _UNIT_SQUARE_MEAN = 0.52
+"""The mean distance between two random points of the unit square."""
+
+_CLIP_OVER_MEDIAN = 3
+"""The default energy clips distances at this many times their median."""
+
+_EXTRA_NEURONS_ON = 5
+"""Hopfield and Tank's bias asks for this many more neurons to be on than there are cities."""
+
+_START_SPREAD = 0.1
+"""Hopfield and Tank's outputs start within this share of 1/n."""
 
 
 class TSP(Problem):
-    """Visit each city once, on the shortest (or longest) closed tour.
+    """The travelling salesman: visit each city once, on the shortest or longest closed tour.
 
-    `distances[X, Y]` is from X to Y; it need not be symmetric, and its diagonal is ignored.
-    `coordinates` are only for drawing. `as_drawn` says that the distances are already on the
-    paper's scale, so a preset leaves them alone.
+    The grid of neurons has a row for each city, and a column for each position in the tour.
+
+    Args:
+        distances: A square matrix in any unit, whose entry [X, Y] is from city X to city Y. It
+            need not be symmetric, and its diagonal is ignored.
+        cities: A label for each city. By default they are numbered from 1.
+        coordinates: An x and a y for each city. They are used only for drawing.
+        sense: "min" for the shortest tour, or "max" for the longest.
+        as_drawn: Whether the distances are on the paper's scale, so a preset leaves them alone.
+
+    Raises:
+        InputError: The distances are no square matrix of at least 3 × 3 within the limits, or the
+            labels or the coordinates do not fit it.
+
+    Example:
+        >>> hw.TSP([[0, 3, 4], [3, 0, 5], [4, 5, 0]]).reference.optimum
+        12.0
     """
 
     kind = "tsp"
@@ -78,11 +103,13 @@ class TSP(Problem):
         require_scale(self.distances, "distances")
         self.rows = checked_labels(cities, n, "city")
         self.columns = checked_labels(None, n, "position")
-        self.coordinates = (
-            None if coordinates is None else checked_numbers(coordinates, "coordinates")
-        )
-        if self.coordinates is not None and self.coordinates.shape != (n, 2):
-            raise InputError(f"the coordinates do not fit {n} cities; give an x and a y for each")
+        self.coordinates: Floats | None = None
+        if coordinates is not None:
+            self.coordinates = checked_numbers(coordinates, "coordinates")
+            if self.coordinates.shape != (n, 2):
+                raise InputError(
+                    f"the coordinates do not fit {n} cities; give an x and a y for each"
+                )
         self.sense = checked_sense(sense)
         self.as_drawn = as_drawn
 
@@ -90,23 +117,42 @@ class TSP(Problem):
     def read(
         cls, path: str | PathLike[str], *, sense: Sense = "min", **options: Unpack[TableKeywords]
     ) -> "TSP":
-        """Return the problem in a TSPLIB or MatrixMarket file, or a table of places or distances.
+        """Read a TSPLIB or MatrixMarket file, or a table of coordinates or of distances.
 
-        `options` settle an ambiguous table, as the keys of ``[problem]`` do: `decimal`, `header`,
-        `row_labels` and `layout`. Raises `InputError` if the file is malformed or ambiguous.
+        Args:
+            path: The file.
+            sense: "min" for the least cost, or "max" for the greatest.
+            **options: The keys that settle an ambiguous table, as in ``[problem]``: `decimal`,
+                `header`, `row_labels` and `layout`.
+
+        Raises:
+            InputError: The file is unreadable, malformed or ambiguous.
         """
         with at(path):
-            text, table_options = read_grid(path), TableOptions(**options)
+            text = read_grid(path)
+            table_options = TableOptions(**options)
             if tsplib.recognises(text):
-                return cls(*tsplib.parse(text), sense=sense)
-            return cls(*cities.parse(text, table_options), sense=sense)
+                found = tsplib.parse(text)
+            else:
+                found = cities.parse(text, table_options)
+            return cls(found.distances, found.labels, found.coordinates, sense=sense)
 
     @classmethod
     def random(cls, size: int, seed: int = 0, instance: int = 0, *, sense: Sense = "min") -> "TSP":
-        """Cities uniform on the unit square, as in the paper."""
+        """Draw cities uniformly on the unit square, as in the paper.
+
+        Args:
+            size: The number of cities.
+            seed: Picks a series of instances.
+            instance: Picks one instance of that series.
+            sense: "min" for the least cost, or "max" for the greatest.
+
+        Raises:
+            InputError: The problem would be too small or too large.
+        """
         require_neurons(size * size)
         xy = Draws(seed, instance).uniform(Purpose.INSTANCE, np.arange(2 * size)).reshape(size, 2)
-        return cls(cdist(xy, xy), coordinates=xy, sense=sense, as_drawn=sense == "min")
+        return cls(cdist(xy, xy), coordinates=xy, sense=sense, as_drawn=(sense == "min"))
 
     @property
     def magnitude(self) -> float:
@@ -117,30 +163,36 @@ class TSP(Problem):
         return self.sense, self.distances
 
     def energy(self, tuning: Tuning | None = None) -> Energy:
+        """Return the energy of Eq. 9, or of Eq. 12 for ``protzel-1``. See `Problem.energy`."""
         tuning = tuning or Tuning()
-        d, n = self.sign * self.distances, len(self.rows)
+        n = len(self.rows)
+        distances = self.sign * self.distances
         if tuning.preset is None:
-            d = _conditioned(d)
+            distances = _conditioned(distances)
             # The gain grows with n, or equal distances would leave every output at 1/n.
-            p = Parameters(A=5, B=5, C=1, D=1, gain=max(10, n / 2))
+            defaults = Parameters(A=5, B=5, C=1, D=1, gain=max(10, n / 2))
         else:
-            p = self._preset(tuning.preset)
+            defaults = self._preset(tuning.preset)
             if not self.as_drawn:
-                d = (d - d.min()) * (1 - np.eye(n))
-                d /= d.max() or 1
-        p, V = p.overridden(tuning), binary(n, n)
-        tour = (
-            V * (d @ V.roll(-1, axis=1))
-        ).sum()  # from each city to the one in the next position
+                distances = (distances - distances.min()) * (1 - np.eye(n))
+                distances /= distances.max() or 1
+        p = defaults.overridden(tuning)
+
+        V = binary(n, n)
+        next_position = V.roll(-1, axis=1)
+        tour_length = (V * (distances @ next_position)).sum()
         if tuning.preset == _HOPFIELD_TANK:
-            terms, activation = _hopfield_tank(V, p)
+            constraints = _hopfield_tank_terms(V, p)
+            activation = _hopfield_tank_activation(n, p)
         else:
-            terms, activation = permutation_terms(V, p), Activation.centred(p.gain, p.threshold)
-        signal = p.D * float(d[~np.eye(n, dtype=bool)].std())
-        whole: Quadratic = terms + p.D * tour
-        return whole.energy(self.shape, activation, signal).tuned_by(p.named())
+            constraints = permutation_terms(V, p)
+            activation = Activation.centred(p.gain, p.threshold)
+        terms: Quadratic = constraints + p.D * tour_length
+        cost_signal = p.D * float(distances[~np.eye(n, dtype=bool)].std())
+        return terms.energy(self.shape, activation, cost_signal).tuned_by(p.named())
 
     def read_out(self, outputs: Floats) -> tuple[Bools, Floats]:
+        """Put each city at the position with its largest output. See `Problem.read_out`."""
         return largest_of_each_row(outputs)
 
     def violation(self, state: Bools) -> str | None:
@@ -150,33 +202,41 @@ class TSP(Problem):
         return tours.length(self.distances, state.argmax(axis=0))
 
     def solution(self, state: Bools) -> list[str]:
+        """Return the cities in the order in which they are visited."""
         return [self.rows[city] for city in state.argmax(axis=0)]
 
     def reference_given(self, high: Bools, low: Bools) -> Reference | None:
-        allowed, n = allowed_cells(high, low), len(self.rows)
-        tour, exact = self._best
-        symmetric = np.array_equal(self.distances, self.distances.T)
-        rotations = (np.arange(n) + np.arange(n)[:, None]) % n
-        ways = (tour, tour[::-1]) if symmetric else (tour,)
-        if not any(allowed[way, rotations].all(axis=1).any() for way in ways):
-            if n > tours.MAX_PLACED_CITIES:
+        """Find the best tour with these neurons stuck. See `Problem.reference_given`."""
+        allowed = allowed_cells(high, low)
+        tour, is_exact = self._best_tour
+        if not self._can_place(tour, allowed):
+            if len(tour) > tours.MAX_PLACED_CITIES:
                 return None
             placed = tours.shortest_placed_tour(self.sign * self.distances, allowed)
             if placed is None:
                 return None
-            tour, exact = placed, True
+            tour, is_exact = placed, True
         average = allowed_mean(high, low, self._mean_given)
         if average is None:
             return None
-        return Reference(
-            tours.length(self.distances, tour), average, Source.EXACT if exact else Source.HEURISTIC
-        )
+        source = Source.EXACT if is_exact else Source.HEURISTIC
+        return Reference(tours.length(self.distances, tour), average, source)
+
+    def _can_place(self, tour: Ints, allowed: Bools) -> bool:
+        """Return whether some rotation of `tour`, or of an equally long reversal, is allowed."""
+        n = len(tour)
+        rotations = (np.arange(n) + np.arange(n)[:, None]) % n
+        directions = [tour]
+        if np.array_equal(self.distances, self.distances.T):
+            directions.append(tour[::-1])
+        return any(allowed[order, rotations].all(axis=1).any() for order in directions)
 
     @cached_property
-    def _best(self) -> tuple[Ints, bool]:
+    def _best_tour(self) -> tuple[Ints, bool]:
         return tours.shortest_tour(self.sign * self.distances)
 
     def _mean_given(self, cells: Cells) -> float:
+        """Return the mean length of all the tours that put some cities at the given positions."""
         n = len(self.rows)
         placed = np.zeros((n, n))
         for cell in cells:
@@ -191,21 +251,27 @@ class TSP(Problem):
 
 
 def _conditioned(distances: Floats) -> Floats:
-    """Distances less offsets, clipped at three times their median, on the unit square's scale."""
+    """Remove each city's offset, clip the outliers, and scale the mean to the unit square's."""
     d = tours.reduced(distances)
     if not d.any():
         return d
-    d = np.minimum(d, 3 * np.median(d[d > 0]))
+    d = np.minimum(d, _CLIP_OVER_MEDIAN * np.median(d[d > 0]))
     return np.asarray(d * _UNIT_SQUARE_MEAN * len(d) * (len(d) - 1) / d.sum())
 
 
-def _hopfield_tank(V: Linear, p: Parameters) -> tuple[Quadratic, Activation]:
-    """Eq. 12's constraints, with the bias C·(n + 5) and the start at 1/n ± 0.1/n of its authors."""
-    n, alone = len(V), (V * V).sum()
-    terms = (
-        p.A / 2 * ((V.sum(1) ** 2).sum() - alone)
-        + p.B / 2 * ((V.sum(0) ** 2).sum() - alone)
-        + p.C / 2 * (V.sum() - (n + 5)) ** 2
+def _hopfield_tank_terms(V: Linear, p: Parameters) -> Quadratic:
+    """Return the A, B and C terms of Eq. 12."""
+    self_products = (V * V).sum()
+    terms: Quadratic = (
+        p.A / 2 * ((V.sum(1) ** 2).sum() - self_products)
+        + p.B / 2 * ((V.sum(0) ** 2).sum() - self_products)
+        + p.C / 2 * (V.sum() - (len(V) + _EXTRA_NEURONS_ON)) ** 2
     )
-    start, noise = p.threshold - log(n - 1) / (4 * p.gain), 0.1 / (4 * p.gain * (1 - 1 / n))
-    return terms, Activation(p.gain, p.threshold, start, noise)
+    return terms
+
+
+def _hopfield_tank_activation(n: int, p: Parameters) -> Activation:
+    """Start the outputs near 1/n, by inverting Eq. 1 and its slope at that output."""
+    start = p.threshold - log(n - 1) / (4 * p.gain)
+    noise = _START_SPREAD / (4 * p.gain * (1 - 1 / n))
+    return Activation(gain=p.gain, threshold=p.threshold, start=start, noise=noise)
