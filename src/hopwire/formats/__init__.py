@@ -1,1 +1,4 @@
-"""Readers of problem files. Their errors name the line; the caller adds the file."""
+"""Readers of the files that hold problems and patterns.
+
+Their errors name the line, and the caller adds the name of the file.
+"""

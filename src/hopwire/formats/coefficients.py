@@ -13,7 +13,8 @@ from hopwire.formats import matrix_market
 from hopwire.formats.cells import as_whole, has_number, whole
 from hopwire.formats.columns import named_ends
 from hopwire.formats.options import TableOptions
-from hopwire.formats.pairs import Counts, Pairs, Wording, read_pairs, require_few_lines
+from hopwire.formats.pair_reader import read_pairs, require_few_lines
+from hopwire.formats.pairs import Counts, Pairs, Wording
 from hopwire.formats.rows import Row, Rows, read_rows
 from hopwire.formats.table import parse_table
 from hopwire.formats.text import read_problem, require_numbers

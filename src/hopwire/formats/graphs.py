@@ -18,7 +18,8 @@ from hopwire.formats import coefficients, matrix_market
 from hopwire.formats.cells import as_whole, has_number
 from hopwire.formats.columns import named_ends
 from hopwire.formats.options import TableOptions
-from hopwire.formats.pairs import Counts, Pairs, Wording, read_pairs, require_few_lines
+from hopwire.formats.pair_reader import read_pairs, require_few_lines
+from hopwire.formats.pairs import Counts, Pairs, Wording
 from hopwire.formats.rows import Row, Rows, read_rows
 from hopwire.formats.text import read_problem
 from hopwire.labels import checked_labels, natural_order
@@ -35,7 +36,10 @@ _WEIGHT_ATTRIBUTE = re.compile(r"[{ ]'weight': (?:np\.\w+\()?'?([^,')}]*)")
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Each edge once, from node `one` to node `other`."""
+    """An undirected graph, with each edge once: from node `one` to node `other`, as indices.
+
+    It is held as arrays, since ten million edges would take gigabytes as a networkx graph.
+    """
 
     labels: tuple[str, ...]
     one: Ints
@@ -52,10 +56,14 @@ class Graph:
         if isinstance(graph, Graph):
             return graph
         is_networkx = hasattr(graph, "nodes")
-        nodes = checked_labels(graph.nodes, len(graph), "node") if is_networkx else ()
+        if is_networkx:
+            nodes = checked_labels(graph.nodes, len(graph), "node")
+            edges = graph.edges(data="weight", default=1)
+        else:
+            nodes, edges = (), graph
         index = {node: k for k, node in enumerate(nodes)}
         ends, weights = [], []
-        for one, other, *rest in graph.edges(data="weight", default=1) if is_networkx else graph:
+        for one, other, *rest in edges:
             ends.append([index.setdefault(str(node), len(index)) for node in (one, other)])
             weights.append(rest[0] if rest else 1)
             require_neurons(len(index))

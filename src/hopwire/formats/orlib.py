@@ -9,12 +9,12 @@ from hopwire.limits import require_neurons
 
 
 def recognises(text: str) -> bool:
-    """Whether the first line is a lone whole number, and nothing separates cells but spaces."""
+    """Return whether the first line is a lone whole number, and only spaces separate cells."""
     return bool(re.match(r"\s*[0-9]{1,18}[ \t]*\n", text)) and not re.search("[,;]", text)
 
 
 def parse(text: str) -> Floats:
-    """The cost matrix."""
+    """Return the matrix of costs, or raise `InputError` if it does not have the stated size."""
     (line, size), *rest = words(text)
     n = int(size)
     with at(f"line {line}"):

@@ -25,8 +25,8 @@ def find_separator(sample: Sequence[tuple[int, str]], decimal: str | None) -> st
     """
     lines = [_simplified(line) for _, line in sample]
     body = lines[len(lines) // 2 :]  # titles are in the first half
-    marks = [mark for mark in _MARKS if 2 * sum(mark in line for line in body) >= len(body) > 0]
-    if not marks:
+    marks = [mark for mark in _MARKS if 2 * sum(mark in line for line in body) >= len(body)]
+    if not body or not marks:
         return SPACE
     mark = max(marks, key=lambda mark: sum(is_number(c.strip('"')) for c in _cells(body, mark)))
     if mark == "\t" and any(map(_is_several_numbers, _cells(body, mark))):

@@ -14,6 +14,12 @@ from hopwire.limits import LARGEST_NUMBER, MAX_NEURONS
 
 MAX_FILE_BYTES = 64_000_000
 
+_NUMBERS_PER_NEURON = 8
+"""A file may hold this many numbers for each neuron, which leaves room for labels and remarks."""
+
+_CHARACTERS_PER_NUMBER = 100
+"""A text with more characters than this for each number that is allowed is refused too."""
+
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
@@ -55,13 +61,14 @@ def read_problem(path: str | PathLike[str]) -> str:
 def read_grid(path: str | PathLike[str]) -> str:
     """Do as `read_problem` does, for a problem with about one neuron for each number."""
     text = read_problem(path)
-    require_numbers(text, 8 * MAX_NEURONS)
+    require_numbers(text, _NUMBERS_PER_NEURON * MAX_NEURONS)
     return text
 
 
 def require_numbers(text: str, most: int) -> None:
     """Raise `InputError` if `text` has over `most` numbers, before it is split up."""
-    if next(islice(NUMBER.finditer(text), most, None), None) or len(text) > 100 * most:
+    first_too_many = next(islice(NUMBER.finditer(text), most, None), None)
+    if first_too_many is not None or len(text) > _CHARACTERS_PER_NUMBER * most:
         raise InputError(f"is past the limit of {most:,} numbers; use a smaller problem")
 
 

@@ -13,17 +13,24 @@ from hopwire.formats.cities import Cities
 from hopwire.formats.text import numbers, words
 from hopwire.limits import require_neurons, require_scale
 
+# The published optima were computed with these values, so neither may be made more exact.
+_PI = 3.141592
+_EARTH_RADIUS_KM = 6378.388
+
 
 def _degrees(points: Floats) -> Floats:
-    """From DDD.MM, degrees and minutes."""
+    """Convert DDD.MM, which is degrees and minutes, to degrees."""
     return np.asarray(np.trunc(points) + (points - np.trunc(points)) * 5 / 3)
 
 
 def _geographical(points: Floats) -> Floats:
-    lat, lon = (_degrees(points) * 3.141592 / 180).T  # the published optima use this π
-    q1, q2, q3 = np.cos(lon - lon[:, None]), np.cos(lat - lat[:, None]), np.cos(lat + lat[:, None])
+    """Return the distances in whole kilometres, by the formula of the TSPLIB specification."""
+    lat, lon = (_degrees(points) * _PI / 180).T
+    q1 = np.cos(lon - lon[:, None])
+    q2 = np.cos(lat - lat[:, None])
+    q3 = np.cos(lat + lat[:, None])
     cosine = np.clip(((1 + q1) * q2 - (1 - q1) * q3) / 2, -1, 1)
-    return np.asarray(np.floor(6378.388 * np.arccos(cosine) + 1))
+    return np.asarray(np.floor(_EARTH_RADIUS_KM * np.arccos(cosine) + 1))
 
 
 def _rounded(metric: str) -> Callable[[Floats], Floats]:
@@ -57,6 +64,8 @@ _KEYWORDS = (
 
 @dataclass
 class _Entry:
+    """A keyword of the file, and the words that follow it, each with its line."""
+
     keyword: str
     line: int
     words: list[tuple[int, str]] = field(default_factory=list)
@@ -86,12 +95,12 @@ class _Entries(dict[str, _Entry]):
 
 
 def recognises(text: str) -> bool:
-    """Whether some line starts with a keyword that only TSPLIB has."""
+    """Return whether some line starts with a keyword that only TSPLIB has."""
     return bool(re.search(r"(?im)^[ \t]*(DIMENSION[ \t]*:|EDGE_WEIGHT_|NODE_COORD_)", text))
 
 
 def parse(text: str) -> Cities:
-    """The distances, with the cities' numbers as labels and their coordinates if there are any."""
+    """Return the cities, or raise `InputError` if the file is malformed or of another type."""
     entries = _entries(text)
     if "TYPE" in entries:
         entries["TYPE"].choice("TSP", "ATSP")
@@ -99,7 +108,8 @@ def parse(text: str) -> Cities:
     with at(f"line {entries['DIMENSION'].line}"):
         if not size.is_integer() or size < 3:
             raise InputError(f"DIMENSION is {size:g}; give a whole number of 3 or more")
-        require_neurons((n := int(size)) ** 2)
+        n = int(size)
+        require_neurons(n * n)
 
     kind = entries["EDGE_WEIGHT_TYPE"].choice("EXPLICIT", *_METRICS)
     if kind != "EXPLICIT":
@@ -117,9 +127,11 @@ def parse(text: str) -> Cities:
 
 
 def _entries(text: str) -> _Entries:
-    entries, section = _Entries(), None
+    entries = _Entries()
+    section = None
     for number, line in enumerate(text.split("\n"), 1):
-        if match := re.match(r"\s*([A-Za-z_]+)\s*:?(.*)", line):
+        match = re.match(r"\s*([A-Za-z_]+)\s*:?(.*)", line)
+        if match:
             keyword = match[1].upper()
             if keyword not in _KEYWORDS:
                 remedy = (
@@ -138,6 +150,7 @@ def _entries(text: str) -> _Entries:
 
 
 def _points(section: _Entry, n: int, dimensions: int) -> tuple[list[str], Floats]:
+    """Return the labels and the coordinates of `n` cities, in the order of their numbers."""
     rows = section.numbers(n * (1 + dimensions)).reshape(n, -1)
     rows = rows[np.argsort(rows[:, 0], kind="stable")]
     return [f"{number:.15g}" for number in rows[:, 0]], rows[:, 1:]

@@ -33,16 +33,33 @@ def as_csv(data: bytes, most_bytes: int) -> str:
             raise InputError(
                 f"unpacks to over the limit of {most_bytes:,} bytes; use a smaller file"
             )
-        values, formulas = (_sheets(data, stored) for stored in (True, False))
+        values = _sheets(data, stored=True)
+        formulas = _sheets(data, stored=False)
         merged = _merged_ranges(data)
     except InputError:
         raise
     except Exception:  # openpyxl passes on whatever its parsers raise
         raise InputError("is not a readable .xlsx workbook; save it again, or as CSV") from None
+    name = _chosen_sheet(values)
+    if name is None:
+        return ""
+    _require_unmerged(values[name], merged[name])
+    width = max(map(len, values[name]), default=0)
+    text = StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for stored_row, written_row in zip(values[name], formulas[name], strict=True):
+        pairs = zip(stored_row, written_row, strict=True)
+        cells = [written if stored is None else stored for stored, written in pairs]
+        writer.writerow(cells + [None] * (width - len(cells)))
+    return text.getvalue()
+
+
+def _chosen_sheet(values: dict[str, Sheet]) -> str | None:
+    """Return the name of the sheet with numbers, or else of the first that holds anything."""
     used = [
         name
         for name, rows in values.items()
-        if any(isinstance(c, int | float) for r in rows for c in r)
+        if any(isinstance(cell, int | float) for row in rows for cell in row)
     ]
     if len(used) > 1:
         raise InputError(
@@ -50,31 +67,24 @@ def as_csv(data: bytes, most_bytes: int) -> str:
         )
     filled = [name for name, rows in values.items() if any(map(any, rows))]
     if not used + filled:
-        return ""
-    name, text = (used + filled)[0], StringIO()
+        return None
+    name = (used + filled)[0]
     for other in filled:
         if other != name:
             _log.warning("the sheet %.40r holds no numbers, and is skipped", other)
-    _require_unmerged(values[name], merged[name])
-    width = max(map(len, values[name]), default=0)
-    csv.writer(text, lineterminator="\n").writerows(
-        [
-            *(written if value is None else value for value, written in zip(*rows, strict=True)),
-            *[None] * (width - len(rows[0])),
-        ]
-        for rows in zip(values[name], formulas[name], strict=True)
-    )
-    return text.getvalue()
+    return name
 
 
 def _sheets(data: bytes, stored: bool) -> dict[str, Sheet]:
+    """Read every sheet, with each formula's `stored` value or else with its text."""
     sheets: dict[str, Sheet] = {}
     with warnings.catch_warnings(action="ignore"):
         for sheet in openpyxl.load_workbook(
             BytesIO(data), read_only=True, data_only=stored
         ).worksheets:
             sheet.reset_dimensions()
-            sheets[sheet.title], width = [], 1
+            sheets[sheet.title] = []
+            width = 1
             for count, row in enumerate(sheet.iter_rows(values_only=True), 1):
                 sheets[sheet.title].append(row)
                 width = max(width, len(row))
