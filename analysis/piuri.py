@@ -61,7 +61,7 @@ def experiment(depth, width, seed, stop_below, steps):
     for name, case in CASES.items():
         draws = [errors(network, case, rng) for _ in range(30)]
         before = np.mean([1 - fresh.accuracy(fresh(*draw)) for draw in draws])
-        mended = fresh.having(hw.relearn(network, draws[0], training).layers)
+        mended = fresh.with_layers(hw.relearn(network, draws[0], training).layers)
         yield name, (before, 1 - fresh.accuracy(mended(*draws[0])))
 
 

@@ -385,7 +385,7 @@ def test_external_weights_are_read_from_the_models_folder(external, with_lengths
 def test_only_layers_from_a_file_have_files(model):
     network = read(path := model(DENSE + "y = Tanh(z)"))
     assert network.files == network.judged_on(network).files == (path,)
-    assert network.having(network.layers).files == hw.Network(network.layers).files == ()
+    assert network.with_layers(network.layers).files == hw.Network(network.layers).files == ()
 
 
 @pytest.mark.parametrize("way", ["parent", "absolute", "linked file", "linked folder"])

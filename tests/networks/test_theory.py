@@ -87,7 +87,7 @@ def test_back_propagation_with_an_error_in_place(kind, stuck):
             layers[number].weights + step, layers[number].bias, layers[number].activation
         )
         return (
-            np.sum((SMOOTH.having(layers)(*errors) - SMOOTH.healthy) ** 2)
+            np.sum((SMOOTH.with_layers(layers)(*errors) - SMOOTH.healthy) ** 2)
             / 80
             / SMOOTH.output_range
         )

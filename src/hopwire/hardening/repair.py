@@ -72,14 +72,14 @@ def repair(
             else redistribution.through_later_layers
         )
         mended, exact = solve(fitted, dead)
-    mended = network.having(mended.layers)
+    mended = network.with_layers(mended.layers)
     opamp = next((model for model in circuit.models if figures(model)), None)
     board = compile_network(
         mended, circuit.hardware, Library(cast(Any, opamp)), like=circuit.layering
     )
 
     def outcome(patterns: Network, stage: Network, faulty: bool) -> Outcome:
-        outputs = patterns.having(stage.layers)(*errors * faulty)
+        outputs = patterns.with_layers(stage.layers)(*errors * faulty)
         accuracy = float(patterns.accuracy(outputs)) if network.classes else None
         return Outcome(
             accuracy, float(np.abs(outputs - patterns.healthy).max() / network.output_range)

@@ -73,8 +73,10 @@ def retrained(study: Study, patterns: Network) -> list[Study]:
         Training(steps=8000, inject=inject, decay=decay)
         for inject, decay in ((0.5, 1e-4), (0.9, 1e-4), (0.9, 1e-3))
     )
-    trained = (relearn(patterns.having(network.layers), (), recipe) for recipe in recipes)
-    return [replace(study, problem=network.having([*map(_as_saved, t.layers)])) for t in trained]
+    trained = (relearn(patterns.with_layers(network.layers), (), recipe) for recipe in recipes)
+    return [
+        replace(study, problem=network.with_layers([*map(_as_saved, t.layers)])) for t in trained
+    ]
 
 
 def _as_saved(layer: Layer) -> Layer:

@@ -58,14 +58,16 @@ _ERROR_AXES = {"input": (1,), "weight": (0, 1), "summation": (0,), "activation":
 class Layer:
     """A dense layer, which computes f(`weights`·x + `bias`) (Eq. 1).
 
-    `weights` has a row for each neuron and a column for each input, and `bias` a value for each
-    neuron. `activation` names f: linear, relu, tanh, sigmoid or step. Any other name raises
-    `InputError`.
+    Raises:
+        InputError: The activation is unknown.
     """
 
     weights: Floats
+    """A matrix with a row for each neuron and a column for each input."""
     bias: Floats
+    """A value for each neuron."""
     activation: str
+    """The name of f: "linear", "relu", "tanh", "sigmoid" or "step"."""
 
     def __post_init__(self) -> None:
         if self.activation not in FUNCTIONS:
@@ -81,24 +83,33 @@ class Layer:
 
 @dataclass(frozen=True)
 class Error:
-    """A behavioural error, of one of the four classes of Section 2.
+    """A behavioural error in a network, of one of the four classes of Piuri's Section 2.
 
-    An ``input`` error is on input `source` of a whole layer, and a ``weight`` error on the synapse
-    from `source` to `neuron`. The other two are on `neuron`. Layers, neurons and sources count
-    from 1. If `stuck`, `value` replaces the healthy value. Otherwise it is added to it.
+    This is no exception. It describes a wrong signal or weight, without any circuit.
+
+    Example:
+        >>> dead = hw.Error("activation", layer=1, neuron=3)
+        >>> drifted = hw.Error("weight", layer=2, neuron=1, source=3, value=0.1, stuck=False)
     """
 
     kind: Literal["input", "weight", "summation", "activation"]
+    """What is wrong: an input of a whole layer, one weight, or a neuron's sum or output."""
     layer: int
+    """The layer, counted from 1."""
     neuron: int | None = None
+    """The neuron in that layer, counted from 1. An input error has none."""
     source: int | None = None
+    """The input of that layer, counted from 1. Only input and weight errors have one."""
     value: float = 0.0
+    """The wrong value or the added error, in the network's own units and not in volts."""
     stuck: bool = True
+    """Whether `value` replaces the healthy value. If not, it is added to it."""
 
     def place(self, layers: Sequence[Layer]) -> tuple[int, ...]:
         """Return the error's index, from 0, among its layer's weights, inputs or neurons.
 
-        Raises `InputError` if `layers` have no such place.
+        Raises:
+            InputError: The `layers` have no such place.
         """
         if self.kind not in _ERROR_AXES or not 1 <= self.layer <= len(layers):
             raise InputError(

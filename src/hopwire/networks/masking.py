@@ -13,21 +13,32 @@ from hopwire.networks.network import Network
 
 
 def local_error(activation: str, sums: ArrayLike, error: ArrayLike) -> Floats:
-    """Return f(s + ε) − f(s), the change of a neuron's output that Figures 2 and 3 show.
+    """Return f(s + ε) − f(s), the change of a neuron's output that Piuri's Figures 2 and 3 show.
 
-    `activation` names f. The `sums` s and the `error` ε are broadcast against each other.
-    The sigmoid of the paper's Eq. 2 is tanh of s/2.
+    Args:
+        activation: The name of f. The sigmoid of the paper's Eq. 2 is "tanh" of s/2.
+        sums: The healthy sums s.
+        error: The errors ε that are added to them. The two arrays are broadcast together.
+
+    Example:
+        >>> hw.local_error("relu", sums=[-2, 1], error=0.5).tolist()
+        [0.0, 0.5]
     """
     f = FUNCTIONS[activation].value
     return f(np.add(sums, error)) - f(np.asarray(sums, float))
 
 
 def masking_bounds(activation: str, sums: ArrayLike, mu: float) -> tuple[Floats, Floats]:
-    """Find how far each of `sums` may move before the output moves by more than `mu` (case B).
+    """Find how far a neuron's sum may move before its output moves noticeably (case B).
 
-    Returns the largest fall, which is negative, and the largest rise, for the named `activation`.
-    A bound is infinite where the output cannot move that far, as on the outer side of a
-    saturated neuron.
+    Args:
+        activation: The name of the neuron's function.
+        sums: The healthy sums.
+        mu: The largest change of the output that counts as masked.
+
+    Returns:
+        The largest fall of each sum, which is negative, and its largest rise. A bound is infinite
+        where the output cannot move that far, as on the outer side of a saturated neuron.
     """
     function = FUNCTIONS[activation]
     healthy_sums = np.asarray(sums, float)
@@ -40,10 +51,16 @@ def masking_bounds(activation: str, sums: ArrayLike, mu: float) -> tuple[Floats,
 
 
 def saturation_limits(activation: str, mu: float) -> tuple[float, float]:
-    """Find the sums past which the named `activation` is within `mu` of its ends (case A).
+    """Find the sums past which a neuron is saturated (case A).
 
-    Returns the sum below which it is saturated low, and the sum above which it is saturated high.
-    An error is masked if the sum stays in the same one of these regions.
+    An error is masked if the sum stays in the same saturated region.
+
+    Args:
+        activation: The name of the neuron's function.
+        mu: How near the output must be to the end of its range.
+
+    Returns:
+        The sum below which the neuron is saturated low, and that above which it is saturated high.
     """
     function = FUNCTIONS[activation]
     low, high = function.inverse(np.array([function.low + mu, function.high - mu]))
@@ -60,10 +77,15 @@ def margins(network: Network, mu: float) -> list[tuple[Floats, Floats]]:
 
 
 def masking_probability(network: Network, mu: float, sigma: float) -> list[Floats]:
-    """Find the chance that a random error in a neuron's sum moves its output by at most `mu`.
+    """Find the chance that each neuron masks a random error in its sum.
 
-    The error is normal, with the standard deviation `sigma`. Returns an array for each layer,
-    with each neuron's mean over the network's patterns.
+    Args:
+        network: The network, with the patterns to average over.
+        mu: The largest change of a neuron's output that counts as masked.
+        sigma: The standard deviation of the error, which is normal with a mean of 0.
+
+    Returns:
+        An array for each layer, with the probability for each of its neurons.
     """
     return [
         np.mean(ndtr(rise / sigma) - ndtr(fall / sigma), axis=0)

@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hopwire.arrays import Floats, Ints, frozen
+from hopwire.arrays import Floats, Ints, frozen, shape_text
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError, at
 from hopwire.formats.options import TableKeywords
@@ -36,15 +36,28 @@ _log = logging.getLogger(__name__)
 
 
 class Network(Grid):
-    """A feed-forward network, with the patterns that it is judged on.
+    """A trained feed-forward network, with the patterns that it is judged on.
 
-    `layers` run from the input to the output. `patterns` has a row for each pattern, and seeded
-    ones stand for it if it is left out. `labels` gives each pattern's right class. Without them,
-    the healthy network's answers count as right. `classes` names the outputs, or the two sides
-    of a single output, which are otherwise numbered from 0. As a grid, the network has a row for
-    each layer and a column for each neuron.
+    As a grid, it has a row for each layer and a column for each neuron.
 
-    Raises `InputError` if the layers, patterns, labels and classes do not fit one another.
+    Args:
+        layers: The dense layers, from the input to the output.
+        patterns: A row of inputs for each pattern. By default, 100 seeded ones within ±0.5.
+        labels: The right class of each pattern. By default the healthy network's answer is right.
+        classes: A name for each output, or for the two sides of a single output. By default they
+            are numbered from 0.
+        input_names: A name for each input, by which its column is found in a file of patterns.
+        scaled_for: The patterns whose signals the circuit must have room for. By default these
+            are `patterns`.
+        files: The files that the layers were read from.
+
+    Raises:
+        InputError: The arguments do not fit one another, or are past the limits.
+
+    Example:
+        >>> layer = hw.Layer(weights=[[1, -1]], bias=[0.5], activation="relu")
+        >>> hw.Network([layer], patterns=[[2, 1], [0, 3]])().tolist()
+        [[1.5], [0.0]]
     """
 
     kind = "network"
@@ -98,12 +111,16 @@ class Network(Grid):
     ) -> "Network":
         """Read a network from an ONNX file, and check it against onnx's reference evaluator.
 
-        `path` is the model. Any external weight files must be in its folder. `data` is a table
-        with a row for each pattern and an optional ``label`` column. `options` settle an ambiguous
-        table, as the keys of ``[problem]`` do.
+        Args:
+            path: The model. Any external weight files must be in its folder.
+            data: A table with a row for each pattern, and an optional ``label`` column. If the
+                model names its inputs, their columns are found by those names.
+            **options: The keys that settle an ambiguous table, as in ``[problem]``: `decimal`,
+                `header` and `row_labels`.
 
-        Returns the network. Raises `InputError` if a file cannot be read, if an operator cannot be
-        built, or if the network does not give the model's outputs and labels.
+        Raises:
+            InputError: A file cannot be read, an operator cannot be built, or the network does
+                not give the model's outputs and labels.
         """
         _require_onnx()
         from hopwire.networks.onnx_check import require_same_answers
@@ -134,21 +151,25 @@ class Network(Grid):
     def from_sklearn(
         cls, model: Any, patterns: ArrayLike | None = None, labels: Sequence[object] | None = None
     ) -> "Network":
-        """Make a network from a fitted scikit-learn `MLPClassifier` or `MLPRegressor`.
+        """Convert a scikit-learn model. A last softmax is left out, so the outputs are its inputs.
 
-        `patterns` and `labels` are as for `Network`. A last softmax is not built, so the outputs
-        are what feeds it.
+        Args:
+            model: A fitted `MLPClassifier` or `MLPRegressor`.
+            patterns: A row of inputs for each pattern.
+            labels: The right class of each pattern.
 
-        Returns the network. Raises `InputError` for any other object, for a multi-label
-        classifier, and for a regressor with the Poisson loss.
+        Raises:
+            InputError: The model is another kind of object, a multi-label classifier, or a
+                regressor with the Poisson loss.
         """
         layers, classes = read_mlp(model)
         return cls(layers, patterns, labels, classes)
 
     def to_onnx(self) -> bytes:
-        """Return the content of an ONNX file, in single precision and with the class names.
+        """Return the bytes of an ONNX file, in single precision, with any class and input names.
 
-        Raises `InputError` if the onnx extra is not installed.
+        Raises:
+            InputError: The onnx extra is not installed.
         """
         _require_onnx()
         from hopwire.networks.onnx_export import onnx_bytes
@@ -156,13 +177,23 @@ class Network(Grid):
         return onnx_bytes(self.layers, self._declared_classes or (), self.input_names)
 
     def save(self, path: Target) -> None:
-        """Write `to_onnx` to the file at `path`. Raises `OSError` if it cannot be written."""
+        """Write the network to `path` as a single ONNX file. See `to_onnx`.
+
+        Raises:
+            InputError: The onnx extra is not installed.
+            OSError: The file cannot be written.
+        """
         Output.of(path).write(self.to_onnx())
 
     def on(self, patterns: ArrayLike, labels: Sequence[object] | None = None) -> "Network":
-        """Return the same network with other `patterns`, and their `labels` if there are any.
+        """Return the same network with other patterns, for which its circuit is then scaled.
 
-        Raises `InputError` if they do not fit the network.
+        Args:
+            patterns: A row of inputs for each pattern.
+            labels: The right class of each pattern, if that is known.
+
+        Raises:
+            InputError: The patterns or the labels do not fit the network.
         """
         return Network(
             self.layers,
@@ -173,10 +204,11 @@ class Network(Grid):
             files=self.files,
         )
 
-    def having(self, layers: Sequence[Layer]) -> "Network":
-        """Return a network of other `layers`, with the same patterns and classes, and no `files`.
+    def with_layers(self, layers: Sequence[Layer]) -> "Network":
+        """Return a network of other `layers`, with the same patterns and names, and no `files`.
 
-        Raises `InputError` if the layers do not fit the patterns.
+        Raises:
+            InputError: The layers do not fit the patterns or the classes.
         """
         return Network(
             layers, self.patterns, self.labels, self._declared_classes, input_names=self.input_names
@@ -185,7 +217,10 @@ class Network(Grid):
     def judged_on(self, other: "Network") -> "Network":
         """Return this network with the patterns and labels of `other`.
 
-        Unlike `on`, this keeps the scaling of its circuit. Raises `InputError` as `on` does.
+        Unlike `on`, this keeps the scaling of its circuit.
+
+        Raises:
+            InputError: The patterns or the labels do not fit the network.
         """
         return Network(
             self.layers,
@@ -198,10 +233,17 @@ class Network(Grid):
         )
 
     def split(self, share: float, seed: int = 0) -> tuple["Network", "Network"]:
-        """Hold out a `share` of the patterns, which `seed` chooses.
+        """Hold out some patterns for validation.
 
-        Returns the network with the remaining patterns, and the network with those held out.
-        Raises `InputError` if either would have none.
+        Args:
+            share: The fraction of the patterns to hold out.
+            seed: Picks which ones.
+
+        Returns:
+            The network with the remaining patterns, and the network with those held out.
+
+        Raises:
+            InputError: Either would have no patterns.
         """
         kept, held = held_out(len(self.patterns), share, seed)
         return self._on_rows(kept), self._on_rows(held)
@@ -214,9 +256,10 @@ class Network(Grid):
         return tuple(numbers)
 
     def __call__(self, *errors: Error) -> Floats:
-        """Return the outputs, with a row for each pattern and with any `errors` in place.
+        """Compute the outputs, with a row for each pattern, and with any `errors` in place.
 
-        Raises `InputError` if an error has no place in the network.
+        Raises:
+            InputError: An error has no place in the network.
         """
         return run(self.layers, self.patterns, errors)[-1].outputs
 
@@ -333,7 +376,7 @@ def _checked_patterns(patterns: ArrayLike | None, layers: Sequence[Layer]) -> Fl
         patterns = _SEEDED_RANGE * noise.reshape(_SEEDED_PATTERNS, -1)
     table = checked_numbers(patterns, "patterns")
     if table.ndim != 2 or table.shape[1] != inputs or not len(table):
-        shape = " × ".join(map(str, table.shape))
+        shape = shape_text(table.shape)
         raise InputError(
             f"the patterns are {shape}, and the network has {inputs} inputs; "
             f"give a row of {inputs} numbers for each, and call any column of labels label"

@@ -18,7 +18,7 @@ from hopwire.networks.network import Network
 from hopwire.networks.onnx_file import Operator, Tensor
 from hopwire.networks.onnx_head import Meaning, zipmap_keys
 from hopwire.networks.onnx_import import ImportedModel
-from hopwire.networks.onnx_reference import Reference
+from hopwire.networks.onnx_reference import GraphEvaluator
 from hopwire.networks.patterns import plain_label
 
 _TOLERANCE = float(np.finfo(np.float32).eps)
@@ -72,7 +72,7 @@ def trial_inputs(network: Network) -> Floats:
     return np.vstack([network.patterns[rows], scales * noise, centre + units * scales * noise])
 
 
-def _runs(reference: Reference, inputs: Floats) -> Iterator[tuple[Floats, dict[str, Tensor]]]:
+def _runs(reference: GraphEvaluator, inputs: Floats) -> Iterator[tuple[Floats, dict[str, Tensor]]]:
     """Yield the inputs in batches that the graph takes, each with the tensors of its run."""
     size = reference.graph.batch
     if reference.graph.open_batch and _takes_batch(reference, inputs[:_OPEN_BATCH]):
@@ -82,7 +82,7 @@ def _runs(reference: Reference, inputs: Floats) -> Iterator[tuple[Floats, dict[s
         yield batch, reference.run(batch)
 
 
-def _takes_batch(reference: Reference, batch: Floats) -> bool:
+def _takes_batch(reference: GraphEvaluator, batch: Floats) -> bool:
     """Try a batch, since exporters often leave the input open and fix a batch of 1 further on."""
     try:
         reference.run(batch)

@@ -137,6 +137,7 @@ def _needed_operators(model: onnx.ModelProto) -> tuple[Operator, ...]:
         raise InputError(f"uses opset {opsets['']}; export it with opset {OLDEST_OPSET} or later")
     needed = {value.name for value in model.graph.output}
     operators = []
+    # ONNX stores nodes in running order, so one pass backwards does this without a graph library.
     for node in reversed(model.graph.node):
         if needed.intersection(node.output):
             needed.update(name for name in node.input if name)

@@ -16,7 +16,7 @@ from hopwire.limits import require_neurons
 from hopwire.networks.onnx_file import OnnxGraph, Operator, load_graph, one_line
 from hopwire.networks.onnx_head import LAST_LAYER, HeadReader, Meaning, starts_head
 from hopwire.networks.onnx_layers import UNSUPPORTED, ImportedLayer, LayerBuilder
-from hopwire.networks.onnx_reference import MAX_VALUES, RESHAPES, Reference
+from hopwire.networks.onnx_reference import MAX_VALUES, RESHAPES, GraphEvaluator
 
 _log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class ImportedModel:
     """The names of the classes, or None if the model is not known to be a classifier."""
     outputs: dict[str, Meaning]
     """The graph's outputs that the network stands for."""
-    reference: Reference
+    reference: GraphEvaluator
 
 
 def read_onnx(path: str | PathLike[str]) -> ImportedModel:
@@ -56,7 +56,7 @@ def _import_graph(graph: OnnxGraph) -> ImportedModel:
         raise InputError(
             f"its input is past the limit of {MAX_VALUES:,} values; export it with a smaller batch"
         )
-    reference = Reference(graph)
+    reference = GraphEvaluator(graph)
     tensors = reference.start(np.zeros((graph.batch, graph.width)))
     joined = {name for each in graph.operators if each.kind == "Concat" for name in each.inputs}
     layers = LayerBuilder(graph, tensors)
@@ -86,7 +86,7 @@ def _import_graph(graph: OnnxGraph) -> ImportedModel:
     )
 
 
-def _signals(operator: Operator, reference: Reference) -> list[str]:
+def _signals(operator: Operator, reference: GraphEvaluator) -> list[str]:
     """List the inputs that depend on the pattern, and refuse a use that no circuit has."""
     if operator.kind == "Binarizer":
         raise operator.refusal(

@@ -61,7 +61,7 @@ def softmax_axes(operator: Operator, rank: int) -> range:
     return range(axis, axis + 1)
 
 
-class Reference:
+class GraphEvaluator:
     """A graph that is ready to run, with its constants folded.
 
     Raises `InputError` if a constant cannot be computed within the limits.

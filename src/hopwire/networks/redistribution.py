@@ -51,7 +51,7 @@ def confined(network: Network, dead: Sequence[Neuron]) -> Network:
         weights = layers[following].weights.copy()
         weights[:, error.place(layers)] = 0
         layers[following] = replace(layers[following], weights=weights)
-    return network.having(layers)
+    return network.with_layers(layers)
 
 
 def into_next_layer(network: Network, dead: Sequence[Neuron]) -> tuple[Network, bool]:
@@ -75,7 +75,7 @@ def into_next_layer(network: Network, dead: Sequence[Neuron]) -> tuple[Network, 
         if not _is_exact(inputs @ change.T - shortfall, healthy[following].sums):
             exact = False
         layers[following] = _changed(layers[following], change * np.append(alive, True))
-    return network.having(layers), exact
+    return network.with_layers(layers), exact
 
 
 def through_later_layers(network: Network, dead: Sequence[Neuron]) -> tuple[Network, bool]:
@@ -102,7 +102,7 @@ def through_later_layers(network: Network, dead: Sequence[Neuron]) -> tuple[Netw
             moved = [_changed(layer, change * length) for layer, change in pairs]
             candidates.append(layers[:first_changed] + moved)
         layers = min(candidates, key=lambda candidate: float(np.linalg.norm(residual(candidate))))
-    return network.having(layers), _is_exact(residual(layers), healthy_sums)
+    return network.with_layers(layers), _is_exact(residual(layers), healthy_sums)
 
 
 def _gauss_newton_step(passes: list[LayerSignals], residual: Floats) -> list[Floats]:

@@ -55,6 +55,7 @@ class Training(Settings):
     stop_below: Share = 0.0
     """Training stops early once the share of wrong patterns is below this."""
     seed: Seed = 0
+    """Picks the initial weights, the batches and the injected errors."""
 
 
 def train(
@@ -67,19 +68,36 @@ def train(
     *,
     input_names: Sequence[str] = (),
 ) -> Network:
-    """Train a classifier from scratch.
+    """Train a classifier from scratch, by back-propagation.
 
-    `patterns` has a row for each of the `labels`. `hidden` gives the width of each hidden layer,
-    `activation` their function, and `output` that of the last layer. The inputs are standardised
-    for the training, and that scaling is then folded into the first layer.
+    The inputs are standardised for the training, and that scaling is then folded into the first
+    layer, so the network takes the patterns as they are.
 
-    Returns the network, with these patterns. Raises `InputError` if there are too few classes or
-    patterns, or if a hidden layer is empty or made of steps.
+    Args:
+        patterns: A row of inputs for each pattern.
+        labels: The right class of each pattern.
+        hidden: The number of neurons in each hidden layer.
+        activation: The function of the hidden layers: "tanh", "sigmoid", "relu" or "linear".
+        training: The settings of the optimiser.
+        output: The function of the last layer.
+        input_names: A name for each input, by which its column is found in a file of patterns.
+
+    Returns:
+        The trained network, with these patterns and labels.
+
+    Raises:
+        InputError: There are too few classes or patterns, or a hidden layer is empty or made of
+            steps.
+
+    Example:
+        >>> network = hw.train([[0], [1], [8], [9]], ["low", "low", "high", "high"], hidden=[2])
+        >>> float(network.accuracy())
+        1.0
     """
     training = training or Training()
     inputs = checked_numbers(patterns, "patterns")
     classes = sorted(set(map(plain_label, labels)), key=natural_order)
-    has_enough_data = 1 < len(classes) <= len(inputs) / 2
+    has_enough_data = len(classes) >= 2 and len(inputs) >= 2 * len(classes)
     if not has_enough_data or activation == "step" or min(hidden, default=1) < 1:
         raise InputError(
             f"cannot learn {len(classes)} classes from {len(inputs)} patterns in {list(hidden)} "
@@ -105,10 +123,18 @@ def train(
 def relearn(
     network: Network, errors: Sequence[Error] = (), training: Training | None = None
 ) -> Network:
-    """Train a network further by Adam, with `errors` in place and the settings of `training`.
+    """Train a network further, so that it makes up for known errors or tolerates random ones.
 
-    The targets are its labels, or its healthy outputs if it has none. Returns a new network.
-    Raises `InputError` if an error has no place in it.
+    Args:
+        network: The network to start from. The targets are its labels, or else its healthy outputs.
+        errors: The errors that are in place throughout.
+        training: The settings of the optimiser. Its `inject` adds random errors.
+
+    Returns:
+        A new network, with the same patterns.
+
+    Raises:
+        InputError: An error has no place in the network.
     """
     training = training or Training()
     patterns = network.patterns
@@ -137,7 +163,7 @@ def relearn(
             outputs = run(layers, patterns, errors)[-1].outputs
             if 1 - network.accuracy(outputs) < training.stop_below:
                 break
-    return network.having(layers)
+    return network.with_layers(layers)
 
 
 class _Adam:
