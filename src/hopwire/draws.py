@@ -16,6 +16,15 @@ from hopwire.arrays import Floats, Ints
 from hopwire.errors import InputError
 
 MAX_SEED = 2**63 - 1
+"""The largest seed. It is the largest whole number that TOML and SQLite can hold."""
+
+# These are the constants of SplitMix64 (Steele, Lea and Flood, 2014).
+_GOLDEN_GAMMA = 0x9E3779B97F4A7C15
+_SHIFTS_AND_FACTORS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
+_FINAL_SHIFT = 31
+
+_FRACTION_BITS = 52
+"""The bits of the hash that are kept. A double holds this many, plus one half, exactly."""
 
 
 class Purpose(IntEnum):
@@ -42,41 +51,54 @@ class Purpose(IntEnum):
 
 @dataclass(frozen=True)
 class Draws:
-    """All the randomness of one trial. With a column of trials, every draw has a row for each."""
+    """All the random numbers of one trial.
+
+    Each method takes the `purpose` of the draw, and the indices of the `parts` that it is for.
+    The same arguments always give the same numbers.
+
+    Raises:
+        InputError: The seed is out of range.
+
+    Example:
+        >>> hw.Draws(seed=1, trial=7)
+        Draws(seed=1, trial=7)
+    """
 
     seed: int = 0
+    """The seed of the campaign, from 0 to 2⁶³ − 1."""
     trial: int | Ints = 0
+    """The number of the trial. With a column of numbers, every draw has a row for each."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:
             raise InputError(f"seed {self.seed} is out of range; use 0 to {MAX_SEED}")
 
     def uniform(self, purpose: Purpose, parts: ArrayLike) -> Floats:
-        """One number strictly between 0 and 1 for each part index."""
+        """Return a uniform number strictly between 0 and 1 for each index in `parts`."""
         state = np.zeros(1, np.uint64)
         for counter in (self.seed, self.trial, purpose, parts):
             state = _split_mix(state ^ np.asarray(counter).astype(np.uint64))
-        state >>= np.uint64(12)
-        return np.asarray((state.view(np.int64) + 0.5) / 2**52)
+        state >>= np.uint64(64 - _FRACTION_BITS)
+        return np.asarray((state.view(np.int64) + 0.5) / 2**_FRACTION_BITS)
 
     def signed(self, purpose: Purpose, parts: ArrayLike) -> Floats:
-        """One number between −1 and 1 for each part index."""
+        """Return a uniform number between −1 and 1 for each index in `parts`."""
         return 2 * self.uniform(purpose, parts) - 1
 
     def normal(self, purpose: Purpose, parts: ArrayLike) -> Floats:
-        """One standard normal number for each part index."""
+        """Return a standard normal number for each index in `parts`."""
         return np.asarray(ndtri(self.uniform(purpose, parts)))
 
     def shuffled(self, purpose: Purpose, parts: Ints) -> Ints:
-        """`parts` in random order. Two parts keep their order whichever others are present."""
+        """Return `parts` in random order. Two keep their order whichever others are present."""
         return parts[np.argsort(self.uniform(purpose, parts), kind="stable")]
 
 
 def _split_mix(x: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """In place."""
-    x += np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+    """Apply one SplitMix64 step to each element, in place."""
+    x += np.uint64(_GOLDEN_GAMMA)
+    for shift, factor in _SHIFTS_AND_FACTORS:
         x ^= x >> np.uint64(shift)
         x *= np.uint64(factor)
-    x ^= x >> np.uint64(31)
+    x ^= x >> np.uint64(_FINAL_SHIFT)
     return x

@@ -1,4 +1,4 @@
-"""The two ways in which Hopwire stops. A circuit that answers badly is neither: it is data."""
+"""Hopwire's two exceptions. A circuit that answers badly is a result, not an error."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -6,11 +6,17 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line, ``place: what is wrong; remedy``."""
+    """The input cannot be used: a file, a setting or an argument.
+
+    The message is one line, of the form ``place: what is wrong; remedy``.
+    """
 
 
 class SimulatorError(RuntimeError):
-    """The simulator is missing, or cannot run at all."""
+    """The simulator is missing, or cannot run at all.
+
+    A run that merely fails to converge raises nothing. It is reported in the trace's status.
+    """
 
 
 @contextmanager
@@ -23,8 +29,9 @@ def at(place: object) -> Iterator[None]:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """The remedy for an unknown word: the nearest choice, or else all of them."""
+    """Return the remedy for an unknown `word`: the nearest choice, or else a list of them all."""
     folded = {choice.lower(): choice for choice in choices}
-    if nearest := get_close_matches(word.lower(), folded, n=1):
+    nearest = get_close_matches(word.lower(), folded, n=1)
+    if nearest:
         return f"did you mean {folded[nearest[0]]!r}?"
     return "use one of " + ", ".join(folded.values())

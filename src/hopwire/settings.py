@@ -24,11 +24,14 @@ class SettingError(InputError):
 
     def __init__(self, path: tuple[str | int, ...], reason: str) -> None:
         super().__init__(path, reason)
-        self.path, self.reason = path, reason
+        self.path = path
+        self.reason = reason
 
     def __str__(self) -> str:
+        if not self.path:
+            return self.reason
         place = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in self.path)
-        return f"{place.lstrip('.')}: {self.reason}" if place else self.reason
+        return f"{place.lstrip('.')}: {self.reason}"
 
 
 class Settings(BaseModel):
@@ -44,10 +47,12 @@ class Settings(BaseModel):
 
 
 def _explain(failure: ValidationError, keys: Sequence[str] = ()) -> SettingError:
-    """pydantic's complaint as one line with a remedy. `keys` are those that would be known."""
+    """Turn pydantic's complaint into one line with a remedy. `keys` are the valid keys."""
     # A misspelt key also makes the right one go missing, and the spelling is the cause.
     error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
-    path, value, context = error["loc"], error["input"], error.get("ctx", {})
+    path = error["loc"]
+    value = error["input"]
+    context = error.get("ctx", {})
     match error["type"], context.get("error"):
         case _, SettingError() as inner:
             return SettingError(path + inner.path, inner.reason)
@@ -70,7 +75,7 @@ def _explain(failure: ValidationError, keys: Sequence[str] = ()) -> SettingError
 
 
 def checked(kind: Any, value: object) -> float:
-    """One value of one of the types below."""
+    """Read one `value` as a type such as `Volts` or `Share`, or raise `SettingError`."""
     try:
         return float(_adapter(kind).validate_python(value))
     except ValidationError as failure:
@@ -88,10 +93,24 @@ _Engineering.set_prefs(input_sf="TGMKkmuµμnpf", assign_rec=r"\A(?P<val>.*)\Z")
 
 
 def quantity(text: str, *units: str) -> float:
-    """Read ``4.7k``, ``4k7``, ``2.2meg`` or ``10 nF``. ``M`` is mega and ``m`` is milli."""
+    """Read a value such as ``4.7k``, ``4k7``, ``2.2meg`` or ``10 nF``.
+
+    ``M`` is mega and ``m`` is milli, unlike in SPICE.
+
+    Args:
+        text: The value, with an optional prefix and unit.
+        *units: The units that it may have. The first is used in messages.
+
+    Returns:
+        The value in the unit without a prefix.
+
+    Raises:
+        InputError: The text is no finite value in one of these units, or holds a comma.
+    """
     if "," in text:
         raise InputError(f"the comma in {text!r:.60} is ambiguous; use a decimal point or drop it")
     plain = re.sub("(?i)meg", "M", text.strip().removeprefix("±"))
+    # In the notation of IEC 60062, the prefix or the unit stands for the decimal point.
     plain = re.sub(r"^(\d+)([pnuµμmkKMGRV])(\d+)", r"\1.\3\2", plain)
     with suppress(QuantiPhyError):
         parsed = _Engineering(plain)
@@ -101,16 +120,17 @@ def quantity(text: str, *units: str) -> float:
 
 
 def engineering(value: float, unit: str, digits: int = 3) -> str:
-    """Such as ``4.7 kΩ``."""
+    """Write a value with an SI prefix and this many significant `digits`, such as ``4.7 kΩ``."""
     return str(Quantity(value, unit).render(prec=digits - 1)).replace(" u", " µ")
 
 
 def measured_in(*units: str) -> BeforeValidator:
-    """Lets a float field take text such as ``"10 nF"``. The first unit is the usual one."""
+    """Return a validator that lets a float field take text in these units, such as ``"10 nF"``."""
     return BeforeValidator(partial(_value, units=units))
 
 
 def _value(value: object, units: tuple[str, ...]) -> object:
+    """Read text as a quantity, and leave any other value for pydantic to check."""
     if isinstance(value, bool):
         raise InputError(f"{str(value).lower()} is not a value; give a number")
     if isinstance(value, int) and abs(value) > sys.float_info.max:
@@ -119,6 +139,7 @@ def _value(value: object, units: tuple[str, ...]) -> object:
 
 
 def _share(value: object) -> object:
+    """Read a percentage or a fraction. A bare number from 1 up is probably a missing % sign."""
     if isinstance(value, str) and value.rstrip().endswith("%"):
         return quantity(value, "%") / 100
     number = _value(value, ("%",))
@@ -128,43 +149,76 @@ def _share(value: object) -> object:
 
 
 def _portion(value: object) -> object:
-    return (
-        quantity(value, "%") / 100
-        if isinstance(value, str) and "%" in value
-        else _value(value, ("%",))
-    )
+    """Read a percentage or a fraction, which may be 1."""
+    if isinstance(value, str) and "%" in value:
+        return quantity(value, "%") / 100
+    return _value(value, ("%",))
 
 
-_HOURS = {"hours": 1, "days": 24, "years": 8766}
+_HOURS_PER_YEAR = 8766
+"""A year of 365.25 days."""
+
+_HOURS_BY_INITIAL = {"h": 1, "d": 24, "y": _HOURS_PER_YEAR}
 
 
 def _hours(value: object) -> float:
-    if match := re.fullmatch(r"(.+?) *(h|hrs?|hours?|d|days?|y|yrs?|years?)", str(value).strip()):
-        return quantity(match[1], "") * next(
-            h for unit, h in _HOURS.items() if unit[0] == match[2][0]
+    """Read a time such as ``"10y"`` as hours. A bare number is refused."""
+    match = re.fullmatch(r"(.+?) *(h|hrs?|hours?|d|days?|y|yrs?|years?)", str(value).strip())
+    if not match:
+        raise InputError(
+            f'{value!r:.60} has no unit of time; write it like "5000h", "90d" or "10y"'
         )
-    raise InputError(f'{value!r:.60} has no unit of time; write it like "5000h", "90d" or "10y"')
+    number, unit = match.groups()
+    return quantity(number, "") * _HOURS_BY_INITIAL[unit[0]]
 
 
 def duration(hours: float) -> str:
-    """Such as ``10 years``."""
-    unit = "years" if hours >= _HOURS["years"] else "hours"
-    number = f"{hours / _HOURS[unit]:.4g}"
-    return f"{number} {unit[:-1] if number == '1' else unit}"
+    """Write a time in hours or in years, such as ``10 years``."""
+    if hours >= _HOURS_PER_YEAR:
+        number, unit = f"{hours / _HOURS_PER_YEAR:.4g}", "year"
+    else:
+        number, unit = f"{hours:.4g}", "hour"
+    return f"1 {unit}" if number == "1" else f"{number} {unit}s"
 
 
 OHMS = ("Ω", "ohm", "ohms", "R")
+"""The ways to write the unit of resistance."""
 
 Number = Annotated[float, measured_in("")]
+"""A number, which may be text with a prefix, such as ``"4.7k"``."""
+
 Volts = Annotated[float, measured_in("V")]
+"""A voltage of either sign."""
+
 Amps = Annotated[float, measured_in("A")]
+"""A current of either sign."""
+
 Ohms = Annotated[float, measured_in(*OHMS), Field(gt=0)]
+"""A positive resistance."""
+
 Seconds = Annotated[float, measured_in("s"), Field(gt=0)]
+"""A positive time."""
+
 Change = Annotated[float, BeforeValidator(_share), Field(gt=-1, lt=1)]
+"""A relative change of less than 100% either way, such as ``"-5%"`` or -0.05."""
+
 Growth = Annotated[float, BeforeValidator(_share), Field(gt=-1, le=1e4)]
+"""A relative change that may be far above 100%, if it is written in per cent."""
+
 Share = Annotated[float, BeforeValidator(_share), Field(ge=0, lt=1)]
+"""A fraction below 100%, such as a tolerance. A bare 1 is refused, as it may mean 1%."""
+
 Portion = Annotated[float, BeforeValidator(_portion), Field(ge=0, le=1)]
+"""A fraction up to and including 100%, which may be written as 1."""
+
 Hours = Annotated[float, BeforeValidator(_hours), Field(gt=0, le=1e9)]
+"""A time in service, which must have a unit: hours, days or years."""
+
 Count = Annotated[int, Field(strict=True, ge=0)]
+"""A whole number from 0."""
+
 Positive = Annotated[int, Field(strict=True, ge=1)]
+"""A whole number from 1."""
+
 Seed = Annotated[int, Field(strict=True, ge=0, le=MAX_SEED)]
+"""A seed for `Draws`."""

@@ -14,35 +14,48 @@ from hopwire.campaigns.study import Origin, Study
 from hopwire.design import syntax
 from hopwire.design.schema import DesignFile
 from hopwire.design.sweep import variants
-from hopwire.design.user_code import Locate, UntrustedCode
+from hopwire.design.user_code import FileLocator, UntrustedCode
 from hopwire.errors import InputError, at
 from hopwire.formats.text import read_text
 
 
 def load(path: str | PathLike[str]) -> Study:
-    """Read a design file and the files that it names, which are relative to it.
+    """Read a design file, and the files that it names.
 
-    A design that names a Python class runs that file's code.
+    A design that names a Python class runs that file's code, so load only designs that you trust.
+
+    Args:
+        path: The TOML file. The names of other files in it are relative to its folder.
+
+    Returns:
+        The study that the design describes, with a variant for each point of its sweep.
 
     Raises:
         InputError: The design or one of its files is not usable. The message names the place.
     """
     path = Path(path)
-    named: dict[str, Path] = {}
+    named_files: dict[str, Path] = {}
 
     def find(name: str) -> Path:
-        return named.setdefault(name, path.parent / name)
+        return named_files.setdefault(name, path.parent / name)
 
     with at(path):
         text = read_text(path)
-        study = _study(text, Locate(find, trusted=True))
+        study = _parse_study(text, FileLocator(find, trusted=True))
+    return replace(study, origin=_origin(path, text, named_files, study))
 
+
+def _origin(path: Path, text: str, named_files: dict[str, Path], study: Study) -> Origin:
+    """Collect the design and every file that it needs, to be stored with its results.
+
+    A named file may have companions: the includes of a SPICE model, or an ONNX model's weights.
+    """
     file_sets = [
         files for design in (study, *study.variants.values()) for files in design.file_sets
     ]
     inputs: dict[tuple[str, str], bytes] = {}
-    paths = [path, *named.values()]
-    for name, main in named.items():
+    paths = [path, *named_files.values()]
+    for name, main in named_files.items():
         inputs[name, main.name] = main.read_bytes()
         folder = main.parent.resolve()
         companions = [file for files in file_sets if main in files for file in files]
@@ -50,14 +63,21 @@ def load(path: str | PathLike[str]) -> Study:
             if file.is_relative_to(folder):
                 inputs[name, file.relative_to(folder).as_posix()] = file.read_bytes()
         paths += companions
-    return replace(study, origin=Origin(path.name, text, inputs, tuple(paths)))
+    return Origin(path.name, text, inputs, tuple(paths))
 
 
 @contextmanager
 def restored(store: Store, *, run_code: bool = False) -> Iterator[Study]:
-    """Give the study of the design that is stored with some results, from its stored inputs.
+    """Rebuild the study of a stored campaign, from the design and the files stored with it.
 
-    Python code among them is run only with `run_code`.
+    The files are in a temporary folder for as long as the context lasts.
+
+    Args:
+        store: The campaign's results.
+        run_code: Whether a stored problem class may be run.
+
+    Raises:
+        InputError: There is no stored design, it cannot be loaded, or its code may not be run.
     """
     origin = store.origin
     if origin is None:
@@ -70,7 +90,7 @@ def restored(store: Store, *, run_code: bool = False) -> Iterator[Study]:
             return folders.get(name, root) / Path(name).name
 
         try:
-            study = _study(origin.text, Locate(find, trusted=run_code))
+            study = _parse_study(origin.text, FileLocator(find, trusted=run_code))
         except UntrustedCode:
             raise InputError(
                 "the campaign holds Python code; if you trust it, add --run-code"
@@ -96,14 +116,15 @@ def _unpack(origin: Origin, root: Path) -> dict[str, Path]:
     return folders
 
 
-def _study(text: str, locate: Locate) -> Study:
+def _parse_study(text: str, locate: FileLocator) -> Study:
     def checked(sections: dict[str, Any]) -> Study:
         study = DesignFile(**sections).study(locate)
-        study.circuit()  # so that whatever is wrong with it is reported against the file
+        study.circuit()  # Build it now, so that any error is reported against the file.
         return study
 
     sections = syntax.parse(text)
-    study, swept = checked(sections), {}
+    study = checked(sections)
+    swept = {}
     for name, changed in variants(sections):
         with at(f"sweep, at {name}"):
             swept[name] = checked(changed)

@@ -1,13 +1,13 @@
 """The sections of a design file. All but ``[problem]`` are the settings of the Python API."""
 
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from hopwire.campaigns.study import Campaign, Instances, Study
 from hopwire.circuits.hardware import Hardware
-from hopwire.design.user_code import Locate, blamed, problem_class
+from hopwire.design.user_code import FileLocator, as_input_errors, problem_class
 from hopwire.engines.trace import Simulation
 from hopwire.errors import suggest
 from hopwire.faults.variation import Corner
@@ -26,8 +26,11 @@ class Random(Settings):
     """Seeded instances, in place of a file."""
 
     size: Positive
+    """The number of rows, cities, tasks, variables or nodes."""
     seed: Seed = 1
+    """Picks the series of instances."""
     instances: Annotated[Positive, Field(le=10**6)] = 1
+    """How many instances of that series are used."""
 
 
 class ProblemSection(Settings):
@@ -36,13 +39,18 @@ class ProblemSection(Settings):
     needs_a_source: ClassVar[bool] = True
 
     kind: str
+    """A key of `KINDS`, or a class of the user's as ``FILE.py:CLASS``."""
     file: str | None = None
+    """The problem's file, relative to the design."""
     random: Random | None = None
+    """Random instances, in place of a file."""
     optimum: Number | None = None
+    """The best cost, if the user knows it."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if not self.needs_a_source <= (self.file is not None) + bool(self.random) <= 1:
+        sources = [source for source in (self.file, self.random) if source is not None]
+        if len(sources) > 1 or (self.needs_a_source and not sources):
             raise SettingError(
                 (), 'needs one source; give either file = "…" or random = { size = … }'
             )
@@ -50,25 +58,25 @@ class ProblemSection(Settings):
             raise SettingError(("optimum",), "cannot be known for random instances; remove it")
         return self
 
-    def load(self, locate: Locate) -> Problem | Network | Instances:
-        """The problem or its instances."""
-        return self._made(KINDS[self.kind][0], locate)
+    def load(self, locate: FileLocator) -> Problem | Network | Instances:
+        """Return the problem or its random instances. `locate` finds the files that are named."""
+        return self._construct(KINDS[self.kind].problem_class, locate)
 
-    def _made(self, kind: Any, locate: Locate) -> Problem | Instances:
+    def _construct(self, kind: Any, locate: FileLocator) -> Problem | Instances:
         options = self._options()
         if self.random:
             make = partial(kind.random, self.random.size, self.random.seed, **options)
             return Instances(make, self.random.instances, endless=True)
-        problem: Problem = (
-            kind(**options) if self.file is None else kind.read(locate(self.file), **options)
-        )
+        path = None if self.file is None else locate(self.file)
+        problem: Problem = kind(**options) if path is None else kind.read(path, **options)
         return problem if self.optimum is None else problem.with_optimum(self.optimum)
 
     def _options(self) -> dict[str, Any]:
+        """Return the keys that belong to this kind, as keywords for its class."""
         return self.model_dump(exclude=set(ProblemSection.model_fields), exclude_none=True)
 
 
-class _BuiltIn(ProblemSection, TableOptions):
+class _BuiltInSection(ProblemSection, TableOptions):
     """A kind that Hopwire reads itself, with the keys that settle an ambiguous table."""
 
     @model_validator(mode="after")
@@ -82,28 +90,32 @@ class _BuiltIn(ProblemSection, TableOptions):
         return self.model_dump(include=set(TableOptions.model_fields), exclude_none=True)
 
 
-class _EitherSense(_BuiltIn):
+class _EitherSenseSection(_BuiltInSection):
+    """A kind whose cost may be made least or greatest."""
+
     sense: Sense | None = None
 
 
-class _Minimised(_BuiltIn):
+class _MinimisedSection(_BuiltInSection):
+    """A kind whose cost is always made least. A design may say so, to no effect."""
+
     sense: Literal["min"] = Field("min", exclude=True)
 
 
-class _Coloring(_Minimised):
+class _ColoringSection(_MinimisedSection):
     colors: Positive
 
 
-class _Allocation(_Minimised, Processors):
+class _AllocationSection(_MinimisedSection, Processors):
     def _options(self) -> dict[str, Any]:
         system = Processors(**self.model_dump(include=set(Processors.model_fields)))
         return {"system": system, **self._table_options()}
 
 
-class _Network(_BuiltIn):
+class _NetworkSection(_BuiltInSection):
     data: str | None = None
 
-    def load(self, locate: Locate) -> Network:
+    def load(self, locate: FileLocator) -> Network:
         if self.file is None or self.optimum is not None:
             raise SettingError(
                 ("problem",), 'a network takes only file = "….onnx" and data; correct it'
@@ -112,40 +124,57 @@ class _Network(_BuiltIn):
         return Network.read(locate(self.file), data, **self._table_options())
 
 
-class _UsersOwn(ProblemSection):
+class _UserClassSection(ProblemSection):
+    """A problem class from the user's Python file, which is given `options` as keywords."""
+
     needs_a_source = False
 
     options: dict[str, Any] = Field(default_factory=dict)
 
-    def load(self, locate: Locate) -> Problem | Instances:
+    def load(self, locate: FileLocator) -> Problem | Instances:
         file, _, name = self.kind.rpartition(":")
-        kind = problem_class(path := locate(file), name, trusted=locate.trusted)
-        with blamed(path):
-            made = self._made(kind, locate)
-            (made.make(0) if isinstance(made, Instances) else made).energy()
-        return made
+        path = locate(file)
+        kind = problem_class(path, name, trusted=locate.trusted)
+        with as_input_errors(path):
+            loaded = self._construct(kind, locate)
+            first = loaded.make(0) if isinstance(loaded, Instances) else loaded
+            first.energy()  # This runs the user's `terms`, while errors can still name their line.
+        return loaded
 
     def _options(self) -> dict[str, Any]:
         return self.options
 
 
-KINDS: dict[str, tuple[Any, type[ProblemSection]]] = {
-    **{kind.kind: (kind, _EitherSense) for kind in (Assignment, TSP, Qubo, Ising, MaxCut)},
-    Allocation.kind: (Allocation, _Allocation),
-    Coloring.kind: (Coloring, _Coloring),
-    Network.kind: (Network, _Network),
+class ProblemKind(NamedTuple):
+    """The class that a value of ``kind`` stands for, and the keys that ``[problem]`` then has."""
+
+    problem_class: Any
+    section_class: type[ProblemSection]
+
+
+KINDS = {
+    Assignment.kind: ProblemKind(Assignment, _EitherSenseSection),
+    TSP.kind: ProblemKind(TSP, _EitherSenseSection),
+    Qubo.kind: ProblemKind(Qubo, _EitherSenseSection),
+    Ising.kind: ProblemKind(Ising, _EitherSenseSection),
+    MaxCut.kind: ProblemKind(MaxCut, _EitherSenseSection),
+    Allocation.kind: ProblemKind(Allocation, _AllocationSection),
+    Coloring.kind: ProblemKind(Coloring, _ColoringSection),
+    Network.kind: ProblemKind(Network, _NetworkSection),
 }
 
 
 def _section_of_its_kind(values: object) -> object:
+    """Check the keys of ``[problem]`` with the class that its ``kind`` selects."""
     if not isinstance(values, dict):
         return values
-    if ".py:" in (kind := str(values.get("kind", ""))):
-        return _UsersOwn(**values)
+    kind = str(values.get("kind", ""))
+    if ".py:" in kind:
+        return _UserClassSection(**values)
     if kind not in KINDS:
         wrong = f"unknown kind {kind!r:.60}" if kind else "this key is required"
         raise SettingError(("kind",), f"{wrong}; {suggest(kind, [*KINDS, 'FILE.py:CLASS'])}")
-    return KINDS[kind][1](**values)
+    return KINDS[kind].section_class(**values)
 
 
 class DesignFile(Settings):
@@ -159,7 +188,13 @@ class DesignFile(Settings):
     corners: dict[str, Corner] = Field(default_factory=dict)
     sweep: dict[str, Any] = Field(default_factory=dict)
 
-    def study(self, locate: Locate) -> Study:
-        """What the file describes but for its sweep. `locate` finds the files that it names."""
-        problem, hardware = self.problem.load(locate), self.hardware.located(locate)
-        return Study(problem, hardware, self.energy, self.simulation, self.campaign, self.corners)
+    def study(self, locate: FileLocator) -> Study:
+        """Return the study, without its sweep. `locate` finds the files that the design names."""
+        return Study(
+            problem=self.problem.load(locate),
+            hardware=self.hardware.located(locate),
+            tuning=self.energy,
+            simulation=self.simulation,
+            campaign=self.campaign,
+            corners=self.corners,
+        )

@@ -9,33 +9,49 @@ from hopwire.settings import SettingError
 
 MAX_VARIANTS = 1000
 
-Table = dict[str, Any]
+Sections = dict[str, Any]
+"""The nested tables of a design file, or of a part of one."""
+
+KeyPath = tuple[str, ...]
+"""The keys that lead to a value, such as ``("hardware", "supply")``."""
 
 
-def variants(sections: Table) -> Iterator[tuple[str, Table]]:
-    """A name and the sections for each combination of the swept values."""
-    swept = dict(_lists(sections.get("sweep", {}), ()))
-    if (count := prod(map(len, swept.values()))) > MAX_VARIANTS:
+def variants(sections: Sections) -> Iterator[tuple[str, Sections]]:
+    """Yield a name and the sections of a design for each combination of the swept values.
+
+    Raises `SettingError` if the sweep is malformed, or makes more than `MAX_VARIANTS` designs.
+    """
+    swept = dict(_swept_keys(sections.get("sweep", {}), prefix=()))
+    if not swept:
+        return
+    count = prod(map(len, swept.values()))
+    if count > MAX_VARIANTS:
         raise SettingError(("sweep",), f"makes {count:,} designs; keep it to {MAX_VARIANTS:,}")
-    for values in product(*swept.values()) if swept else ():
+    for values in product(*swept.values()):
         changed = {key: section for key, section in sections.items() if key != "sweep"}
+        assignments = []
         for path, value in zip(swept, values, strict=True):
             changed = with_key(changed, path, value)
-        yield ", ".join(f"{'.'.join(p)} = {v}" for p, v in zip(swept, values, strict=True)), changed
+            assignments.append(f"{'.'.join(path)} = {value}")
+        yield ", ".join(assignments), changed
 
 
-def with_key(
-    table: object, path: tuple[str, ...], value: object, above: tuple[str, ...] = ()
-) -> Any:
-    """A copy of nested tables with one key set. A lone value in the way is spelt out."""
+def with_key(table: object, path: KeyPath, value: object, above: KeyPath = ()) -> Any:
+    """Return a copy of nested tables, with the key at `path` set to `value`.
+
+    A short form on the way, such as ``tolerance = "1%"``, is first expanded to its table. `above`
+    is the path of `table` itself.
+    """
     if not path:
         return value
     if not isinstance(table, dict):
-        table = {} if table is None else _spelt_out(above, table)
-    return {**table, path[0]: with_key(table.get(path[0]), path[1:], value, (*above, path[0]))}
+        table = {} if table is None else _long_form(above, table)
+    key = path[0]
+    return {**table, key: with_key(table.get(key), path[1:], value, above=(*above, key))}
 
 
-def _spelt_out(path: tuple[str, ...], value: object) -> Table:
+def _long_form(path: KeyPath, value: object) -> Sections:
+    """Return the table that a single `value` at `path` is short for."""
     match path:
         case "campaign", "tolerance":
             return {"resistors": value}
@@ -44,14 +60,15 @@ def _spelt_out(path: tuple[str, ...], value: object) -> Table:
     return {}
 
 
-def _lists(table: Table, prefix: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+def _swept_keys(table: Sections, prefix: KeyPath) -> Iterator[tuple[KeyPath, list[Any]]]:
+    """Yield the path of each swept key with its values. Keys may be dotted, or nested in tables."""
     for key, values in table.items():
         path = (*prefix, *key.split("."))
         if path[0] == "sweep":
             raise SettingError(("sweep", *path), "cannot be swept; name a key of another section")
         if isinstance(values, dict):
-            yield from _lists(values, path)
-        elif isinstance(values, list) and len(set(map(str, values))) == len(values) > 0:
+            yield from _swept_keys(values, path)
+        elif isinstance(values, list) and values and len(set(map(str, values))) == len(values):
             yield path, values
         else:
             raise SettingError(

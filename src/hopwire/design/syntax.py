@@ -24,7 +24,8 @@ def parse(text: str) -> dict[str, Any]:
         InputError: The text is not TOML, or is past a limit on depth, names or whole numbers.
     """
     # The parser's time grows with the square of the number of parts in a key.
-    if match := _LONG_DOTTED_KEY.search(text):
+    match = _LONG_DOTTED_KEY.search(text)
+    if match:
         line = text.count("\n", 0, match.start()) + 1
         raise InputError(f"line {line}: a key {_TOO_DEEP}")
     try:

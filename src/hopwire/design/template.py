@@ -155,7 +155,7 @@ def _problem_and_keys(file: Path, kind: str, options: TableKeywords) -> tuple[Pr
         colors = len(independent_sets(graph.links))
         keys = f"colors = {colors}                 # a greedy colouring needs this many"
         return Coloring(graph, colors), keys
-    problem = KINDS[kind][0].read(file, **options)
+    problem = KINDS[kind].problem_class.read(file, **options)
     return problem, f'sense = "{problem.sense}"              # "min" or "max"'
 
 
@@ -164,7 +164,7 @@ def _suitable_wiring(problem: Problem) -> tuple[str, float]:
     bus = expected_seconds(build(problem, Hardware(wiring="bus")))
     try:
         crossbar = expected_seconds(build(problem))
-    except InputError:  # it needs more resistors than the limit
+    except InputError:  # It needs more resistors than the limit.
         return "bus", bus
     if crossbar > max(_QUICK_RUN_SECONDS, bus):
         return "bus", bus

@@ -13,7 +13,7 @@ from hopwire.problems.problem import Problem
 
 
 @dataclass(frozen=True)
-class Locate:
+class FileLocator:
     """Finds the files that a design names, and knows whether Python code among them may run."""
 
     find: Callable[[str], Path]
@@ -35,35 +35,33 @@ def problem_class(path: Path, name: str, *, trusted: bool) -> Any:
     """
     if not trusted:
         raise UntrustedCode
-    names: dict[str, Any] = {"__name__": "__main__.problem", "__file__": str(path)}
+    namespace: dict[str, Any] = {"__name__": "__main__.problem", "__file__": str(path)}
     with at(path):
         text = read_text(path)
-    with blamed(path):
-        exec(compile(text, path, "exec"), names)
+    with as_input_errors(path):
+        exec(compile(text, path, "exec"), namespace)
     classes = [
         key
-        for key, value in names.items()
+        for key, value in namespace.items()
         if isinstance(value, type) and issubclass(value, Problem)
     ]
     if name not in classes:
         remedy = suggest(name, classes) if classes else "derive one from hopwire.WrittenProblem"
         raise InputError(f"{path}: has no problem class {name!r}; {remedy}")
-    return names[name]
+    return namespace[name]
 
 
 @contextmanager
-def blamed(path: Path) -> Iterator[None]:
-    """Report whatever the user's code raises as bad input, at its last line in their file."""
+def as_input_errors(path: Path) -> Iterator[None]:
+    """Report whatever the user's code raises as bad input, at the last line run in their file."""
     try:
         yield
     except Exception as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
-        if isinstance(error, InputError) and not frames:
-            raise
-        place = f"{path}: line {frames[-1].lineno}" if frames else path
-        what = (
-            error
-            if isinstance(error, InputError)
-            else f"{type(error).__name__}: {error}; correct it"
-        )
-        raise InputError(f"{place}: {what}") from None
+        stack = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in stack if frame.filename == str(path)]
+        place = f"{path}: line {lines[-1]}" if lines else str(path)
+        if not isinstance(error, InputError):
+            raise InputError(f"{place}: {type(error).__name__}: {error}; correct it") from None
+        if lines:
+            raise InputError(f"{place}: {error}") from None
+        raise

@@ -12,41 +12,50 @@ from hopwire.design.sweep import with_key
 
 
 def changes(old: Study, new: Study) -> dict[str, Any]:
-    """The keys that hardening sets, where they differ."""
-    found: dict[str, Any] = {}
+    """Return the keys that hardening has changed, by their dotted names, with their new values."""
+    changed: dict[str, Any] = {}
     if new.tuning != old.tuning:
-        found["energy"] = new.tuning.model_dump(exclude_defaults=True)
+        changed["energy"] = new.tuning.model_dump(exclude_defaults=True)
     for key in ("parallel", "in_series", "copies"):
-        if (counts := getattr(new.hardware, key)) != getattr(old.hardware, key):
-            found[f"hardware.{key}"] = counts
+        counts = getattr(new.hardware, key)
+        if counts != getattr(old.hardware, key):
+            changed[f"hardware.{key}"] = counts
     if new.campaign.tolerance != old.campaign.tolerance:
-        found["campaign.tolerance"] = {
+        changed["campaign.tolerance"] = {
             name: f"{100 * share:g}%" for name, share in new.campaign.tolerance.items()
         }
-    return found
+    return changed
 
 
 def rewritten(study: Study, keys: dict[str, Any], folder: Path) -> str:
-    """The design of `study` with some keys set, to be saved in `folder`."""
+    """Return the text of the design that `study` was loaded from, with some keys changed.
+
+    Args:
+        study: A study from `load`.
+        keys: The new values by their dotted names, as `changes` gives them.
+        folder: Where the text will be saved. The names of files are made relative to it.
+    """
     assert study.origin
-    names, home = {name for name, _ in study.origin.inputs}, study.files[0].parent
-
-    def moved(value: Any, key: str = "") -> Any:
-        if isinstance(value, dict):
-            return {name: moved(each, name) for name, each in value.items()}
-        if isinstance(value, list):
-            return [moved(each, key) for each in value]
-        name, colon, rest = (
-            value.rpartition(":") if key == "kind" and ":" in str(value) else (value, "", "")
-        )
-        return relative(home / name, folder) + colon + rest if name in names else value
-
-    sections = moved(tomllib.loads(study.origin.text))
+    old_folder = study.files[0].parent
+    new_names = {name: relative(old_folder / name, folder) for name, _ in study.origin.inputs}
+    sections = _with_files_renamed(tomllib.loads(study.origin.text), new_names)
     for key, value in keys.items():
         sections = with_key(sections, tuple(key.split(".")), value)
     return tomli_w.dumps(sections)
 
 
+def _with_files_renamed(value: Any, new_names: dict[str, str], key: str = "") -> Any:
+    """Replace the names of files in the `value` of a `key`, and in any values inside it."""
+    if isinstance(value, dict):
+        return {name: _with_files_renamed(inner, new_names, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_with_files_renamed(inner, new_names, key) for inner in value]
+    if key == "kind" and ":" in str(value):
+        file, _, class_name = value.rpartition(":")
+        return f"{new_names.get(file, file)}:{class_name}"
+    return new_names.get(value, value)
+
+
 def relative(file: Path, folder: Path) -> str:
-    """What a design in `folder` calls a file."""
+    """Return the name by which a design in `folder` refers to `file`."""
     return Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
