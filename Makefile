@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo paper test test-slow lint netlists ngspice pins
+.PHONY: demo paper test test-slow lint api netlists ngspice pins
 
 demo: ngspice
 	$(BIN)/python analysis/figure6.py out/demo
@@ -30,6 +30,10 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The API reference. A test fails when it is out of date.
+api: .venv/installed
+	$(BIN)/python docs/generate_api.py > docs/api.md
 
 # The decks of the small examples. A test fails when one is out of date.
 netlists: .venv/installed

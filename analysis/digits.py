@@ -48,7 +48,7 @@ if __name__ == "__main__":
         circuit.problem, hw.simulate(circuit, engine="fast" if lab.quick else "ngspice")
     )
     print(
-        f"On {len(unseen.patterns)} unseen digits: {circuit.network.accuracy():.2%}, and as a "
+        f"On {len(unseen.patterns)} unseen digits: {circuit.problem.accuracy():.2%}, and as a "
         f"circuit {verdict.accuracy:.2%}"
     )
 
@@ -56,7 +56,7 @@ if __name__ == "__main__":
         hw.load(lab.folder / "some.toml"),
         lab.folder / "digits",
         engine="fast",
-        audit=4 - 4 * lab.quick,
+        audit=0 if lab.quick else 4,
         workers=lab.workers,
     )
     critical = sum(part.critical_fit for part in results.criticality(0))

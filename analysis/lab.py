@@ -77,7 +77,7 @@ class Lab:
             f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows)
         ]
         audit = f"ngspice checked {self.checked} of these trials, and differed on {self.disagreed}."
-        text = "\n".join([*lines, "", audit * bool(self.checked), ""])
+        text = "\n".join([*lines, "", audit if self.checked else "", ""])
         (self.folder / f"{name}.md").write_text(text, encoding="utf-8")
         print(text, flush=True)
         self.checked = self.disagreed = 0

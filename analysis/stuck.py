@@ -33,7 +33,7 @@ def figure_7(lab):
             ),
             "TSP": lab.study(hw.TSP, n, 40, 100 if n == 10 else 40, 2, faults=faults),
         }
-        results = lab.run(f"figure7-{n}", studies, audit=16 * (n == 10))
+        results = lab.run(f"figure7-{n}", studies, audit=16 if n == 10 else 0)
         points = list(scored(results))
         for start in range(0, len(points), len(counts)):
             curve = points[start : start + len(counts)]

@@ -44,7 +44,7 @@ def table(lab, name, kind, published, accepts, runs):
             for row, figures in published.items()
             if column < len(figures)
         }
-        for point, q, valid in scored(lab.run(f"{name}-{n}", studies, audit=12 * (n == 10))):
+        for point, q, valid in scored(lab.run(f"{name}-{n}", studies, audit=12 if n == 10 else 0)):
             row = int(point.variant)
             paper = "{} ({})".format(*published[row][column])
             rows.append((row, n, point.trials, paper, q, valid, verdict(accepts(row, n, q, valid))))

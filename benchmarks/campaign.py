@@ -11,7 +11,7 @@ from time import perf_counter
 
 import hopwire as hw
 from hopwire.campaigns.plan import tasks
-from hopwire.campaigns.trial import Bench
+from hopwire.campaigns.trial import TrialRunner
 from hopwire.engines.ngspice import program
 
 TRIALS = int(sys.argv[1]) if len(sys.argv) > 1 else 120
@@ -19,9 +19,9 @@ study = hw.Study(hw.Assignment.random(10), campaign=hw.Campaign(trials=TRIALS, t
 
 
 def bare(folder):
-    bench, seconds = Bench(tasks(study)), 0
+    runner, seconds = TrialRunner(tasks(study)), 0
     for trial in range(1, TRIALS + 1):
-        Path(folder, "deck.cir").write_text(hw.deck(bench.circuits(trial)[1]))
+        Path(folder, "deck.cir").write_text(hw.deck(runner.circuits(trial)[1]))
         start = perf_counter()
         command = [program.find(), "-n", "-b", "-r", "out.raw", "deck.cir"]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)

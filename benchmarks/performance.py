@@ -13,9 +13,9 @@ from time import perf_counter
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import hopwire as hw
-from hopwire.campaigns.audit import flips
+from hopwire.campaigns.audit import is_marginal
 from hopwire.campaigns.plan import tasks
-from hopwire.campaigns.trial import Bench
+from hopwire.campaigns.trial import TrialRunner
 
 OPENS = {"kind": "open", "counts": [5]}
 
@@ -89,7 +89,7 @@ def agreement():
         fast, judge = (
             hw.run_campaign(mixed, engine=e, audit=0).trials() for e in ("fast", "ngspice")
         )
-        bench, found = Bench(tasks(mixed)), Counter()
+        runner, found = TrialRunner(tasks(mixed)), Counter()
         for a, b in zip(fast, judge, strict=True):
             found["handed to ngspice"] += a.engine == "ngspice"
             if b.status == "solver-failed":
@@ -97,8 +97,10 @@ def agreement():
             elif a.cost == b.cost:
                 found["same" if a.status == b.status else "no answer, with another status"] += 1
             else:
-                edge = flips(bench.circuits(a.trial)[1], mixed.simulation, a.cost, b.cost)
-                found["knife edge" if edge else f"MISMATCH in trial {a.trial}"] += 1
+                marginal = is_marginal(
+                    runner.circuits(a.trial)[1], mixed.simulation, a.cost, b.cost
+                )
+                found["marginal" if marginal else f"MISMATCH in trial {a.trial}"] += 1
         print(f"n = {size}, {hardware or 'ideal'}: {dict(found)}", flush=True)
 
 

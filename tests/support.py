@@ -9,6 +9,8 @@ from scipy.integrate import solve_ivp
 from scipy.special import expit
 
 import hopwire as hw
+from hopwire.faults.lifetimes import Lifetimes
+from hopwire.netlist.fingerprint import fingerprints
 
 ROOT = Path(__file__).parents[1]
 FIGURE6_STUCK = [(2, 6), (3, 3), (4, 7), (6, 5), (7, 1)]
@@ -46,6 +48,12 @@ def solver_of(trace):
     return trace.attempts[-1].options if trace.engine == "fast" else trace.engine
 
 
+def random_faults(circuit, count, draws):
+    """The first faults to come, at the default rates."""
+    universe = hw.Universe.of_rates(circuit, {})
+    return [universe.fault(entry) for entry in Lifetimes(universe).first(3, draws)[0, :count]]
+
+
 def simulate(circuit, settings=None, engine="ngspice", solver=None):
     """Simulate, and fail if the fast engine left the run to ngspice or to another `solver`."""
     trace = hw.simulate(circuit, settings, engine)
@@ -81,7 +89,10 @@ def equation_2(circuit, times, T=None, leak=1.0):
     def jacobian(_, u):
         return T * (slope * outputs(u) * (1 - outputs(u))) - np.eye(len(u)) * leak
 
-    start = activation.start + circuit.capacitors.start / circuit.sizing.volts
+    start = (
+        activation.start
+        + circuit.stimulus.initial_state(circuit.capacitors) / circuit.sizing.volts_per_unit
+    )
     times = times / circuit.time_constant
     solution = solve_ivp(
         lambda _, u: T @ outputs(u) + energy.I - leak * u,
@@ -103,3 +114,16 @@ def network(widths=(3, 6, 5, 3), activations=("tanh", "relu", "linear"), pattern
         hw.Layer(rng.normal(size=(n, fed)), rng.normal(size=n) / 2, name) for n, fed, name in shapes
     ]
     return hw.Network(layers, rng.uniform(-1, 1, (patterns, widths[0])))
+
+
+def assert_scored_as_alone(result, circuit):
+    """Check a trial of a fast campaign against a run of its circuit by itself."""
+    trace = hw.simulate(circuit, engine="fast")
+    verdict = hw.evaluate(circuit.problem, trace)
+    assert result.faults == " ".join(fault.name for fault in circuit.faults)
+    assert [result.fingerprint] == fingerprints(circuit.netlist, circuit.stimulus)
+    assert (result.engine, result.overcurrent) == (trace.engine, " ".join(verdict.overcurrent))
+    for name in ("status", "valid", "reason"):
+        assert getattr(result, name) == getattr(verdict, name)
+    for name in ("cost", "quality", "gap", "error", "margin", "settling_time", "power"):
+        assert getattr(result, name) == pytest.approx(getattr(verdict, name)), name

@@ -11,13 +11,20 @@ import hopwire as hw
 from hopwire.design.schema import DesignFile
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = sorted((ROOT / "tests" / "released" / "manual-0.1.0").glob("*.md"))
 
 
 def examples(page):
     return re.findall(r"(?ms)^```(python|console|toml)\n(.*?)^```", page.read_text())
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        *(pytest.param(page, id=page.name) for page in PAGES if examples(page)),
+        *(pytest.param(page, id=f"0.1.0 {page.name}", marks=pytest.mark.slow) for page in RELEASED),
+    ],
+)
 def test_examples(page, hopwire, write, tmp_path):
     for folder in ("circuits", "spice_models"):
         if (ROOT / folder).exists():

@@ -11,6 +11,8 @@ import pytest
 from support import ROOT
 
 import hopwire as hw
+from hopwire.campaigns.result import AuditedTrial
+from hopwire.campaigns.store import only_writer
 from hopwire.engines.ngspice import program
 
 RELEASED = ROOT / "tests" / "released" / "0.1.0"
@@ -34,6 +36,12 @@ def unpack_design(folder):
 def had_an_approximate_interval(point, key):
     weighted = point["plan"] == "every" and point["fit"] is not None
     return key.endswith("_ci") and (weighted or point["instances"] > 1 or "quality" in key)
+
+
+def rows(file, sql):
+    with closing(sqlite3.connect(file)) as db:
+        db.row_factory = sqlite3.Row
+        return [dict(row) for row in db.execute(sql)]
 
 
 def statements(deck):
@@ -73,6 +81,41 @@ def test_the_counts_and_figures_are_the_same(hopwire, stored, name):
     if (folder / "fmea.csv").exists():
         assert (folder / "fmea.csv").read_bytes() == (RELEASED / name / "fmea.csv").read_bytes()
     assert (folder / "results.sqlite").read_bytes() == before
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_every_stored_cell_survives_the_migration(stored, name):
+    folder = stored(name)
+    file, results = folder / "results.sqlite", hw.Results.open(folder)
+    assert rows(file, "PRAGMA user_version") == [{"user_version": 1}]
+    old_trials = rows(file, "SELECT * FROM trials ORDER BY trial")
+    for old, new in zip(old_trials, results.trials(), strict=True):
+        assert {key: getattr(new, key) for key in old} == old
+    assert [audited._asdict() for audited in results.store.audited] == rows(
+        file, "SELECT * FROM audit"
+    )
+
+
+def test_the_first_write_brings_the_file_itself_to_the_layout_of_a_new_one(stored, tmp_path):
+    folder = stored("opamp")
+    file = folder / "results.sqlite"
+    with closing(sqlite3.connect(file)) as db, db:
+        db.execute("REPLACE INTO audit VALUES (1, 'knife-edge', 'cost 1', 'cost 2')")
+    trials = list(hw.Results.open(folder).trials())
+    with only_writer(folder) as store:
+        store.add_audited(AuditedTrial(2, "agrees", "cost 1", "cost 1"))
+    with only_writer(tmp_path / "new"):
+        pass
+
+    layout = (
+        "SELECT t.name AS owner, c.* FROM sqlite_master t, pragma_table_info(t.name) c"
+        " ORDER BY 1, 2"
+    )
+    for sql in (layout, "PRAGMA user_version", "PRAGMA application_id"):
+        assert rows(file, sql) == rows(tmp_path / "new" / "results.sqlite", sql)
+    again = hw.Results.open(folder)
+    assert list(again.trials()) == trials
+    assert [audited.finding for audited in again.store.audited[:2]] == ["marginal", "agrees"]
 
 
 @pytest.mark.parametrize("deck", DECKS, ids=lambda deck: f"{deck.parent.name}-{deck.stem}")

@@ -40,7 +40,7 @@ class Purpose(IntEnum):
     RESISTOR_DRIFT = 8
     OFFSET_DRIFT = 9
     FAULT_MODE = 10
-    STRIKE = 11
+    POISSON_FAULT = 11
     CAPACITOR = 12
     SOURCE = 13
     AUDIT = 14
@@ -73,7 +73,7 @@ class Draws:
         if not 0 <= self.seed <= MAX_SEED:
             raise InputError(f"seed {self.seed} is out of range; use 0 to {MAX_SEED}")
 
-    def uniform(self, purpose: Purpose, parts: ArrayLike) -> Floats:
+    def uniform(self, purpose: int, parts: ArrayLike) -> Floats:
         """Return a uniform number strictly between 0 and 1 for each index in `parts`."""
         state = np.zeros(1, np.uint64)
         for counter in (self.seed, self.trial, purpose, parts):
@@ -81,15 +81,15 @@ class Draws:
         state >>= np.uint64(64 - _FRACTION_BITS)
         return np.asarray((state.view(np.int64) + 0.5) / 2**_FRACTION_BITS)
 
-    def signed(self, purpose: Purpose, parts: ArrayLike) -> Floats:
+    def signed(self, purpose: int, parts: ArrayLike) -> Floats:
         """Return a uniform number between −1 and 1 for each index in `parts`."""
         return 2 * self.uniform(purpose, parts) - 1
 
-    def normal(self, purpose: Purpose, parts: ArrayLike) -> Floats:
+    def normal(self, purpose: int, parts: ArrayLike) -> Floats:
         """Return a standard normal number for each index in `parts`."""
         return np.asarray(ndtri(self.uniform(purpose, parts)))
 
-    def shuffled(self, purpose: Purpose, parts: Ints) -> Ints:
+    def shuffled(self, purpose: int, parts: Ints) -> Ints:
         """Return `parts` in random order. Two keep their order whichever others are present."""
         return parts[np.argsort(self.uniform(purpose, parts), kind="stable")]
 

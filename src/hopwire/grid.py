@@ -1,5 +1,6 @@
 """The base of everything that a circuit can be built for."""
 
+from pathlib import Path
 from typing import ClassVar
 
 
@@ -14,6 +15,8 @@ class Grid:
     """The label of each row."""
     columns: tuple[str, ...]
     """The label of each column."""
+    files: tuple[Path, ...] = ()
+    """A file that it was read from and those which that file names, if they must stay together."""
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -19,8 +19,15 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.extending import register_jitable
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+as_tuple: Any = to_fixed_tuple
+"""Reads the first entries of an array into a tuple. Their count must be known when compiling."""
+
+_OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy"}
 
 _DIGEST_LENGTH = 16
 """Hexadecimal digits: enough never to collide, and few enough for Windows' limit on paths."""
@@ -37,8 +44,7 @@ def compiled(function: F, **options: object) -> F:
     Sums keep their order. If they did not, fresh code and cached code would round differently.
     `options` are passed on to `numba.njit`.
     """
-    options |= {"fastmath": {"contract"}, "error_model": "numpy", "nogil": True}
-    dispatcher = numba.njit(function, **options)  # type: ignore[call-overload]
+    dispatcher = numba.njit(function, nogil=True, **_OPTIONS, **options)  # type: ignore[call-overload]
     try:
         dispatcher._cache = _Cache(function)  # type: ignore[no-untyped-call]
     except (RuntimeError, OSError):  # Numba raises the first when no folder is writable.
@@ -49,6 +55,17 @@ def compiled(function: F, **options: object) -> F:
 def leaf(function: F) -> F:
     """Compile a function that allocates nothing, and so need not count references to its arrays."""
     return compiled(function, _nrt=False)
+
+
+def inlined(function: F, suffix: object = "") -> F:
+    """Let compiled code call a plain function that allocates nothing, and build it into the caller.
+
+    Closures that are made from one definition need a different `suffix` each, since machine code
+    from the cache is linked by name.
+    """
+    function.__qualname__ += str(suffix)
+    register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
+    return function
 
 
 @cache
@@ -146,7 +163,10 @@ def _sources(name: str) -> dict[str, bytes]:
             source = file.read_bytes()
             sources[module] = sources.get(module, b"") + source
             parent = ".".join(file.relative_to(root).parent.parts)
-            for imported in _imports(source, parent) - seen:
+            imports = set(_imports(source, parent))
+            if "pkgutil" in imports:  # it finds the other modules of its package by itself
+                imports |= {f"{parent}.{sibling.stem}" for sibling in file.parent.glob("*.py")}
+            for imported in imports - seen:
                 seen.add(imported)
                 if imported.partition(".")[0] == package:
                     waiting.append(imported)

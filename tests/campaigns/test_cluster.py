@@ -13,7 +13,7 @@ import pytest
 from distributed import LocalCluster
 
 import hopwire as hw
-from hopwire.campaigns.store import Versions
+from hopwire.campaigns.facts import Versions
 from hopwire.campaigns.workers import Workers
 
 PATIENCE = 120

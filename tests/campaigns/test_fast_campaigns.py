@@ -1,9 +1,10 @@
 import pytest
+from support import assert_scored_as_alone
 
 import hopwire as hw
-from hopwire.campaigns import audit, batches
+from hopwire.campaigns import audit, trial
 from hopwire.campaigns.plan import tasks
-from hopwire.campaigns.trial import Bench
+from hopwire.campaigns.trial import TrialRunner
 
 DESIGN = """
 [problem]
@@ -32,19 +33,20 @@ def test_a_batch_gives_what_its_trials_give_one_by_one(problem, amplifier):
     )
     corners = {"hot": hw.Corner(temperature=85, supply="5%")}
     study = hw.Study(problem, hw.Hardware(amplifier=amplifier), campaign=campaign, corners=corners)
-    bench = Bench(tasks(study))
+    runner = TrialRunner(tasks(study))
     for point in range(5, 9):
-        together = sorted(batches.run_batch(bench, point, range(25)))
-        assert sum(trial.engine == "fast" for trial in together) > 20  # ngspice takes a rare one
-        for ours, single in zip(together, bench.run(point, range(25), "fast"), strict=True):
-            assert list(ours) == [pytest.approx(x) if isinstance(x, float) else x for x in single]
+        together = sorted(runner.run(point, range(25), "fast"))
+        assert sum(ours.engine == "fast" for ours in together) > 20  # ngspice takes a rare one
+        for ours in together:
+            _, circuit = runner.circuits(ours.trial)
+            assert_scored_as_alone(ours, circuit)
 
 
 def test_workers_and_batches_change_nothing(write, monkeypatch):
     study = hw.load(write("d.toml", DESIGN.replace('kind = "open", ', "")))
     expected = list(hw.run_campaign(study, engine="fast", audit=0, workers=2).trials())
-    assert {trial.engine for trial in expected} == {"fast"}
-    monkeypatch.setattr(batches, "MAX_BATCH", 4)
+    assert {result.engine for result in expected} == {"fast"}
+    monkeypatch.setattr(trial, "MAX_BATCH", 4)
     assert list(hw.run_campaign(study, engine="fast", audit=0, workers=1).trials()) == expected
 
 
@@ -65,7 +67,7 @@ def test_a_fast_campaign_is_audited_by_default(campaign, hopwire):
         0,
     )
     results = hw.Results.open("r")
-    assert results.worst(1)[0].trial in [check.trial for check in results.store.checks]
+    assert results.worst(1)[0].trial in [check.trial for check in results.store.audited]
     assert "is from the fast engine" in hopwire("campaign", "d.toml", "-o", "r").err
 
 
@@ -81,13 +83,13 @@ def test_a_true_mismatch_makes_the_exit_code_1(campaign, hopwire, wrapped_ngspic
     assert "is a mismatch" in hopwire("report", "r", "--worst=0").out
 
 
-def test_only_an_answer_that_flips_under_a_nudge_is_a_knife_edge():
+def test_only_an_answer_that_flips_under_a_nudge_is_marginal():
     def edge(costs):
         circuit = hw.build(
             hw.Assignment(costs, as_drawn=True), tuning=hw.Tuning(preset="protzel-2")
         )
         cost = hw.evaluate(circuit.problem, hw.simulate(circuit, engine="fast")).cost
-        return audit.flips(circuit, hw.Simulation(), cost, None)
+        return audit.is_marginal(circuit, hw.Simulation(), cost, None)
 
     assert edge([[0.2, 0.5], [0.5, 0.800001]])
     assert not edge([[0.2, 0.5], [0.5, 0.9]])

@@ -34,7 +34,7 @@ def test_points_add_up_their_trials():
 
 
 def test_a_solver_failure_is_neither_survival_nor_failure(wrapped_ngspice):
-    wrapped_ngspice('grep -q "fault: stuck" deck.cir && exit 1; exec "$REAL" "$@"')
+    wrapped_ngspice('grep -q "^VU" deck.cir && exit 1; exec "$REAL" "$@"')  # a stuck output
     point = hw.run_campaign(study(), workers=1).points[2]
     assert (point.solver_failed, point.survival, point.survival_ci) == (6, None, (0, 1))
 

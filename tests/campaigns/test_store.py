@@ -10,6 +10,10 @@ import pytest
 
 import hopwire as hw
 from hopwire.campaigns import store
+from hopwire.campaigns.plan import tasks
+from hopwire.campaigns.result import Result
+from hopwire.campaigns.trial import TrialRunner
+from hopwire.faults.variation import Variation
 
 DESIGN = '[problem]\nkind = "assignment"\nrandom = { size = 2 }\n[campaign]\ntrials = 30\n'
 ONE_TRIAL = hw.Campaign(trials=1)
@@ -89,6 +93,34 @@ def test_unreadable_settings_are_noticed_without_a_checksum(file, hopwire, new):
         db.execute("DELETE FROM facts WHERE key = 'checksum'")
         db.execute("UPDATE facts SET json = replace(json, '\"planned\": 30', ?)", (new,))
     assert "its settings cannot be read" in hopwire("report", "r").err
+
+
+def test_the_faults_of_a_trial_are_rows_and_no_required_cell_is_empty(tmp_path):
+    campaign = hw.Campaign(trials=40, faults=[{"counts": [3]}])
+    study = hw.Study(hw.Assignment.random(3), campaign=campaign)
+    run(study, tmp_path)
+    runner = TrialRunner(tasks(study))
+    circuits = {trial: runner.circuits(trial)[1] for trial in range(1, 41)}
+    with closing(sqlite3.connect(tmp_path / "results.sqlite")) as db:
+        rows = db.execute("SELECT trial, name, part FROM faults ORDER BY trial, place").fetchall()
+        (distinct,) = db.execute("SELECT COUNT(DISTINCT fingerprint) FROM trials").fetchone()
+        columns = {name for _, name, *_ in db.execute("PRAGMA table_info(trials)")}
+    assert rows == [(k, f.name, f.part) for k, circuit in circuits.items() for f in circuit.faults]
+    assert distinct == 40
+    assert columns == set(Result._fields) - {"injected"}
+
+
+def test_a_trial_is_replayed_only_as_the_very_board_that_was_stored(file, hopwire, monkeypatch):
+    monkeypatch.setattr(hw, "__version__", "99")
+    assert hopwire("replay", "r", 7, "--json").json["agrees"]
+    real = Variation.varied
+    monkeypatch.setattr(
+        Variation,
+        "varied",
+        lambda self, circuit, draws: real(self, circuit, hw.Draws(5, draws.trial)),
+    )
+    outcome = hopwire("replay", "r", 7)
+    assert (outcome.code, "it draws another board for trial 7" in outcome.err) == (2, True)
 
 
 def test_a_broken_ngspice_stops_the_run_and_its_trials_are_tried_again(campaign, wrapped_ngspice):

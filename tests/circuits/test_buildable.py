@@ -6,7 +6,7 @@ import pytest
 from support import equation_2, figure6, preset, solve
 
 import hopwire as hw
-from hopwire.circuits.parts import Role
+from hopwire.devices.roles import Role
 
 SMALL = hw.Assignment.random(4)
 FIVE = hw.Processors(processors=5, failed=[2])

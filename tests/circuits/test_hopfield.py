@@ -3,7 +3,7 @@ import pytest
 from support import figure6, preset
 
 import hopwire as hw
-from hopwire.circuits.parts import Role
+from hopwire.devices.roles import Role
 
 CASES = [
     (figure6(), None),

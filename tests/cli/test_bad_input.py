@@ -107,3 +107,12 @@ def test_a_trace_is_scored_only_against_its_own_problem(make, other):
 def test_the_version(hopwire):
     outcome = hopwire("--version")
     assert (outcome.code, outcome.out) == (0, f"hopwire {hw.__version__}\n")
+
+
+def test_init_refuses_patterns_for_anything_but_a_network(hopwire, write, tmp_path):
+    write("costs.csv", "7,2,9\n3,8,6\n5,9,1\n")
+    write("patterns.csv", "a,b\n0,1\n")
+    outcome = hopwire("init", "costs.csv", "--data", "patterns.csv")
+    assert outcome.code == 2
+    assert "--data: only a network takes patterns" in outcome.err
+    assert not (tmp_path / "costs.toml").exists()

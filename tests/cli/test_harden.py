@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 import hopwire as hw
-from hopwire.hardening.jury import Jury
+from hopwire.devices.roles import Role
+from hopwire.hardening.designators import renumbered, with_hardware
+from hopwire.hardening.evaluator import DesignEvaluator
+from hopwire.hardening.remedies import part_count
+from hopwire.hardening.workloads import InstanceSample
 
 DESIGN = """
 [problem]
@@ -71,16 +75,118 @@ def test_added_parts_count_at_their_rates():
         )
         for k in (1, 2)
     )
-    jury = Jury(split, 60, 1, workers=1)
-    half, whole = jury.measure([plain, split])[0]
+    evaluator = DesignEvaluator(original=split, trials=60, workload=InstanceSample(1), workers=1)
+    half, whole = evaluator.measure([plain, split])
     assert whole.failure == pytest.approx(2 * half.failure)
     assert half.failure > 0
 
 
-@pytest.mark.parametrize(
-    ("more", "cause"),
-    [('[sweep]\n"campaign.tolerance" = ["1%", "5%"]', "sweep"), ("rates = { R3 = 9 }", "R3")],
-)
-def test_what_would_change_its_meaning_is_refused(harden, more, cause):
-    outcome = harden(DESIGN + more)
-    assert (outcome.code, f"d.toml: {cause}: " in outcome.err) == (2, True)
+def test_a_sweep_is_refused(harden):
+    outcome = harden(DESIGN + '[sweep]\n"campaign.tolerance" = ["1%", "5%"]')
+    assert (outcome.code, "d.toml: sweep: " in outcome.err) == (2, True)
+
+
+def test_a_designator_that_is_not_on_the_board_is_refused(harden):
+    outcome = harden(DESIGN + "rates = { R9999 = 9 }")
+    assert (outcome.code, "R9999: there is no such resistor" in outcome.err) == (2, True)
+
+
+def ends(circuit, row):
+    return circuit.nodes[circuit.resistors.a[row]], circuit.nodes[circuit.resistors.b[row]]
+
+
+def branches(circuit, keys):
+    """The end nodes of the resistors that some keys name by designator."""
+    return [ends(circuit, int(key[1:]) - 1) for key in keys if key[0] == "R"]
+
+
+def between(circuit, branch):
+    """The designators of all the resistors between two nodes."""
+    rows = range(len(circuit.resistors))
+    return [f"R{row + 1}" for row in rows if ends(circuit, row) == branch]
+
+
+def test_designators_stay_on_their_branches_in_the_written_design(harden, write):
+    plain = hw.load(write("plain.toml", DESIGN)).circuit()
+    weight, bias = plain.resistors.rows(Role.CONNECTION)[7], plain.resistors.rows(Role.BIAS)[5]
+    leak, doubled = plain.resistors.rows(Role.LEAK)[[2, 9]]
+    design = f"""{DESIGN}
+        faults = [{{ kind = "open", on = "bias", counts = [4] }}]
+        tolerance = {{ R{weight + 1} = "0.1%", R{bias + 1} = "0.1%" }}
+        rates = {{ R{leak + 1} = {{ fit = 900, modes = {{ "drift=2.5%" = 1 }} }}, U2 = 7 }}
+        [hardware]
+        parallel = {{ R{doubled + 1} = 2 }}
+        """
+    found = harden(design).json
+    old, new = hw.load("d.toml"), hw.load("new/h.toml")
+    circuit = new.circuit()
+
+    tight = between(circuit, ends(plain, weight)) + between(circuit, ends(plain, bias))
+    assert len(tight) > 2
+    assert new.campaign.tolerance == dict.fromkeys(tight, 0.001)
+    (moved,) = between(circuit, ends(plain, leak))
+    assert moved != f"R{leak + 1}"
+    rates = old.campaign.rates
+    assert new.campaign.rates == {moved: rates[f"R{leak + 1}"], "U2": rates["U2"]}
+    assert len(between(circuit, ends(plain, doubled))) == 2
+
+    final = DesignEvaluator(
+        original=old, trials=400, workload=InstanceSample(1), fresh=True, workers=1
+    )
+    assert final.measure([new])[0].survival == found["after"]["survival"]
+    assert part_count(circuit) == found["after"]["parts"]
+
+
+SMALL = hw.Assignment.random(3)
+
+
+def test_the_keys_of_each_pass_follow_the_passes_before_it():
+    plain = hw.build(SMALL)
+    first, second = plain.resistors.rows(Role.LEAK)[[1, 4]]
+    # The first leak becomes two resistors, which moves the second one on by a row.
+    hardware = hw.Hardware(parallel={f"R{first + 1}": 2}, in_series={f"R{second + 2}": 3})
+    old = hw.Study(SMALL, hardware)
+    more = {"copies": {"outputs": 3}, "parallel": {**hardware.parallel, "bias": 2}}
+    circuit = renumbered(old, with_hardware(old, **more)).circuit()
+
+    assert len(between(circuit, ends(plain, first))) == 2
+    leaks = [ends(circuit, row) for row in circuit.resistors.rows(Role.LEAK)]
+    chain = [branch for branch in leaks if not set(branch) <= set(plain.nodes)]
+    assert (len(chain), chain[0][0], chain[-1][1]) == (3, *ends(plain, second))
+
+
+def test_a_key_on_one_of_two_parallel_resistors_goes_to_its_own_chain():
+    hardware = hw.Hardware(parallel={"leak": 2})
+    before = hw.build(SMALL, hardware)
+    one, other = before.resistors.rows(Role.LEAK)[:2]
+    tolerance = {f"R{one + 1}": 0.01, f"R{other + 1}": 0.02}
+    old = hw.Study(SMALL, hardware, campaign=hw.Campaign(tolerance=tolerance))
+    new = renumbered(old, with_hardware(old, in_series={"leak": 2}))
+
+    for share in tolerance.values():
+        keys = [key for key, value in new.campaign.tolerance.items() if value == share]
+        (start, joint), (same_joint, end) = branches(new.circuit(), keys)
+        assert (start, end) == ends(before, one)
+        assert joint == same_joint
+
+
+def test_a_key_on_an_amplifier_goes_to_its_copies():
+    old = hw.Study(SMALL, campaign=hw.Campaign(rates={"U5": 900}))
+    new = renumbered(old, with_hardware(old, copies={"outputs": 3}))
+    circuit, before = new.circuit(), old.circuit()
+    inputs = [
+        circuit.nodes[circuit.amplifiers.plus[int(key[1:]) - 1]] for key in new.campaign.rates
+    ]
+    assert inputs == [before.nodes[before.amplifiers.plus[4]]] * 3
+
+
+def test_keys_follow_new_weights_that_need_fewer_resistors():
+    def study(first_weight):
+        layer = hw.Layer(np.array([[first_weight, 2.0, 3.0]]), np.zeros(1), "linear")
+        campaign = hw.Campaign(tolerance={"R1": 0.01, "R3": 0.03})
+        return hw.Study(hw.Network([layer], np.eye(3)), campaign=campaign)
+
+    old = study(1.0)
+    new = renumbered(old, study(0.0))
+    assert list(new.campaign.tolerance.values()) == [0.03]
+    assert branches(new.circuit(), new.campaign.tolerance) == branches(old.circuit(), ["R3"])

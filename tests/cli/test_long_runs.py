@@ -52,7 +52,7 @@ def test_a_log_shows_progress(hopwire, write, monkeypatch):
 
 
 def test_the_forecast_of_a_resumed_campaign_is_for_what_is_left(tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr("hopwire.engines.durations.LONG_RUN_SECONDS", 0)
+    monkeypatch.setattr("hopwire.simulation.durations.LONG_RUN_SECONDS", 0)
     for trials in (3, 5):
         study = hw.Study(hw.Assignment.random(2), campaign=hw.Campaign(trials=trials))
         hw.run_campaign(study, tmp_path, workers=1)

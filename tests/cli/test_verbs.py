@@ -144,3 +144,12 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path, write):
     assert python("-c", "import hopwire; print(hopwire.__file__)").startswith(str(tmp_path))
     assert "settled" in python("-m", "hopwire", "simulate", "d.toml")
     assert "survival" in python("-m", "hopwire", "campaign", "d.toml", "-o", "r")
+
+
+def test_build_counts_every_kind_of_part(hopwire, write):
+    write("costs.csv", "7,2,9\n3,8,6\n5,9,1\n")
+    hopwire("init", "costs.csv")
+    counts = {"resistors": 63, "capacitors": 9, "amplifiers": 18, "sources": 1, "switches": 0}
+    assert counts.items() <= hopwire("build", "costs.toml", "--json").json.items()
+    listed = "9 neurons, 63 resistors, 9 capacitors, 18 amplifiers, 1 source.\n"
+    assert listed in hopwire("build", "costs.toml").out

@@ -9,7 +9,7 @@ import pytest
 from support import ROOT, WITHOUT_A_HOME
 
 from hopwire import jit
-from hopwire.engines.fast import explicit, implicit, patterns
+from hopwire.engines.fast import dc, explicit, feed_forward, implicit
 
 SOURCES = {
     "__init__.py": "",
@@ -102,10 +102,10 @@ def test_a_full_disk_costs_only_the_cache(package):
     assert (answer, how, "set NUMBA_CACHE_DIR" in notes[-1]) == (21, "compiled", True)
 
 
-@pytest.mark.parametrize("solver", [explicit, implicit, patterns])
+@pytest.mark.parametrize("solver", [explicit, implicit, feed_forward, dc])
 def test_the_solvers_follow_their_constants_and_not_the_upper_layers(solver):
     sources = jit._sources(solver.__name__)
-    assert {"hopwire.jit", "hopwire.engines.motion"} <= sources.keys()
+    assert {"hopwire.jit", "hopwire.devices.opamp", "hopwire.devices.sigmoid"} <= sources.keys()
     assert not {name.split(".")[1] for name in sources} & {"cli", "design", "reports", "campaigns"}
 
 

@@ -110,7 +110,7 @@ def test_a_loop_that_is_too_fast_for_its_op_amps_oscillates(engine):
 
 def test_a_slow_circuit_gets_a_longer_run(engine):
     circuit = hw.build(hw.Assignment.random(3))
-    slow = circuit.having(circuit.capacitors.changed(value=circuit.capacitors.value * 40))
+    slow = circuit.with_parts(circuit.capacitors.changed(value=circuit.capacitors.value * 40))
     trace = simulate(slow, engine=engine, solver="explicit")
     assert (trace.status, trace.engine) == ("settled", engine)
     assert trace.time[-1] > 2 * trace.attempts[0].stop

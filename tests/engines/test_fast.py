@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, equation_2, figure6, simulate, solver_of
+from support import ROOT, equation_2, figure6, random_faults, simulate, solver_of
 
 import hopwire as hw
-from hopwire.engines.fast import engine, implicit
+from hopwire.engines.fast import implicit, transient
+from hopwire.engines.solve import solve_batch
 
 HARDWARE = st.builds(
     hw.Hardware,
@@ -23,8 +24,7 @@ SEEDS = st.integers(0, 10**6)
 def test_random_boards_with_random_faults_end_alike(hardware, seed, count):
     problem, draws = hw.Assignment.random(3, seed), hw.Draws(seed)
     board = hw.Campaign(tolerance="2%").varied(hw.build(problem, hardware), draws)
-    universe = hw.Universe.of_rates(board, {})
-    circuit = hw.inject(board, *map(universe.fault, universe.first(3, draws)[0, :count]))
+    circuit = hw.inject(board, *random_faults(board, count, draws))
     fast, judge = (hw.evaluate(problem, simulate(circuit, engine=e)) for e in ("fast", "ngspice"))
     assert fast.cost == judge.cost
     if fast.valid:
@@ -56,17 +56,17 @@ def test_waveforms_follow_ngspices(keys, fault, solver):
 def test_the_error_follows_the_tolerance(monkeypatch, solver):
     circuit, errors = hw.build(hw.Assignment.random(4)), []
     if solver == "implicit":
-        monkeypatch.setattr(engine, "signal_flow", lambda _: None)
+        monkeypatch.setattr(transient, "signal_flow", lambda *_: None)
     for tolerance in (1e-2, 1e-5):
-        monkeypatch.setattr(engine, "TOLERANCE", tolerance)
+        monkeypatch.setattr(transient, "TOLERANCE", tolerance)
         trace = simulate(circuit, engine="fast", solver=solver)
         errors.append(np.abs(trace.outputs - equation_2(circuit, trace.time)).max())
     assert errors[1] < errors[0] / 20 < 1e-3  # second order promises 100
 
 
 def test_what_it_cannot_solve_goes_to_ngspice(monkeypatch):
-    for limit in ("_PATIENCE", "_MAX_STEPS"):
-        monkeypatch.setattr(engine, limit, 5)
+    for limit in ("_FIRST_STEP_LIMIT", "_STEP_LIMIT"):
+        monkeypatch.setattr(transient, limit, 5)
     trace = hw.simulate(hw.build(figure6()), engine="fast")
     assert [attempt.options for attempt in trace.attempts] == [
         "explicit",
@@ -107,8 +107,13 @@ def test_a_small_oscillation_may_be_the_solvers_own_and_is_left_to_ngspice(
 
 
 @pytest.mark.parametrize(("amplifier", "solver"), [("ideal", "explicit"), ("opamp", "implicit")])
-def test_a_batch_of_boards_settles_in_compiled_code(amplifier, solver):
+def test_a_batch_of_boards_settles_in_compiled_code(amplifier, solver, monkeypatch):
     circuit = hw.build(hw.Assignment.random(3), hw.Hardware(amplifier=amplifier))
     boards = hw.Campaign(tolerance="1%").varied(circuit, hw.Draws(0, np.arange(8)[:, None]))
-    name, settled, _ = engine.settle(boards, 8, hw.Simulation())
-    assert (name, settled.tolist()) == (solver, [True] * 8)
+    with monkeypatch.context() as patch:
+        patch.delattr(transient, "solve")  # which takes one board at a time
+        analysis = boards.analysis(hw.Simulation())
+        endings = solve_batch(boards.netlist, boards.stimulus, analysis, "fast", 8)
+    assert [(run.status, run.attempts[0].options) for run in endings.runs] == [
+        ("settled", solver)
+    ] * 8

@@ -8,8 +8,8 @@ import pytest
 from support import WITHOUT_A_HOME, figure6, solve
 
 import hopwire as hw
-from hopwire.engines.motion import motion, settling_time
 from hopwire.engines.ngspice import process, program
+from hopwire.netlist.settling import motion, settling_time
 
 SMALL = hw.Assignment.random(3)
 
@@ -125,7 +125,7 @@ def test_klu_is_used_where_ngspice_has_it_and_never_shows_in_a_deck(
 def test_ideal_op_amps_and_integrators_are_not_given_to_klu(ngspice_that_says, keys, used):
     calls = ngspice_that_says("KLU")
     assert solve(SMALL, hardware=hw.Hardware(**keys)).quality == 1
-    assert calls.read_text().split() == ["version", used]
+    assert [call for call in calls.read_text().split() if call != "version"] == [used]
 
 
 def test_what_klu_fails_on_goes_to_the_default_solver(ngspice_that_says):

@@ -3,7 +3,7 @@ import pytest
 from support import equation_2, figure6, preset
 
 import hopwire as hw
-from hopwire.circuits.parts import Role
+from hopwire.devices.roles import Role
 from hopwire.faults.kinds import parse_fault
 
 CIRCUIT = hw.build(figure6())

@@ -5,10 +5,12 @@ import pytest
 from support import figure6, network
 
 import hopwire as hw
-from hopwire.circuits.parts import TABLES, Role
-from hopwire.faults.architectures import PHYSICAL
+from hopwire.devices.catalog import TABLES
+from hopwire.devices.roles import Role
+from hopwire.faults import architectures
 from hopwire.faults.kinds import KINDS
-from hopwire.faults.universe import NONE
+from hopwire.faults.lifetimes import Lifetimes
+from hopwire.faults.universe import NO_FAULT
 
 CIRCUIT = hw.build(figure6())
 REAL = hw.build(
@@ -25,12 +27,12 @@ def universe(circuit=CIRCUIT, rates=None, **keys):
 
 def draw(count, trial=0, circuit=CIRCUIT, **keys):
     faults = universe(circuit, **keys)
-    return [faults.fault(entry) for entry in faults.first(count, hw.Draws(1, trial))[0]]
+    return [faults.fault(entry) for entry in Lifetimes(faults).first(count, hw.Draws(1, trial))[0]]
 
 
 def test_every_part_has_faults_that_can_be_named_and_injected():
     faults = [fault for fault, _ in universe(REAL)]
-    parts = {hw.inject(REAL, hw.parse_fault(str(fault))).damage[0].part for fault in faults}
+    parts = {hw.inject(REAL, hw.parse_fault(str(fault))).faults[0].part for fault in faults}
     assert len(parts) == sum(len(REAL.table(table)) for table in TABLES)
     assert {"lost:vcc", "lost:reset", "drift:ref_neg=-0.2"} <= set(map(str, faults))
 
@@ -62,20 +64,22 @@ def test_bad_rates(rates, message):
 def test_faults_come_at_their_rates():
     faults = universe(REAL)
     hours = 2e9 / faults.fit.sum()
-    expected = np.bincount(faults.mode, faults.fit) / faults.fit.sum()
-    for entries in (faults.first(1, MANY), faults.strikes(1, MANY)):
-        found = np.bincount(faults.mode[entries[:, 0]], minlength=len(expected)) / 4000
+    kinds = [f"{faults.site(k).table.letter} {f.kind}={f.value}" for k, (f, _) in enumerate(faults)]
+    _, mode = np.unique(kinds, return_inverse=True)
+    expected = np.bincount(mode, faults.fit) / faults.fit.sum()
+    for entries in (Lifetimes(faults).first(1, MANY), Lifetimes(faults).poisson_faults(1, MANY)):
+        found = np.bincount(mode[entries[:, 0]], minlength=len(expected)) / 4000
         assert found == pytest.approx(expected, abs=0.02)
     failed = np.sum(1 - np.exp(-1e-9 * hours * np.bincount(faults.part, faults.fit)))
-    assert np.mean(np.sum(faults.within(hours, MANY) != NONE, axis=1)) == pytest.approx(
-        failed, rel=0.03
-    )
+    assert np.mean(
+        np.sum(Lifetimes(faults).within(hours, MANY) != NO_FAULT, axis=1)
+    ) == pytest.approx(failed, rel=0.03)
 
 
-def test_a_part_is_struck_only_once():
+def test_a_part_fails_only_once():
     faults = universe(on="outputs")
-    for entries in faults.strikes(20, hw.Draws(1, np.arange(20)[:, None])):
-        assert set(Counter(faults.part[entries[entries != NONE]]).values()) == {1}
+    for entries in Lifetimes(faults).poisson_faults(20, hw.Draws(1, np.arange(20)[:, None])):
+        assert set(Counter(faults.part[entries[entries != NO_FAULT]]).values()) == {1}
 
 
 def test_k_faults_are_the_first_k_of_one_sequence():
@@ -83,7 +87,9 @@ def test_k_faults_are_the_first_k_of_one_sequence():
     assert draw(20)[:5] == draw(5)
     high, low = draw(5, kind="stuck-high"), draw(5, kind="stuck-low")
     assert [fault.places for fault in high] == [fault.places for fault in low]
-    assert (universe().first(3, MANY)[7] == universe().first(3, hw.Draws(1, 7))).all()
+    assert (
+        Lifetimes(universe()).first(3, MANY)[7] == Lifetimes(universe()).first(3, hw.Draws(1, 7))
+    ).all()
 
 
 @pytest.mark.parametrize(("on", "role"), [(None, Role.CONNECTION), ("leak", Role.LEAK)])
@@ -99,15 +105,17 @@ def test_only_the_papers_placement_avoids_shared_lines():
         lines = np.sort(np.divmod(faults.neuron[entries], 7))
         return (np.diff(lines) == 0).any(axis=(0, 2)).mean()
 
-    assert clashes(faults.first_on_own_lines(3, MANY)) == 0
-    assert clashes(faults.first(3, MANY)) == pytest.approx(1 - 36 / 48 * 25 / 47, abs=0.03)
+    assert clashes(Lifetimes(faults).first_on_own_lines(3, MANY)) == 0
+    assert clashes(Lifetimes(faults).first(3, MANY)) == pytest.approx(
+        1 - 36 / 48 * 25 / 47, abs=0.03
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_can_be_drawn_and_run(kind):
-    circuit = hw.build(network()) if KINDS[kind] in PHYSICAL else REAL
+    circuit = hw.build(network()) if KINDS[kind] in architectures.KINDS else REAL
     faulty = hw.inject(circuit, *draw(2, circuit=circuit, kind=kind))
-    assert len(faulty.damage) == 2
+    assert len(faulty.faults) == 2
     assert hw.simulate(faulty).status != "solver-failed"
 
 

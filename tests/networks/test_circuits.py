@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, network, simulate
+from support import ROOT, assert_scored_as_alone, network, random_faults, simulate
 
 import hopwire as hw
-from hopwire.analysis.accuracy import network_scores
-from hopwire.campaigns import batches
 from hopwire.campaigns.plan import tasks
-from hopwire.campaigns.trial import Bench
+from hopwire.campaigns.trial import TrialRunner
+from hopwire.networks.scores import network_scores
 
 NETWORK = network()
 REAL = hw.Hardware(amplifier="opamp")
@@ -37,8 +36,7 @@ def test_the_engines_agree_with_random_faults_in(amplifier, seed):
     board = hw.Campaign(tolerance="1%").varied(
         hw.build(NETWORK, hw.Hardware(amplifier=amplifier)), hw.Draws(seed)
     )
-    universe = hw.Universe.of_rates(board, {})
-    faults = [*map(universe.fault, universe.first(2, hw.Draws(seed))[0])]
+    faults = random_faults(board, 2, hw.Draws(seed))
     fast, judge = (
         outputs(board, *faults, engine=engine, solver=None) for engine in ("fast", "ngspice")
     )
@@ -98,16 +96,10 @@ def test_the_rates_of_the_parts_map_onto_the_error_classes():
 
 def test_a_batch_gives_what_its_trials_give_one_by_one():
     campaign = hw.Campaign(tolerance="1%", faults=[{"counts": [2]}])
-    bench = Bench(tasks(hw.Study(NETWORK, REAL, campaign=campaign)))
-    for ours, single in zip(
-        sorted(batches.run_batch(bench, 0, range(40))), bench.run(0, range(40), "fast"), strict=True
-    ):
-        assert ours.engine == single.engine == "fast"
-        assert (ours.faults, ours.cost, ours.error) == (
-            single.faults,
-            single.cost,
-            pytest.approx(single.error),
-        )
+    runner = TrialRunner(tasks(hw.Study(NETWORK, REAL, campaign=campaign)))
+    for result in runner.run(0, range(40), "fast"):
+        assert (result.engine, result.power > 0) == ("fast", True)
+        assert_scored_as_alone(result, runner.circuits(result.trial)[1])
 
 
 def test_from_a_table_to_a_report_and_a_repair(hopwire, write):
@@ -144,7 +136,7 @@ def test_outputs_that_may_be_quantities_are_judged_by_their_error_too(tmp_path):
     for classes, quality in ((None, 0.0), ("ab", 1.0)):
         hw.Network(layers, classes=classes).save(tmp_path / "n.onnx")
         read = hw.Network.read(tmp_path / "n.onnx").on(patterns)
-        assert network_scores(read, read.healthy[None] * 1.75)["quality"] == [quality]
+        assert network_scores(read, read.healthy[None] * 1.75)[0].quality == quality
 
 
 def test_other_patterns_can_be_judged_on_the_same_resistors():

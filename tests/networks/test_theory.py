@@ -5,7 +5,6 @@ import pytest
 from support import network, simulate
 
 import hopwire as hw
-from hopwire.circuits.synapses import synapses
 from hopwire.networks import redistribution
 from hopwire.networks.layers import run
 from hopwire.networks.masking import jacobians
@@ -50,9 +49,9 @@ def test_the_bounds_in_volts_hold_in_ngspice():
         hw.simulate(hw.inject(circuit, hw.Offset(1, 2, value=k * volts))).volts[:, node]
         for k in (0, 1, -1)
     )
-    assert np.abs(faulty - healthy).max() / circuit.layering.scales[
-        0
-    ].output_volts == pytest.approx(0.1, rel=1e-3)
+    assert np.abs(faulty - healthy).max() / circuit.scaling.layers[0].output_volts == pytest.approx(
+        0.1, rel=1e-3
+    )
 
 
 def test_equation_14_is_the_derivative():
@@ -64,7 +63,7 @@ def test_equation_14_is_the_derivative():
 def test_the_linear_ranking_is_that_of_real_opens():
     circuit, actual = hw.build(SMOOTH), []
     predicted = hw.sensitivities(circuit)
-    parts = [circuit.resistors.designator(row) for row in synapses(circuit).row]
+    parts = [circuit.resistors.designator(row) for row in circuit.synapses().row]
     for part in parts:
         outputs = hw.evaluate(
             SMOOTH, simulate(hw.inject(circuit, hw.Open(part)), engine="fast")
@@ -127,8 +126,8 @@ def test_a_repair_helps_on_held_out_patterns_and_lists_its_resistors(method):
     old, new = (
         dict(
             zip(
-                map(tuple, np.transpose(synapses(c))[:, 1:]),
-                c.resistors.value[synapses(c).row],
+                map(tuple, np.transpose(c.synapses())[:, 1:4]),
+                c.resistors.value[c.synapses().row],
                 strict=True,
             )
         )

@@ -2,11 +2,10 @@ import pytest
 from support import ROOT, figure6, public, solve
 
 import hopwire as hw
-from hopwire.circuits.models import Subcircuit
-from hopwire.netlists.subcircuits import amplifier
+from hopwire.circuits.library import library
+from hopwire.devices.vendor import Subcircuit
 from hopwire.vendors import measure
 from hopwire.vendors.bench import Bench
-from hopwire.vendors.library import library
 from hopwire.vendors.vetting import vet
 
 SMALL = hw.Assignment.random(4)
@@ -47,7 +46,7 @@ def hardware(path, **keys):
 )
 def test_our_op_amp_measures_as_it_is_set(keys):
     wanted = hw.OpAmp(**keys)
-    part = Subcircuit("", "opamp", str(amplifier(wanted)), measure.OPAMP_PINS, "")
+    part = Subcircuit("", "opamp", str(wanted.spice_definition("opamp")), measure.OPAMP_PINS, "")
     found = measure.opamp(Bench(part, 7.5), 5e-3)
     for key in (
         "gain",

@@ -2,114 +2,138 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from math import isclose
+from math import inf
 
 import numpy as np
 
-from hopwire.analysis.verdict import evaluate
 from hopwire.campaigns.plan import Task, trial_number
+from hopwire.campaigns.result import AuditedTrial, AuditResult, Result
 from hopwire.campaigns.results import Results
-from hopwire.campaigns.store import Check, Finding
-from hopwire.campaigns.trial import Bench, Result
+from hopwire.campaigns.trial import TrialRunner
 from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.simulation_settings import Simulation
 from hopwire.draws import Draws, Purpose
-from hopwire.engines.choice import simulate
-from hopwire.engines.ngspice.engine import expected_seconds
-from hopwire.engines.trace import Simulation, Status
+from hopwire.netlist.waveforms import Status
+from hopwire.scoring.verdict import Verdict, evaluate
+from hopwire.simulation.durations import expected_seconds
+from hopwire.simulation.run import simulate
 
 BUDGET_SECONDS = 120
+"""What ngspice may be expected to take over an audit of no stated size."""
+
 _USUAL_TRIALS = 20
+_RANDOM_FOR_EACH_WORST = 3
+"""75% of the trials are sampled at random, and 25% are the worst."""
+_LEAST_TIME_LIMIT, _TIME_LIMIT_FACTOR = 10, 5
+"""Within the budget, a run may take these seconds, and this many times its forecast."""
+_SHUFFLE_UP_TO = 10
+"""Of more than this many times the trials that are wanted, a sample has few repeats anyway."""
+
 _NUDGES = 24
+_NUDGE, _NUDGE_WITH_OPAMPS, _NUDGE_IF_NOISE_DRIVEN = 1e-4, 1e-3, 1e-6
+"""Each is about as large as the error that ngspice allows itself on such a circuit."""
 
 
-def chosen(results: Results, tasks: Sequence[Task], count: int | None) -> Iterator[Result]:
-    """`count` trials, of which a quarter are the worst. With None, as many as the budget allows."""
+def trials_to_audit(results: Results, tasks: Sequence[Task], count: int | None) -> Iterator[Result]:
+    """Yield `count` trials of the fast engine, or with None as many as the budget allows."""
     studies = dict.fromkeys(task.study for task in tasks)
     seconds = {study: expected_seconds(study.circuit()) for study in studies}
-    budget, wanted = (BUDGET_SECONDS, _USUAL_TRIALS) if count is None else (np.inf, count)
+    budget, wanted = (BUDGET_SECONDS, _USUAL_TRIALS) if count is None else (inf, count)
     seen: set[int] = set()
     for trial in _candidates(results, tasks[0].study.campaign.seed, wanted):
+        if len(seen) == wanted:
+            return
         cost = seconds[tasks[trial.point].study]
-        if (
-            len(seen) < wanted
-            and trial.trial not in seen
-            and trial.engine == "fast"
-            and cost <= budget
-        ):
+        if trial.trial not in seen and trial.engine == "fast" and cost <= budget:
             seen.add(trial.trial)
             budget -= cost
             yield trial
 
 
-def _candidates(results: Results, seed: int, wanted: int) -> Iterator[Result]:
-    """Three at random, then one of the worst, and so on. Each point gets its turn."""
-    sizes = [point.trials for point in results.points]
-    draws, worst = Draws(seed), iter(results.worst(min(wanted // 4, sum(sizes))))
-    orders = [_distinct(Draws(seed, k), size, 2 * wanted) for k, size in enumerate(sizes)]
-    points, given = draws.shuffled(Purpose.AUDIT, np.arange(len(sizes))).tolist(), 0
-    for turn in range(max(map(len, orders))):
-        for point in (point for point in points if turn < len(orders[point])):
-            yield results.trial(trial_number(point, orders[point][turn], len(sizes)))
-            if (given := given + 1) % 3 == 0:
-                yield from islice(worst, 1)
-
-
-def _distinct(draws: Draws, size: int, count: int) -> list[int]:
-    """About `count` distinct numbers under `size`, or all of them."""
-    if size <= 10 * count:
-        return list(draws.shuffled(Purpose.AUDIT, np.arange(size))[:count].tolist())
-    return list(
-        dict.fromkeys((draws.uniform(Purpose.AUDIT, np.arange(count)) * size).astype(int).tolist())
-    )
-
-
-def check(bench: Bench, stored: Result, budgeted: bool) -> Check:
+def audit_trial(runner: TrialRunner, stored: Result, budgeted: bool) -> AuditedTrial:
     """Run a stored trial in ngspice. Runs agree if both give no answer, or one of equal cost."""
-    circuit, settings = bench.circuits(stored.trial)[1], bench.tasks[stored.point].study.simulation
-    limit = {"time_limit": 10 + 5 * expected_seconds(circuit)} if budgeted else {}
-    trace = simulate(circuit, settings.model_copy(update=limit))
-    judge = evaluate(circuit.problem, trace, conditional=False)
-    if judge.status is Status.SOLVER_FAILED:
-        finding = Finding.UNSOLVED
-    elif same_cost(circuit, judge.cost, stored.cost):
-        finding = Finding.AGREES
+    _, circuit = runner.circuits(stored.trial)
+    settings = limited = runner.tasks[stored.point].study.simulation
+    if budgeted:
+        limit = _LEAST_TIME_LIMIT + _TIME_LIMIT_FACTOR * expected_seconds(circuit)
+        limited = settings.model_copy(update={"time_limit": limit})
+    verdict = evaluate(circuit.problem, simulate(circuit, limited), conditional=False)
+    if verdict.status is Status.SOLVER_FAILED:
+        finding = AuditResult.UNSOLVED
+    elif circuit.same_cost(verdict.cost, stored.cost):
+        finding = AuditResult.AGREES
+    elif is_marginal(circuit, settings, stored.cost, verdict.cost):
+        finding = AuditResult.MARGINAL
     else:
-        delicate = flips(circuit, settings, stored.cost, judge.cost)
-        finding = Finding.KNIFE_EDGE if delicate else Finding.MISMATCH
-    said = (
-        f"cost {run.cost:.10g}" if run.valid else f"no answer ({run.status})"
-        for run in (stored, judge)
-    )
-    return Check(stored.trial, finding, *said)
+        finding = AuditResult.MISMATCH
+    return AuditedTrial(stored.trial, finding, fast=_outcome(stored), ngspice=_outcome(verdict))
 
 
-def same_cost(circuit: Circuit, a: float | None, b: float | None) -> bool:
-    """Costs are of discrete answers, except for a network that is judged by its error."""
-    slack = 1e-3 * (circuit.feeds_forward and not circuit.network.classes)
-    return a == b or (
-        a is not None and b is not None and isclose(a, b, rel_tol=slack, abs_tol=slack)
-    )
+def is_marginal(
+    circuit: Circuit, settings: Simulation, fast_cost: float | None, ngspice_cost: float | None
+) -> bool:
+    """Tell whether the fast engine gives its own answer and another, with the resistors nudged.
 
-
-def flips(circuit: Circuit, settings: Simulation, cost: float | None, judged: float | None) -> bool:
-    """Whether the fast engine gives `cost` and also another answer, with the resistors nudged.
-
-    The nudge is about as large as the error that ngspice allows itself on such a circuit. A
-    network's cost moves by degrees, so its nudged costs must also reach the `judged` one.
+    Where a cost moves by degrees, the nudged costs must also reach as far as ngspice's.
     """
-    size = 1e-3 if circuit.opamp else 1e-6 if circuit.noise_driven else 1e-4
-    resistors, costs = circuit.resistors, set[float | None]()
-    for turn in range(_NUDGES + 1):
-        nudge = size * bool(turn) * Draws(0, turn).signed(Purpose.AUDIT, np.arange(len(resistors)))
-        nudged = circuit.having(resistors.changed(value=resistors.value * (1 + nudge)))
-        costs.add(
-            evaluate(circuit.problem, simulate(nudged, settings, "fast"), conditional=False).cost
-        )
-        known = [each for each in costs if each is not None]
-        reached = judged in costs or (
-            judged is not None and min(known, default=np.inf) <= judged <= max(known)
-        )
-        differ = len({same_cost(circuit, cost, other) for other in costs}) > 1
-        if differ and (reached or not circuit.feeds_forward):
+    costs: set[float | None] = set()
+    for board in _nudged_boards(circuit):
+        trace = simulate(board, settings, "fast")
+        costs.add(evaluate(circuit.problem, trace, conditional=False).cost)
+        agreements = {circuit.same_cost(fast_cost, cost) for cost in costs}
+        if agreements != {True, False}:
+            continue
+        if not circuit.has_graded_cost or _reaches(costs, ngspice_cost):
             return True
     return False
+
+
+def _nudged_boards(circuit: Circuit) -> Iterator[Circuit]:
+    """Yield the circuit itself, and then some copies whose resistors differ a little."""
+    size = _NUDGE
+    if circuit.opamp:
+        size = _NUDGE_WITH_OPAMPS
+    elif circuit.noise_driven:
+        size = _NUDGE_IF_NOISE_DRIVEN
+    yield circuit
+    resistors = circuit.resistors
+    for turn in range(1, _NUDGES + 1):
+        nudge = size * Draws(0, turn).signed(Purpose.AUDIT, np.arange(len(resistors)))
+        yield circuit.with_parts(resistors.changed(value=resistors.value * (1 + nudge)))
+
+
+def _reaches(costs: set[float | None], target: float | None) -> bool:
+    known = [cost for cost in costs if cost is not None]
+    if target is None or not known:
+        return target in costs
+    return min(known) <= target <= max(known)
+
+
+def _outcome(run: Result | Verdict) -> str:
+    return f"cost {run.cost:.10g}" if run.valid else f"no answer ({run.status})"
+
+
+def _candidates(results: Results, seed: int, wanted: int) -> Iterator[Result]:
+    """Yield three random trials, then one of the worst, and so on. The points take turns."""
+    sizes = [point.trials for point in results.points]
+    worst = iter(results.worst(min(wanted // (_RANDOM_FOR_EACH_WORST + 1), sum(sizes))))
+    samples = [_sample(Draws(seed, point), size, 2 * wanted) for point, size in enumerate(sizes)]
+    points = Draws(seed).shuffled(Purpose.AUDIT, np.arange(len(sizes))).tolist()
+    in_turn = (
+        trial_number(point, samples[point][turn], len(sizes))
+        for turn in range(max(map(len, samples)))
+        for point in points
+        if turn < len(samples[point])
+    )
+    for given, number in enumerate(in_turn, 1):
+        yield results.trial(number)
+        if given % _RANDOM_FOR_EACH_WORST == 0:
+            yield from islice(worst, 1)
+
+
+def _sample(draws: Draws, size: int, count: int) -> list[int]:
+    """Return about `count` distinct numbers under `size`, or all of them."""
+    if size <= _SHUFFLE_UP_TO * count:
+        return list(draws.shuffled(Purpose.AUDIT, np.arange(size))[:count].tolist())
+    picks = (draws.uniform(Purpose.AUDIT, np.arange(count)) * size).astype(int)
+    return list(dict.fromkeys(picks.tolist()))

@@ -16,12 +16,19 @@ class Effect:
     """A line of an FMEA: what one fault does to boards that work without it."""
 
     fault: str
+    """Its name."""
     fit: float
+    """Its failure rate."""
     trials: int
+    """How many working boards it was tried on."""
     failed: int
+    """How many of those it broke."""
     unsolved: int
+    """How many of those the solver failed on."""
     worst_quality: float | None
+    """The lowest q among them."""
     effect: str
+    """What it does, in words."""
 
     @property
     def observed_fit(self) -> float:
@@ -44,7 +51,9 @@ class Criticality:
     """A part, with the effect of each of its faults. Each rate is the sum of its faults' rates."""
 
     part: str
+    """Its designator."""
     effects: tuple[Effect, ...]
+    """An `Effect` for each of its faults."""
 
     @property
     def untested(self) -> int:
@@ -84,7 +93,9 @@ def ranking(sample: Sample) -> list[Criticality]:
     )
     columns = ", ".join(f"{column} FILTER (WHERE {sample.works})" for column in on_working_boards)
     rows = sample.select(
-        f"part, faults, AVG(weight), {columns}", "GROUP BY part, faults ORDER BY MIN(trial)"
+        f"f.part, f.name, AVG(weight), {columns}",
+        "AND f.point = t.point AND f.trial = t.trial GROUP BY 1, 2 ORDER BY MIN(t.trial)",
+        beside="faults f, ",
     )
     effects: dict[str, list[Effect]] = defaultdict(list)
     for part, fault, fit, trials, failed, unsolved, worst_quality, reason, overcurrent in rows:

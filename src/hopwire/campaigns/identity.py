@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
-from hopwire.analysis.fingerprints import circuit_fingerprint
+from hopwire.campaigns import format1
 from hopwire.campaigns.study import Instances, Study
 from hopwire.circuits.circuit import Circuit
-from hopwire.networks.network import Network
+from hopwire.netlist.fingerprint import fingerprints
 from hopwire.problems.fingerprint import fingerprint, problem_fingerprint
 
 NUMBERS = "the problem's data"
@@ -29,10 +27,10 @@ def identity(study: Study) -> dict[str, Any]:
         sections = {
             **_settings(design, with_defaults=True),
             "corners": [[key, corner.model_dump()] for key, corner in design.corners.items()],
-            "problem": _problem_digest(design, circuit),
+            "the problem": _scoring_digest(design, circuit),
             "a model file": fingerprint(*(file.read_bytes() for file in design.library.files)),
             NUMBERS: _instances_digest(design),
-            "the circuit": circuit_fingerprint(circuit),
+            "the circuit": fingerprints(circuit.netlist, circuit.stimulus)[0],
         }
         found.update(_flattened(sections, name))
     return found
@@ -49,6 +47,9 @@ def differences(stored: Mapping[str, Any], study: Study) -> list[str]:
     for name, design in study.designs.items():
         chosen = _flattened(_settings(design, with_defaults=False), name)
         keys += [key for key, _ in chosen if key in current]
+        old_key = _key_at(format1.PROBLEM_KEY, name)
+        if old_key in stored:
+            current[old_key] = format1.problem_digest(design)
     return [key for key in dict.fromkeys(keys) if stored.get(key) != current.get(key)]
 
 
@@ -63,38 +64,27 @@ def _settings(study: Study, *, with_defaults: bool) -> dict[str, Any]:
     }
 
 
-def _problem_digest(study: Study, circuit: Circuit) -> str:
-    """Digest the labels, the reference and the weights. Stored results fix how this is made."""
+def _scoring_digest(study: Study, circuit: Circuit) -> str:
+    """Return a digest of the labels, and of what answers are scored against."""
     problem = circuit.problem
-    facts: tuple[object, ...] = problem.kind, problem.rows, problem.columns, study.instances
-    if isinstance(problem, Network):
-        activations = [layer.activation for layer in problem.layers]
-        facts += problem.labels, problem.classes, problem.classifies, activations
-        arrays = [problem.patterns, problem.scaled_for]
-        for layer in problem.layers:
-            arrays += [layer.weights, layer.bias]
-    else:
-        energy, reference = circuit.energy, problem.reference
-        facts += problem.sense, f"{reference.optimum:.9g} {reference.average:.9g}"
-        squares = energy.squares
-        arrays = [energy.direct_I, energy.direct_T.data, squares.coefficients.data, squares.target]
-    return fingerprint(facts, *(array.astype(np.float32).tobytes() for array in arrays))
+    labels = problem.rows, problem.columns
+    return fingerprint(problem.kind, labels, study.instances, circuit.scoring_facts())
 
 
 def _instances_digest(study: Study) -> str:
-    if not isinstance(study.problem, Instances):
-        return problem_fingerprint(study.problem)
-    instances = study.problem
-    # Endless instances come from one seed, so the first stands for all.
-    count = 1 if instances.endless else min(instances.count, _MAX_INSTANCES)
-    return fingerprint(*(problem_fingerprint(instances.make(k)) for k in range(count)))
+    count = min(study.instances, _MAX_INSTANCES)
+    if isinstance(study.problem, Instances) and study.problem.endless:
+        count = 1  # they all come from one seed, so the first stands for all
+    return fingerprint(*(problem_fingerprint(study.instance(index)) for index in range(count)))
 
 
 def _flattened(table: dict[str, Any], variant: str, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
         if isinstance(value, dict):
             yield from _flattened(value, variant, f"{prefix}{key}.")
-        elif variant:
-            yield f"{prefix}{key} (at {variant})", value
         else:
-            yield f"{prefix}{key}", value
+            yield _key_at(f"{prefix}{key}", variant), value
+
+
+def _key_at(key: str, variant: str) -> str:
+    return f"{key} (at {variant})" if variant else key

@@ -7,15 +7,15 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
+from hopwire.campaigns.facts import Versions
 from hopwire.campaigns.plan import Task
-from hopwire.campaigns.store import Versions
-from hopwire.campaigns.trial import Bench
+from hopwire.campaigns.trial import TrialRunner
 from hopwire.errors import SimulatorError
 
 T = TypeVar("T")
 
 Batch = tuple[Any, ...]
-"""The arguments of one call of the work, after the bench."""
+"""The arguments of one call of the work, after the `TrialRunner`."""
 
 
 def pack_job(tasks: Sequence[Task], versions: Versions) -> bytes:
@@ -33,11 +33,11 @@ def run_job(job: bytes, work: Callable[..., T], batch: Batch) -> T:
 
 
 @lru_cache(maxsize=2)
-def _unpack_job(job: bytes) -> Bench:
+def _unpack_job(job: bytes) -> TrialRunner:
     tasks, versions = pickle.loads(job)
     here = Versions.here(versions.engine)
     if here != versions:
         raise SimulatorError(
             f"a worker has {here}, and the campaign {versions}; install the same everywhere"
         )
-    return Bench(tasks)
+    return TrialRunner(tasks)

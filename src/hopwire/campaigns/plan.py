@@ -1,88 +1,124 @@
-"""The points of a campaign. Their trials are never listed: each follows from its number."""
+"""The points of a campaign. Their trials are never listed, since each follows from its number."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from math import ceil
 from typing import TypeVar
 
-from hopwire.analysis.reliability import faults_to_try
 from hopwire.arrays import Ints
+from hopwire.campaigns.reliability import faults_to_try
 from hopwire.campaigns.study import NOMINAL, Study
-from hopwire.circuits.circuit import ROOM_TEMPERATURE, Circuit
+from hopwire.circuits.circuit import Circuit
 from hopwire.draws import Draws
 from hopwire.errors import InputError, at
 from hopwire.faults.rates import FIT
 from hopwire.faults.sampling import MIXED, RandomFaults
 from hopwire.faults.universe import Universe
+from hopwire.netlist.netlist import ROOM_TEMPERATURE
 from hopwire.settings import duration
 
 Index = TypeVar("Index", int, Ints)
 
+_EVERY_FAULT = RandomFaults(every=True)
 
-class Plan(StrEnum):
-    """How a point's trials get their faults."""
+
+class FaultPlan(StrEnum):
+    """How a point's trials get their faults. Stored results hold these values."""
 
     COUNT = "count"
+    """A given number, each on a part of its own."""
     EVERY = "every"
+    """Every single fault in turn."""
     MISSION = "mission"
+    """All that a given time brings."""
     YIELD = "yield"
-    """None: it tells which boards work when new."""
-    STRIKES = "strikes"
+    """None at all, which tells which boards work when new."""
+    POISSON = "strikes"
+    """A given number of independent picks, for one term of R(t)."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Point:
-    """One row of a campaign's table, with all that its trials need to be summed up."""
+    """A row of a campaign's table: a variant at a corner, with one kind and count of faults."""
 
     variant: str
+    """The name of its variant of the design, if there is a sweep."""
     corner: str
+    """The name of its corner."""
     instances: int
+    """How many problems its trials take in turn."""
     min_quality: float
+    """The least q with which a trial survives."""
     planned: int
+    """How many trials it is to have."""
     max_gap: float | None = None
-    plan: Plan = Plan.COUNT
+    """The largest gap with which a trial survives."""
+    plan: FaultPlan = FaultPlan.COUNT
+    """How its trials get their faults: count, every, mission, yield, or strikes for R(t)."""
     fault: str = "none"
+    """The kind of its faults."""
     on: str | None = None
+    """The class of parts that they fall on."""
     placement: str = "anywhere"
+    """Where they may fall."""
     value: float | str | None = None
+    """The size of each."""
     count: int | None = 0
+    """How many faults each trial has, unless a mission decides that."""
     mission: float | None = None
     """In hours."""
     fit: float | None = None
-    """Of all the faults that it draws from, if they have rates."""
+    """The total rate of the faults that it draws from, if they have rates."""
     own_rates: bool = False
+    """Whether the design gives any rates in place of the illustrative ones."""
     precision: float | None = None
+    """The half-width of the interval at which it may stop early."""
     require: float | None = None
+    """The survival that its whole interval must reach."""
     universe: int = 0
-    """How many faults an `EVERY` point goes through."""
+    """How many faults it goes through, if it tries every single one."""
     one_board: bool = False
     """Whether boards are all alike, so that going through the faults once is exact."""
     for_reliability: bool = False
+    """Whether it gives a term of R(t)."""
     implied: bool = False
     """Whether it is there for R(t) alone, so that no requirement holds for it by itself."""
 
     def board(self, index: Index) -> Index:
-        """The board of one of its trials, both counted from 0."""
-        return 0 * index if self.plan is Plan.EVERY and self.one_board else index
+        """Return the board of one of its trials. Both count from 0."""
+        if self.plan is FaultPlan.EVERY and self.one_board:
+            return 0 * index
+        return index
 
     @property
     def conditions(self) -> str:
         """Its variant and its corner, where it has them."""
-        return ", ".join(filter(None, (self.variant, self.corner * (self.corner != NOMINAL))))
+        names = [self.variant] if self.corner == NOMINAL else [self.variant, self.corner]
+        return ", ".join(name for name in names if name)
 
     @property
     def label(self) -> str:
         """Its faults and its conditions, but not its count."""
+        faults = self._faults_label()
+        return f"{faults}, {self.conditions}" if self.conditions else faults
+
+    def _faults_label(self) -> str:
         kind = self.fault if self.value is None else f"{self.fault}={self.value}"
-        on = f" on {self.on}" * (self.on != "all")
-        faults = {
-            Plan.COUNT: f"{kind}{on}, placement {self.placement}" if self.on else "no faults",
-            Plan.EVERY: f"every single {f'{kind} ' * (kind != MIXED)}fault{on}",
-            Plan.MISSION: f"the faults{on} of {duration(self.mission or 0)}",
-            Plan.YIELD: "no faults (initial yield)",
-            Plan.STRIKES: "mixed, for R(t)",
-        }
-        return ", ".join(filter(None, (faults[self.plan], self.conditions)))
+        on = "" if self.on == "all" else f" on {self.on}"
+        match self.plan:
+            case FaultPlan.COUNT:
+                return f"{kind}{on}, placement {self.placement}" if self.on else "no faults"
+            case FaultPlan.EVERY:
+                return (
+                    f"every single fault{on}" if kind == MIXED else f"every single {kind} fault{on}"
+                )
+            case FaultPlan.MISSION:
+                return f"the faults{on} of {duration(self.mission or 0)}"
+            case FaultPlan.YIELD:
+                return "no faults (initial yield)"
+            case FaultPlan.POISSON:
+                return "mixed, for R(t)"
 
 
 @dataclass(frozen=True)
@@ -95,24 +131,25 @@ class Task:
 
 
 def tasks(study: Study) -> list[Task]:
-    """Every point, for each variant and each corner. Whatever cannot be run is refused here."""
+    """Return every point, for each variant and corner. Raise `InputError` if one cannot be run."""
     return [task for name, design in study.designs.items() for task in _of_design(name, design)]
 
 
 def yield_point(points: Sequence[Point], number: int) -> int:
-    """The point that runs the boards of an `EVERY` or `STRIKES` point without faults."""
-    return next(k for k in range(number, len(points)) if points[k].plan is Plan.YIELD)
+    """Return the point that runs the boards of an `EVERY` or `POISSON` point without faults."""
+    return next(k for k in range(number, len(points)) if points[k].plan is FaultPlan.YIELD)
 
 
 def trial_number(point: int, index: Index, points: int) -> Index:
-    """Trials are numbered from 1 across the points, so that more of them renumber none."""
+    """Return a trial's number. The points take turns, so that more trials renumber none."""
     return index * points + point + 1
 
 
 def _of_design(name: str, study: Study) -> Iterator[Task]:
     campaign, circuit = study.campaign, study.circuit()
-    if campaign.max_gap is not None and circuit.feeds_forward:
-        raise InputError("campaign.max_gap: a network has no gap; use min_quality")
+    if campaign.max_gap is not None and not circuit.has_gap:
+        raise InputError(f"campaign.max_gap: a {circuit.problem.kind} has no gap; use min_quality")
+    # Trying the tolerances and the rates once finds any designator that is not on the board.
     with at("campaign.tolerance"):
         campaign.varied(circuit, Draws())
     if campaign.rates:
@@ -124,7 +161,7 @@ def _of_design(name: str, study: Study) -> Iterator[Task]:
 
 def _at_corner(name: str, study: Study, circuit: Circuit, corner: str) -> list[Task]:
     campaign = study.campaign
-    warm = study.corner(corner).temperature != ROOM_TEMPERATURE
+    parts_drift = study.corner(corner).temperature != ROOM_TEMPERATURE
     base = Point(
         variant=name,
         corner=corner,
@@ -135,7 +172,7 @@ def _at_corner(name: str, study: Study, circuit: Circuit, corner: str) -> list[T
         precision=campaign.precision,
         require=campaign.require,
         own_rates=bool(campaign.rates),
-        one_board=not (warm or study.instances > 1 or campaign.matters(circuit)),
+        one_board=not (parts_drift or study.instances > 1 or campaign.boards_differ(circuit)),
     )
     found = [
         Task(point, study, faults)
@@ -143,30 +180,43 @@ def _at_corner(name: str, study: Study, circuit: Circuit, corner: str) -> list[T
         for point in _points(base, study, circuit, faults)
     ]
     if campaign.mission:
-        every = RandomFaults(every=True)
-        found = [task for task in found if task.faults != every]
-        (single,) = _points(base, study, circuit, every)
-        implied = every not in campaign.faults
-        single = replace(single, for_reliability=True, implied=implied, mission=campaign.mission)
-        found.append(Task(single, study, every))
-        for count in range(2, 1 + faults_to_try(FIT * (single.fit or 0) * campaign.mission)):
-            point = replace(single, plan=Plan.STRIKES, count=count, planned=campaign.trials)
-            point = replace(point, one_board=False, implied=True)
-            found.append(Task(point, study, every))
-    paired = [task.point for task in found if task.point.plan in (Plan.EVERY, Plan.STRIKES)]
+        found = [task for task in found if task.faults != _EVERY_FAULT]  # R(t) brings its own
+        found += _for_reliability(base, study, circuit, campaign.mission)
+
+    # These points count only the boards that work when new, so each board also runs without faults.
+    paired = [t.point for t in found if t.point.plan in (FaultPlan.EVERY, FaultPlan.POISSON)]
     if paired:
-        boards = max(
-            campaign.trials, *(1 if point.one_board else point.planned for point in paired)
+        boards = max([campaign.trials, *(point.planned for point in paired if not point.one_board)])
+        found.append(
+            Task(replace(base, plan=FaultPlan.YIELD, planned=boards, precision=None), study)
         )
-        found.append(Task(replace(base, plan=Plan.YIELD, planned=boards, precision=None), study))
     return found or [Task(base, study)]
+
+
+def _for_reliability(base: Point, study: Study, circuit: Circuit, hours: float) -> Iterator[Task]:
+    """Yield a point for each count of faults that a mission may well bring, from 1."""
+    (single,) = _points(base, study, circuit, _EVERY_FAULT)
+    implied = _EVERY_FAULT not in study.campaign.faults
+    single = replace(single, for_reliability=True, implied=implied, mission=hours)
+    yield Task(single, study, _EVERY_FAULT)
+    for count in range(2, 1 + faults_to_try(FIT * (single.fit or 0) * hours)):
+        point = replace(
+            single,
+            plan=FaultPlan.POISSON,
+            count=count,
+            planned=study.campaign.trials,
+            one_board=False,
+            implied=True,
+        )
+        yield Task(point, study, _EVERY_FAULT)
 
 
 def _points(base: Point, study: Study, circuit: Circuit, faults: RandomFaults) -> Iterator[Point]:
     with at("campaign.rates"):
         universe = faults.universe(circuit, study.campaign.rates)
     places = min(circuit.problem.shape) if faults.placement == "paper" else universe.parts
-    if (most := max(faults.counts, default=1)) > places:
+    most = max(faults.counts, default=1)
+    if most > places:
         raise InputError(
             f"campaign.faults: {most} {faults.kind} faults do not fit in the {places} places on "
             f"{faults.population!r}; {'lower the count' if places else 'choose other parts'}"
@@ -179,12 +229,13 @@ def _points(base: Point, study: Study, circuit: Circuit, faults: RandomFaults) -
         value=faults.value,
         fit=float(universe.fit.sum()) if faults.kind == MIXED else None,
     )
-    yield from (replace(point, count=count) for count in faults.counts)
+    for count in faults.counts:
+        yield replace(point, count=count)
     if faults.mission:
-        yield replace(point, plan=Plan.MISSION, count=None, mission=faults.mission)
+        yield replace(point, plan=FaultPlan.MISSION, count=None, mission=faults.mission)
     if faults.every:
         size = len(universe)
-        planned = size if base.one_board else size * -(-base.planned // size)
+        planned = size if base.one_board else size * ceil(base.planned / size)
         yield replace(
-            point, plan=Plan.EVERY, count=1, planned=planned, universe=size, precision=None
+            point, plan=FaultPlan.EVERY, count=1, planned=planned, universe=size, precision=None
         )

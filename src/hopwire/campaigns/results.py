@@ -6,62 +6,80 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from hopwire.analysis.reliability import Reliability
-from hopwire.analysis.statistics import CONFIDENCE, Interval
 from hopwire.campaigns.criticality import Criticality, ranking
-from hopwire.campaigns.plan import Plan, yield_point
-from hopwire.campaigns.store import Check, Finding, Store, Versions
+from hopwire.campaigns.facts import Versions
+from hopwire.campaigns.plan import FaultPlan, yield_point
+from hopwire.campaigns.reliability import Reliability
+from hopwire.campaigns.result import AuditedTrial, AuditResult, Result
+from hopwire.campaigns.statistics import CONFIDENCE, Interval
+from hopwire.campaigns.store import FAULT_ROWS, Store
 from hopwire.campaigns.summary import PointSummary, Sample, summarise
 from hopwire.campaigns.survival import SURVIVED, UNSOLVED
-from hopwire.campaigns.trial import Result
 from hopwire.errors import InputError
 from hopwire.faults.rates import FIT
 from hopwire.outputs import RESULTS_FILE
 
+_LARGEST_INTEGER = 2**63 - 1
+"""SQLite takes no larger one, even in a search."""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Mission:
-    """R at the end of the mission under one set of conditions, and the whole curve."""
+    """The reliability of one variant at one corner, over the campaign's mission."""
 
     conditions: str
+    """The variant and the corner."""
     hours: float
+    """The length of the mission."""
     reliability: float | None
-    """None if no board works when new."""
+    """The chance that a board which works when new still does at the end. None if none works."""
     reliability_ci: Interval
+    """Its 95% confidence interval."""
     unsampled: float
+    """The chance of more faults than were tried, which only the upper bound counts as surviving."""
     initial_yield: float | None
+    """The share of boards that work when new."""
     yield_ci: Interval
+    """Its 95% confidence interval."""
     require: float | None
+    """The reliability that the whole interval must reach."""
     curve: Reliability
+    """Call it with any hours for R(t) and its bounds."""
 
     @property
     def shown(self) -> bool:
-        """Whether it is free of a requirement, or its interval meets it."""
+        """Whether it has no requirement, or its whole interval meets it."""
         return self.require is None or self.reliability_ci[0] >= self.require
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Audit:
-    """How many trials ngspice solved again, and how they compare."""
+    """How many trials of a fast campaign ngspice solved again, and how they compare."""
 
     checked: int
+    """How many trials ngspice solved."""
     disagreed: int
-    """Knife edges and mismatches together."""
+    """Marginal trials and mismatches together."""
     mismatched: int
-    disagreements: tuple[Check, ...]
+    """Those on which the engines differ although a tiny change of the resistors does nothing."""
+    disagreements: tuple[AuditedTrial, ...]
+    """Each such trial, with what both engines gave."""
     unsolved: int
     """Trials on which ngspice failed, which are not among those checked."""
 
 
 class Results:
-    """Nothing here builds a circuit, so any later version of Hopwire gives the same figures."""
+    """The stored trials of a campaign, and what they add up to.
+
+    Nothing here builds a circuit, so any later version of Hopwire reads the same trials.
+    """
 
     def __init__(self, store: Store) -> None:
         self.store = store
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> "Results":
-        """From a campaign's folder, or the file in it."""
+        """Open a campaign's folder, or the file in it. Raise `InputError` unless it is whole."""
         return cls(Store(Path(path) if Path(path).is_file() else Path(path, RESULTS_FILE)))
 
     @property
@@ -71,7 +89,7 @@ class Results:
 
     @property
     def versions(self) -> Versions:
-        """What made the trials."""
+        """The versions of Hopwire and ngspice that made the trials, and the engine."""
         return self.store.facts.versions
 
     @property
@@ -81,27 +99,33 @@ class Results:
 
     @cached_property
     def points(self) -> tuple[PointSummary, ...]:
-        """A summary of each."""
+        """The figures of each point."""
         return tuple(summarise(self.store, number) for number in range(len(self.store.points)))
 
     @cached_property
     def missions(self) -> tuple[Mission, ...]:
         """R(t) for each variant and corner, if the campaign has a mission."""
-        starts = (
-            k for k, p in enumerate(self.points) if p.for_reliability and p.plan is Plan.EVERY
+        return tuple(
+            self._mission(number)
+            for number, point in enumerate(self.points)
+            if point.for_reliability and point.plan is FaultPlan.EVERY
         )
-        return tuple(map(self._mission, starts))
 
     @property
     def audit(self) -> Audit | None:
-        """That of a fast campaign."""
+        """What ngspice made of a sample of the trials. None unless the fast engine ran them."""
         if self.versions.engine == "ngspice":
             return None
-        solved = [check for check in self.store.checks if check.finding != Finding.UNSOLVED]
-        differing = tuple(check for check in solved if check.finding != Finding.AGREES)
-        mismatched = sum(check.finding == Finding.MISMATCH for check in differing)
-        unsolved = len(self.store.checks) - len(solved)
-        return Audit(len(solved), len(differing), mismatched, differing, unsolved)
+        audited = self.store.audited
+        solved = [trial for trial in audited if trial.finding != AuditResult.UNSOLVED]
+        differing = tuple(trial for trial in solved if trial.finding != AuditResult.AGREES)
+        return Audit(
+            checked=len(solved),
+            disagreed=len(differing),
+            mismatched=sum(trial.finding == AuditResult.MISMATCH for trial in differing),
+            disagreements=differing,
+            unsolved=len(audited) - len(solved),
+        )
 
     @property
     def shown(self) -> bool:
@@ -109,14 +133,18 @@ class Results:
         return all(point.shown for point in self.points) and all(m.shown for m in self.missions)
 
     def trials(self) -> Iterator[Result]:
-        """Every trial, in order."""
+        """Yield every trial, in order."""
         return self.store.trials()
 
     def trial(self, number: int) -> Result:
-        """One trial."""
-        point = (number - 1) % len(self.store.points)
-        where = "point = :point AND trial = :number"
-        found = self.store.find(where, "trial", 1, point=point, number=min(number, 2**62))
+        """Return one trial. Raise `InputError` if there is none of that number."""
+        found = self.store.find(
+            "point = :point AND trial = :number",
+            order="trial",
+            limit=1,
+            point=(number - 1) % len(self.store.points),
+            number=min(number, _LARGEST_INTEGER),
+        )
         if found:
             return found[0]
         ((last,),) = self.store.query("SELECT MAX(trial) FROM trials")
@@ -125,37 +153,41 @@ class Results:
         )
 
     def worst(self, count: int) -> list[Result]:
-        """Boards with no valid answer come first, and among equals those with the fewest faults."""
-        order = "valid, quality, LENGTH(faults) - LENGTH(REPLACE(faults, ':', '')), trial"
+        """Return the worst trials: those with no valid answer, then by q, then by fewest faults."""
+        order = f"valid, quality, (SELECT COUNT(*) FROM {FAULT_ROWS}), trial"
         return self.store.find(f"NOT {UNSOLVED}", order, count)
 
     def criticality(self, point: int) -> list[Criticality]:
-        """The parts of a point that tries every single fault, the most critical first."""
-        if self.points[point].plan is not Plan.EVERY:
+        """Rank the parts, the most critical first, at the point that has this index.
+
+        Raises:
+            InputError: The point does not try every single fault.
+        """
+        if self.points[point].plan is not FaultPlan.EVERY:
             raise InputError("this point does not try every fault; add one with every = true")
         return ranking(Sample(self.store, point))
 
     def _mission(self, first: int) -> Mission:
-        point = self.points[first]
-        new = yield_point(self.points, first)
-        confidence = 1 - (1 - CONFIDENCE) / (new - first)  # so that all hold at once
-        shares = (
-            Sample(self.store, k, working=True).share(SURVIVED, confidence)
-            for k in range(first, new)
-        )
-        hours = point.mission or 0.0
-        curve = Reliability(
-            FIT * (point.fit or 0), hours, tuple((mean or 0.0, *ends) for mean, ends in shares)
-        )
-        estimate, low, high = map(float, curve(hours))
-        initial = self.points[new].survival, self.points[new].survival_ci
+        """Return the mission whose points run from `first` up to that of the initial yield."""
+        point, last = self.points[first], yield_point(self.points, first)
+        confidence = 1 - (1 - CONFIDENCE) / (last - first)  # so that all intervals hold at once
+        survival = []
+        for number in range(first, last):
+            share, (low, high) = Sample(self.store, number, working=True).share(
+                SURVIVED, confidence
+            )
+            survival.append((share or 0.0, low, high))
+        curve = Reliability(FIT * (point.fit or 0), point.mission or 0.0, tuple(survival))
+        estimate, low, high = map(float, curve(curve.mission))
+        new_boards = self.points[last]
         return Mission(
-            point.conditions,
-            hours,
-            estimate if initial[0] else None,
-            (low, high) if initial[0] else (0.0, 1.0),
-            float(curve.tail(hours)),
-            *initial,
-            point.require,
-            curve,
+            conditions=point.conditions,
+            hours=curve.mission,
+            reliability=estimate if new_boards.survival else None,
+            reliability_ci=(low, high) if new_boards.survival else (0.0, 1.0),
+            unsampled=float(curve.tail(curve.mission)),
+            initial_yield=new_boards.survival,
+            yield_ci=new_boards.survival_ci,
+            require=point.require,
+            curve=curve,
         )

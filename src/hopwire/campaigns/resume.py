@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from hopwire.campaigns.facts import DesignText, Facts, GridLabels, Versions
 from hopwire.campaigns.identity import NUMBERS, differences, identity
 from hopwire.campaigns.plan import Point
-from hopwire.campaigns.store import DesignText, Facts, GridLabels, Store, Versions
+from hopwire.campaigns.store import Store
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.survival import UNSOLVED
 from hopwire.errors import InputError
@@ -32,7 +33,7 @@ def begin(store: Store, study: Study, points: Sequence[Point], versions: Version
                 store, f"is from {made_by}, which {versions} cannot extend; read it with `report`"
             )
 
-    problem, origin = study.circuit().problem, study.origin
+    problem, origin = study.instance(0), study.origin
     facts = Facts(
         identity=identity(study) if store.path else {},  # a temporary store is never resumed
         versions=versions,
@@ -73,7 +74,7 @@ def _could_be_another_graph(facts: Facts, study: Study) -> bool:
     """Tell whether nothing stored says which neurons are joined: no digest, and no input file."""
     if facts.design or any(key.startswith(NUMBERS) for key in facts.identity):
         return False
-    problems = (design.circuit().problem for design in study.designs.values())
+    problems = (design.instance(0) for design in study.designs.values())
     return any(isinstance(problem, WrittenProblem | Coloring) for problem in problems)
 
 

@@ -3,27 +3,29 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 import loky
 
 from hopwire.campaigns import resume
-from hopwire.campaigns.audit import check, chosen
-from hopwire.campaigns.batches import batch_size, run_batch
+from hopwire.campaigns.audit import audit_trial, trials_to_audit
+from hopwire.campaigns.facts import Versions
 from hopwire.campaigns.plan import Task, tasks
+from hopwire.campaigns.result import AuditResult
 from hopwire.campaigns.results import Results
 from hopwire.campaigns.schedule import missing_batches, stages
-from hopwire.campaigns.store import Finding, Store, Versions, only_writer
+from hopwire.campaigns.store import Store, only_writer
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.survival import UNSOLVED
-from hopwire.campaigns.trial import Bench
+from hopwire.campaigns.trial import TrialRunner, batch_size
 from hopwire.campaigns.workers import Workers
 from hopwire.circuits.circuit import Circuit
-from hopwire.engines.choice import Engine, require_engine
-from hopwire.engines.durations import announce_long_run, expected_seconds, quicker_ways
-from hopwire.engines.trace import Status
+from hopwire.engines.solve import Engine, require_engine
 from hopwire.errors import SimulatorError
+from hopwire.netlist.waveforms import Status
+from hopwire.simulation.durations import announce_long_run, expected_seconds, quicker_ways
 
 Progress = Callable[[int, int], object]
 
@@ -54,14 +56,22 @@ def run_campaign(
         scheduler: The address of a Dask scheduler that is to run the trials instead.
         progress: Called with the number of trials that are done, and the number planned.
 
+    Returns:
+        The results of all the trials in the folder.
+
     Raises:
         InputError: The study cannot be run, or the folder holds another campaign.
         SimulatorError: ngspice is missing, or fails on all of the first trials.
+
+    Example:
+        >>> healthy, faulty = hw.run_campaign(study, "results", workers=1).points
+        >>> print(healthy.survived, f"{healthy.survival_ci[0]:.3f}")
+        20 0.832
     """
     planned = tasks(study)
     circuits = {design: design.circuit() for design in study.designs.values()}
     for circuit in circuits.values():
-        require_engine(engine, circuit)
+        require_engine(engine, circuit.netlist)
     nominal = [circuits[task.study] for task in planned]
     points, versions = [task.point for task in planned], Versions.here(engine)
 
@@ -105,8 +115,8 @@ def _run_trials(
     engine: Engine,
     progress: Progress | None,
 ) -> None:
-    work = run_batch if engine == "fast" else Bench.run
-    batch_sizes = [batch_size(circuit) if engine == "fast" else 1 for circuit in circuits]
+    work = partial(TrialRunner.run, engine=engine)
+    batch_sizes = [batch_size(circuit, engine) for circuit in circuits]
     planned = sum(point.planned for point in store.points)
     done = solved_before = store.count(f"NOT {UNSOLVED}")
     failures_allowed = max(_FIRST_TRIALS, len(store.points))
@@ -132,12 +142,15 @@ def _run_trials(
 
 def _audit(results: Results, pool: Workers, planned: Sequence[Task], count: int | None) -> None:
     store = results.store
-    checked = {earlier.trial for earlier in store.checks if earlier.finding != Finding.UNSOLVED}
-    trials = [trial for trial in chosen(results, planned, count) if trial.trial not in checked]
+    done = {earlier.trial for earlier in store.audited if earlier.finding != AuditResult.UNSOLVED}
+    trials = [
+        trial for trial in trials_to_audit(results, planned, count) if trial.trial not in done
+    ]
     if count:
         designs = [planned[trial.point].study for trial in trials]
         each = {design: expected_seconds(design.circuit()) for design in set(designs)}
         seconds = sum(each[design] for design in designs)
         announce_long_run(f"the audit of {len(trials):,} trials", seconds, ["a lower --audit"])
-    for outcome in pool.run(check, [(trial, count is None) for trial in trials]):
-        store.add_check(outcome)
+    budgeted = count is None
+    for audited in pool.run(audit_trial, [(trial, budgeted) for trial in trials]):
+        store.add_audited(audited)

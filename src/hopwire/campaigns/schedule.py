@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hopwire.analysis.statistics import interim_analyses
 from hopwire.campaigns.plan import Point, trial_number
+from hopwire.campaigns.statistics import interim_analyses
 from hopwire.campaigns.store import Store
 from hopwire.campaigns.summary import is_precise
 from hopwire.campaigns.survival import UNSOLVED

@@ -4,108 +4,35 @@ import heapq
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from enum import StrEnum
+from contextlib import closing, contextmanager
+from dataclasses import asdict
 from hashlib import sha256
+from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
-from pydantic import with_config as pydantic_config
 
-import hopwire
+from hopwire.campaigns import format1, schema
+from hopwire.campaigns.facts import Facts
 from hopwire.campaigns.plan import Point
+from hopwire.campaigns.result import AuditedTrial, Result, TrialFault
 from hopwire.campaigns.study import Origin
-from hopwire.campaigns.trial import Result
-from hopwire.engines.ngspice import program
 from hopwire.errors import InputError
 from hopwire.outputs import LOCK_FILE, RESULTS_FILE, require_usable_path
 
-FORMAT = 1
-_APPLICATION = int.from_bytes(b"HopW", "big")
-
-_SCHEMA = f"""
-BEGIN;
-PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE facts (key TEXT PRIMARY KEY, json TEXT);
-CREATE TABLE inputs (reference TEXT, path TEXT, content BLOB, PRIMARY KEY (reference, path));
-CREATE TABLE trials ({", ".join(Result._fields)}, PRIMARY KEY (point, trial)) WITHOUT ROWID;
-CREATE TABLE audit (trial INTEGER PRIMARY KEY, finding TEXT, fast TEXT, ngspice TEXT);
-COMMIT;
-"""
+FAULT_ROWS = "faults f WHERE f.point = t.point AND f.trial = t.trial"
+"""The SQL source of the faults of the trial `t`."""
 
 _LOCK_WAIT_SECONDS = 600
 _ROWS_IN_MEMORY = 20_000
 
-
-class Finding(StrEnum):
-    """What ngspice made of a fast trial."""
-
-    AGREES = "agrees"
-    KNIFE_EDGE = "knife-edge"
-    """It differs, but so does the fast engine after a tiny nudge."""
-    MISMATCH = "mismatch"
-    UNSOLVED = "unsolved"
-
-
-class Check(NamedTuple):
-    """An audited trial, with what each engine gave."""
-
-    trial: int
-    finding: str
-    fast: str
-    ngspice: str
-
-
-@dataclass(frozen=True)
-class Versions:
-    """The programs that made a campaign's trials."""
-
-    hopwire: str
-    ngspice: str
-    engine: str
-
-    @classmethod
-    def here(cls, engine: str) -> "Versions":
-        """Return the versions that this process would run trials with."""
-        return cls(hopwire.__version__, program.version(program.find()), engine)
-
-    def __str__(self) -> str:
-        return f"Hopwire {self.hopwire} with ngspice {self.ngspice}"
-
-
-@dataclass(frozen=True)
-class GridLabels:
-    """What the rows and the columns of the neuron grid stand for, and their labels."""
-
-    axes: tuple[str, str]
-    rows: tuple[str, ...]
-    columns: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class DesignText:
-    """The name and the text of a design file."""
-
-    name: str
-    text: str
-
-
-@pydantic_config(extra="forbid")
-@dataclass(frozen=True)
-class Facts:
-    """What is stored about a campaign beside its trials. Each field is a row of JSON."""
-
-    identity: dict[str, Any]
-    versions: Versions
-    points: list[Point]
-    grid: GridLabels
-    complete: bool
-    design: DesignText | None = None
-
+_COLUMNS = [name for name in Result._fields if name != "injected"]
+_ADD_TRIAL = (
+    f"REPLACE INTO trials ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
+)
+_FAULTS_AS_JSON = f"(SELECT json_group_array(json_array(place, name, part)) FROM {FAULT_ROWS})"
 
 _FACTS = TypeAdapter(Facts)
 _CHECKSUM = "checksum"
@@ -117,6 +44,7 @@ class Store:
 
     Every write is one transaction, so whatever stops a run, the file holds only whole trials.
     Every read is finished before it returns, so no reader keeps a running campaign waiting.
+    A file in an older format is read through a migrated copy, and is left alone until a write.
     """
 
     def __init__(self, path: Path | None, *, create: bool = False) -> None:
@@ -127,13 +55,18 @@ class Store:
         with self._explained_errors():
             self._db = sqlite3.connect(path or "", timeout=_LOCK_WAIT_SECONDS)
             if create and not self.query("SELECT 1 FROM sqlite_master LIMIT 1"):
-                self._db.executescript(_SCHEMA)
-        if self._pragma("application_id") != _APPLICATION:
+                self._db.executescript(schema.NEW_FILE)
+        if self._pragma("application_id") != schema.APPLICATION_ID:
             raise InputError(f"{path}: holds no results of Hopwire's; choose another folder")
         version = self._pragma("user_version")
-        if version > FORMAT:
+        if version > schema.FORMAT:
             raise InputError(f"{path}: is in format {version}, from a later Hopwire; upgrade")
         self._require_whole_file()
+        self._is_copy = version < schema.FORMAT
+        if self._is_copy:
+            with self._explained_errors():
+                self._move_to(None)
+                format1.migrate(self._db)
         self._facts = self._read_facts()
         if self.is_new and not create:
             raise InputError(f"{path}: holds no results yet; run the campaign")
@@ -176,7 +109,7 @@ class Store:
         """Store the facts of the campaign, and the input files of its `origin`."""
         rows = [(key, json.dumps(value)) for key, value in asdict(facts).items()]
         inputs = [(*key, data) for key, data in origin.inputs.items()] if origin else []
-        with self._explained_errors(), self._db:
+        with self._writing():
             self._db.executemany("REPLACE INTO inputs VALUES (?, ?, ?)", inputs)
             self._db.executemany("REPLACE INTO facts VALUES (?, ?)", rows)
             self._db.execute("REPLACE INTO facts VALUES (?, ?)", (_CHECKSUM, self._checksum()))
@@ -184,19 +117,26 @@ class Store:
 
     def add(self, results: Sequence[Result]) -> None:
         """Store some trials, in place of any earlier attempts at them."""
-        places = ", ".join("?" * len(Result._fields))
-        with self._explained_errors(), self._db:
-            self._db.executemany(f"REPLACE INTO trials VALUES ({places})", results)
+        keys = [(result.point, result.trial) for result in results]
+        faults = [
+            (result.point, result.trial, place, *fault)
+            for result in results
+            for place, fault in enumerate(result.injected)
+        ]
+        with self._writing():
+            self._db.executemany("DELETE FROM faults WHERE point = ? AND trial = ?", keys)
+            self._db.executemany("INSERT INTO faults VALUES (?, ?, ?, ?, ?)", faults)
+            self._db.executemany(_ADD_TRIAL, map(attrgetter(*_COLUMNS), results))
 
-    def add_check(self, check: Check) -> None:
+    def add_audited(self, audited: AuditedTrial) -> None:
         """Store the audit of a trial."""
-        with self._explained_errors(), self._db:
-            self._db.execute("REPLACE INTO audit VALUES (?, ?, ?, ?)", check)
+        with self._writing():
+            self._db.execute("REPLACE INTO audit VALUES (?, ?, ?, ?)", audited)
 
     @property
-    def checks(self) -> list[Check]:
-        """Every audited trial."""
-        return [Check(*row) for row in self.query("SELECT * FROM audit")]
+    def audited(self) -> list[AuditedTrial]:
+        """Every trial that has been audited."""
+        return [AuditedTrial(*row) for row in self.query("SELECT * FROM audit")]
 
     def count(self, where: str) -> int:
         """Return how many trials meet an SQL condition."""
@@ -204,13 +144,16 @@ class Store:
         return int(count)
 
     def find(self, where: str, order: str, limit: int, **parameters: object) -> list[Result]:
-        """Return the first `limit` trials that meet an SQL condition, in some order."""
-        sql = f"SELECT * FROM trials WHERE {where} ORDER BY {order} LIMIT :limit"
-        valid = Result._fields.index("valid")
-        return [
-            Result._make((*row[:valid], bool(row[valid]), *row[valid + 1 :]))
-            for row in self.query(sql, limit=limit, **parameters)
-        ]
+        """Return the first `limit` trials that meet an SQL condition on the table `t`."""
+        chosen = f"SELECT * FROM trials t WHERE {where} ORDER BY {order} LIMIT :limit"
+        sql = f"SELECT {_FAULTS_AS_JSON}, {', '.join(_COLUMNS)} FROM ({chosen}) t ORDER BY {order}"
+        found = []
+        for faults, *values in self.query(sql, limit=limit, **parameters):
+            row = dict(zip(_COLUMNS, values, strict=True))
+            row["valid"] = bool(row["valid"])
+            injected = tuple(TrialFault(name, part) for _, name, part in sorted(json.loads(faults)))
+            found.append(Result(injected=injected, **row))
+        return found
 
     def trials(self) -> Iterator[Result]:
         """Yield every trial in order. They are read a page at a time, with no lock in between."""
@@ -223,6 +166,23 @@ class Store:
         while page := self.find(where, "trial", page_size, point=point, last=last):
             yield from page
             last = page[-1].trial
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Make one transaction in the file itself, which first takes on today's format."""
+        with self._explained_errors():
+            if self._is_copy:
+                self._move_to(self.path)
+                self._is_copy = False
+            with self._db:
+                yield
+
+    def _move_to(self, path: Path | None) -> None:
+        """Copy the database into another file, or a temporary one, and go on with that."""
+        target = sqlite3.connect(path or "", timeout=_LOCK_WAIT_SECONDS)
+        with closing(self._db) as source:
+            source.backup(target)
+        self._db = target
 
     def _pragma(self, name: str) -> Any:
         return self.query(f"PRAGMA {name}")[0][0]
@@ -273,7 +233,8 @@ class Store:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
             if code == sqlite3.SQLITE_NOTADB:
                 raise InputError(f"{self.path}: {error}; choose another folder") from None
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
+            is_unfit = isinstance(error, sqlite3.IntegrityError)  # an old row has a gap in it
+            if is_unfit or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
                 raise self._damaged(f"{error!s:.80}") from None
             raise InputError(
                 f"{self.path or 'results'}: {error}; check the free space and the rights, then run "

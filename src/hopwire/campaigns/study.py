@@ -9,10 +9,10 @@ from typing import Annotated
 from pydantic import Field
 
 from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.compiler import build
 from hopwire.circuits.hardware import Hardware
-from hopwire.circuits.models import Library
-from hopwire.compiler import build
-from hopwire.engines.trace import Simulation
+from hopwire.circuits.library import Library, library
+from hopwire.circuits.simulation_settings import Simulation
 from hopwire.errors import InputError, suggest
 from hopwire.faults.rates import Rates
 from hopwire.faults.sampling import RandomFaults
@@ -20,33 +20,56 @@ from hopwire.faults.variation import Corner, Variation
 from hopwire.networks.network import Network
 from hopwire.problems.problem import Problem, Tuning
 from hopwire.settings import Growth, Hours, Number, Positive, Seed, Share
-from hopwire.vendors.library import library
 
 MAX_TRIALS = 10**9
 NOMINAL = "nominal"
 
 
 class Campaign(Variation):
-    """The ``[campaign]`` section."""
+    """The ``[campaign]`` section of a design: how boards differ, their faults, and when they pass.
+
+    Raises:
+        InputError: A key is unknown, or its value is out of range.
+
+    Example:
+        >>> opens = hw.RandomFaults(kind="open", counts=[0, 5, 20])
+        >>> campaign = hw.Campaign(trials=500, tolerance="1%", faults=[opens])
+    """
 
     trials: Annotated[Positive, Field(le=MAX_TRIALS)] = 200
+    """How many boards are tried at each point."""
     seed: Seed = 1
+    """Decides every random draw."""
     min_quality: Annotated[Number, Field(le=1)] = 0.8
+    """A trial survives only with a valid answer whose q is at least this."""
     max_gap: Annotated[Growth, Field(ge=0)] | None = None
+    """A trial survives only if its cost is also within this share of the optimum."""
     conditional_quality: bool = False
+    """Whether to also score each answer among those that its stuck neurons still allow."""
     faults: tuple[RandomFaults, ...] = ()
+    """The faults to inject. Without any, the boards differ only by their tolerances."""
     rates: Rates = Field(default_factory=dict)
+    """Failure rates by class of part or by designator, in place of the illustrative ones."""
     mission: Hours | None = None
+    """Work out the reliability R(t) up to this many hours."""
     precision: Annotated[Share, Field(ge=1e-5, le=0.25)] | None = None
+    """Stop a point early, once its survival is known to plus or minus this."""
     require: Share | None = None
+    """The survival that the whole confidence interval of every point must reach."""
 
 
 @dataclass(frozen=True)
 class Instances:
-    """`count` problems, each made when it is needed by `make(index)`."""
+    """Many problems of one kind and size, which the trials of a campaign take in turn.
+
+    Example:
+        >>> fifty = hw.Instances(lambda index: hw.Assignment.random(10, 1, index), count=50)
+    """
 
     make: Callable[[int], Problem]
+    """Makes the problem of an index, when it is needed."""
     count: int
+    """How many there are."""
     endless: bool = False
     """Whether any higher index gives a fresh one of the same kind."""
 
@@ -67,21 +90,30 @@ class Origin:
 class Study:
     """A problem, or many instances of one, with all the settings of a design file.
 
-    With `variants`, a campaign runs each of those under its name, in place of this study.
+    Example:
+        >>> study = hw.Study(problem, hw.Hardware(series="E96"), campaign=hw.Campaign(trials=50))
     """
 
     problem: Problem | Network | Instances
+    """What is to be solved or computed."""
     hardware: Hardware = field(default_factory=Hardware)
+    """The ``[hardware]`` section."""
     tuning: Tuning = field(default_factory=Tuning)
+    """The ``[energy]`` section."""
     simulation: Simulation = field(default_factory=Simulation)
+    """The ``[simulation]`` section."""
     campaign: Campaign = field(default_factory=Campaign)
+    """The ``[campaign]`` section."""
     corners: Mapping[str, Corner] = field(default_factory=dict)
+    """Conditions, by name, under which a campaign runs as well as under the nominal ones."""
     variants: Mapping[str, "Study"] = field(default_factory=dict)
+    """If there are any, a campaign runs each of these under its name, in place of this study."""
     origin: Origin | None = None
+    """The design file that it was read from."""
 
     @cached_property
     def library(self) -> Library:
-        """Measured once, so that every worker designs for the same figures."""
+        """Its amplifiers. They are measured once, so that every worker has the same figures."""
         return library(self.hardware)
 
     @property
@@ -97,25 +129,25 @@ class Study:
     @property
     def file_sets(self) -> list[tuple[Path, ...]]:
         """Groups of files that belong together, such as a model and the files that it includes."""
-        if isinstance(self.problem, Network):
-            return [self.library.files, self.problem.files]
-        return [self.library.files]
+        return [self.library.files, self.instance(0).files]
 
     @property
     def instances(self) -> int:
         """How many problems the trials take turns with."""
         return self.problem.count if isinstance(self.problem, Instances) else 1
 
+    def instance(self, index: int) -> Problem | Network:
+        """Return one of its problems, counted from 0."""
+        return self.problem.make(index) if isinstance(self.problem, Instances) else self.problem
+
     def corner(self, name: str) -> Corner:
-        """One of `corners`, or the nominal one."""
+        """Return one of `corners`, or the nominal one. Raise `InputError` for any other name."""
         known = {NOMINAL: Corner(), **self.corners}
         if name not in known:
             raise InputError(f"there is no corner {name!r:.60}; {suggest(name, known)}")
         return known[name]
 
     def circuit(self, instance: int = 0, seed: int = 0) -> Circuit:
-        """The healthy circuit, with nominal values."""
-        problem = (
-            self.problem.make(instance) if isinstance(self.problem, Instances) else self.problem
-        )
+        """Build the healthy circuit of one instance, with the start noise of a seed."""
+        problem = self.instance(instance)
         return build(problem, self.hardware, self.tuning, seed, measured=self.library)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hopwire.analysis.statistics import CONFIDENCE, Interval, Tally, interim_analyses, interval
-from hopwire.campaigns.plan import Plan, Point, yield_point
+from hopwire.campaigns.plan import FaultPlan, Point, yield_point
+from hopwire.campaigns.statistics import CONFIDENCE, Interval, Tally, interim_analyses, interval
 from hopwire.campaigns.store import Store
 from hopwire.campaigns.survival import SURVIVED, UNSOLVED, criteria
 
@@ -32,24 +32,39 @@ class PointSummary(Point):
     """
 
     trials: int
+    """How many trials have been run."""
     valid: int
+    """How many gave a valid answer."""
     survived: int
+    """How many gave one that meets `min_quality` and `max_gap`."""
     solver_failed: int
+    """How many the solver failed on."""
     statuses: dict[str, int]
+    """How many ended with each `Status`."""
     outcomes: dict[str, float]
     """The share of each outcome among all trials, unsolved ones included."""
     valid_share: float | None
+    """The share that gave a valid answer."""
     valid_ci: Interval
+    """Its 95% confidence interval, as (low, high)."""
     survival: float | None
+    """The share that survived."""
     survival_ci: Interval
+    """Its confidence interval."""
     mean_quality: float | None
+    """The mean q of the valid answers."""
     quality_ci: Interval | None
+    """Its confidence interval."""
     worst_quality: float | None
+    """The lowest q of a valid answer."""
     best_quality: float | None
+    """The highest q of a valid answer."""
     worst_gap: float | None
     """The largest gap of a trial that survives. It is infinite if one misses an optimum of 0."""
     mean_conditional_quality: float | None
+    """The mean conditional q, if the campaign works that out."""
     conditional_quality_ci: Interval | None
+    """Its confidence interval."""
 
     @property
     def shown(self) -> bool:
@@ -73,7 +88,7 @@ class Sample:
 
         self.works = "1"
         """Whether a trial's board works when new, in SQL, where the campaign has found that out."""
-        if self.point.plan in (Plan.EVERY, Plan.STRIKES):
+        if self.point.plan in (FaultPlan.EVERY, FaultPlan.POISSON):
             healthy = yield_point(points, number)
             self.works = (
                 f"(SELECT {SURVIVED} FROM trials WHERE point = {healthy}"
@@ -150,11 +165,15 @@ class Sample:
     def _is_exhaustive(self, count: int) -> bool:
         """Tell whether `count` trials are all the cases that there are, and not a sample."""
         point = self.point
-        return point.plan in (Plan.EVERY, Plan.YIELD) and point.one_board and count == point.planned
+        return (
+            point.plan in (FaultPlan.EVERY, FaultPlan.YIELD)
+            and point.one_board
+            and count == point.planned
+        )
 
     def _has_untried_faults(self) -> bool:
         """Tell whether a run stopped partway down its list of faults, which is no random sample."""
-        if self.point.plan is not Plan.EVERY:
+        if self.point.plan is not FaultPlan.EVERY:
             return False
         ((count,),) = self._query(f"SELECT COUNT(*) FROM {self._all_trials}")
         return bool(count % self.point.universe)

@@ -1,7 +1,7 @@
 """When a trial survives: the one rule, in SQL for sums and in Python for single trials."""
 
 from hopwire.campaigns.plan import Point
-from hopwire.campaigns.trial import Result
+from hopwire.campaigns.result import Result
 
 _ROUNDING = 1e-12
 """A cost of 1.1 for an optimum of 1 is within 10%, though its gap rounds to a little more."""

@@ -1,144 +1,174 @@
-"""From a trial's number to its circuit, and to its result."""
+"""The one path of a trial: draw its board and its faults, group by wiring, solve, and score.
 
-from collections.abc import Sequence
+A single trial is a batch of one, in either engine.
+"""
+
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from hopwire.analysis.verdict import evaluate
 from hopwire.arrays import Ints
-from hopwire.campaigns.plan import Plan, Task, trial_number
+from hopwire.campaigns.plan import FaultPlan, Task, trial_number
+from hopwire.campaigns.result import Result, TrialFault
 from hopwire.campaigns.study import Study
 from hopwire.circuits.circuit import Circuit
 from hopwire.draws import Draws
-from hopwire.engines.choice import Engine, simulate
+from hopwire.engines.solve import Engine, solve_batch
 from hopwire.faults.fault import inject
+from hopwire.faults.lifetimes import Lifetimes
 from hopwire.faults.sampling import RandomFaults
-from hopwire.faults.universe import NONE, Universe
+from hopwire.faults.universe import NO_FAULT, Universe
 from hopwire.faults.variation import at_corner
+from hopwire.netlist.fingerprint import fingerprints
+from hopwire.scoring.scores import score
+
+MAX_BATCH = 512
+
+_VALUES_IN_A_BATCH = 1_000_000
+_SLOW_CIRCUIT_FACTOR = 10
+"""Real op-amps, or an answer that noise decides, take about this many times as long to solve."""
+_READINGS_PER_VALUE = 10
+"""A reading of an output takes far less time and memory than a resistor does."""
 
 
-class Result(NamedTuple):
-    """What is kept of a trial. These are the columns of the stored table."""
-
-    trial: int
-    point: int
-    board: int
-    instance: int
-    faults: str
-    part: str | None
-    """Of a trial that goes through every single fault."""
-    neurons: str
-    """A JSON list of those that have a fault, counted from 0."""
-    weight: float
-    """1, or the FIT of such a single fault."""
-    engine: str
-    status: str
-    valid: bool
-    cost: float | None
-    quality: float | None
-    conditional_quality: float | None
-    gap: float | None
-    accuracy: float | None
-    error: float | None
-    margin: float | None
-    settling_time: float | None
-    power: float | None
-    energy: float | None
-    """Not in a fast campaign, which keeps no waveforms."""
-    overcurrent: str | None
-    reason: str | None
-    attempts: str
+def batch_size(circuit: Circuit, engine: Engine) -> int:
+    """Return as many trials as keep a worker busy for a moment, in little memory."""
+    if engine == "ngspice":
+        return 1
+    readings = len(circuit.stimulus.patterns) * len(circuit.outputs)
+    size = _VALUES_IN_A_BATCH // max(len(circuit.resistors), readings // _READINGS_PER_VALUE)
+    if circuit.opamp or circuit.noise_driven:
+        size //= _SLOW_CIRCUIT_FACTOR
+    return min(max(size, 1), MAX_BATCH)
 
 
-class Bench:
-    """Runs trials, keeping the last few healthy circuits and their faults at hand.
+class TrialRunner:
+    """Runs a campaign's trials, and keeps the last few healthy circuits and their faults at hand.
 
-    All points see the same boards: the same instances, tolerances and start noise.
+    All points see the same boards, with the same instances, tolerances and start noise.
     """
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.tasks = tasks
         self._nominal = lru_cache(maxsize=2)(Study.circuit)
-        self._universe = lru_cache(maxsize=8)(self._make_universe)
-
-    def circuits(self, trial: int) -> tuple[Circuit, Circuit]:
-        """A trial's board without its faults, and with them."""
-        index, point = divmod(trial - 1, len(self.tasks))
-        task = self.tasks[point]
-        board = task.point.board(index)
-        instance, draws = board % task.point.instances, Draws(task.study.campaign.seed, board)
-        healthy = self.board(task, instance, draws)
-        universe, entries = self.faults(task, instance, np.array([index]), draws)
-        return healthy, inject(healthy, *map(universe.fault, entries[entries != NONE]))
+        self._lifetimes = lru_cache(maxsize=8)(self._make_lifetimes)
 
     def run(self, point: int, indices: Sequence[int], engine: Engine = "ngspice") -> list[Result]:
-        """Simulate and score some trials of one point and one instance."""
-        return [self._run(point, index, engine) for index in indices]
-
-    def _run(self, point: int, index: int, engine: Engine) -> Result:
-        task, trial = self.tasks[point], trial_number(point, index, len(self.tasks))
-        board, circuit = task.point.board(index), self.circuits(trial)[1]
-        trace = simulate(circuit, task.study.simulation, engine)
-        verdict = evaluate(
-            circuit.problem, trace, conditional=task.study.campaign.conditional_quality
-        )
-        part, weight = None, 1.0
-        if task.point.plan is Plan.EVERY:
-            universe, entries = self.faults(
-                task, board % task.point.instances, np.array([index]), Draws()
+        """Run some trials of one point and one instance, by their indices within the point."""
+        task, index = self.tasks[point], np.array(indices)
+        settings, conditional = task.study.simulation, task.study.campaign.conditional_quality
+        universe, draw = self._draw_faults(task, index)
+        results = []
+        for members, boards in self._groups(task, index, universe, draw):
+            netlist, stimulus, count = boards.netlist, boards.stimulus, len(members)
+            endings = solve_batch(netlist, stimulus, boards.analysis(settings), engine, count)
+            trials = zip(
+                index[members].tolist(),
+                draw[members].tolist(),
+                fingerprints(netlist, stimulus, count),
+                endings.runs,
+                score(boards, endings, settings, conditional=conditional),
+                strict=True,
             )
-            part, weight = str(universe.site(entries[0, 0])), float(universe.fit[entries[0, 0]])
-        return Result(
-            trial,
-            point,
-            board,
-            board % task.point.instances,
-            " ".join(damage.name for damage in circuit.damage),
-            part,
-            str(sorted({neuron for damage in circuit.damage for neuron in damage.neurons})),
-            weight,
-            trace.engine,
-            str(verdict.status),
-            verdict.valid,
-            verdict.cost,
-            verdict.quality,
-            verdict.conditional_quality,
-            verdict.gap,
-            verdict.accuracy,
-            verdict.error,
-            verdict.margin,
-            verdict.settling_time,
-            verdict.power,
-            verdict.energy if engine == "ngspice" else None,
-            " ".join(verdict.overcurrent),
-            verdict.reason,
-            " ".join(attempt.options for attempt in trace.attempts),
-        )
+            for own_index, entries, fingerprint, run, scored in trials:
+                assert run is not None
+                faults = [universe.record(entry) for entry in entries if entry != NO_FAULT]
+                board, answer = task.point.board(own_index), scored.answer
+                is_weighted = task.point.plan is FaultPlan.EVERY
+                result = Result(
+                    trial=trial_number(point, own_index, len(self.tasks)),
+                    point=point,
+                    board=board,
+                    instance=board % task.point.instances,
+                    injected=tuple([TrialFault(fault.name, fault.part) for fault in faults]),
+                    neurons=str(sorted({n for fault in faults for n in fault.neurons})),
+                    weight=float(universe.fit[entries[0]]) if is_weighted else 1.0,
+                    fingerprint=fingerprint,
+                    engine=run.engine,
+                    status=scored.status.value,
+                    valid=answer.valid,
+                    cost=answer.cost,
+                    quality=answer.quality,
+                    conditional_quality=scored.conditional_quality,
+                    gap=answer.gap,
+                    accuracy=answer.accuracy,
+                    error=answer.error,
+                    margin=scored.margin,
+                    settling_time=scored.settling_time,
+                    power=scored.power,
+                    energy=scored.energy,
+                    overcurrent=" ".join(scored.overcurrent),
+                    reason=answer.reason,
+                    attempts=" ".join([attempt.options for attempt in run.attempts]),
+                )
+                results.append(result)
+        return results
 
-    def board(self, task: Task, instance: int, draws: Draws) -> Circuit:
-        """The healthy board of some draws, or the batch of them."""
-        study = task.study
-        board = study.campaign.varied(self._nominal(study, instance), draws)
+    def circuits(self, trial: int) -> tuple[Circuit, Circuit]:
+        """Return a trial's board without its faults, and with them."""
+        index, point = divmod(trial - 1, len(self.tasks))
+        task = self.tasks[point]
+        universe, (entries,) = self._draw_faults(task, np.array([index]))
+        healthy = self._healthy(task, index)
+        return healthy, _with_faults(healthy, universe, entries)
+
+    def _groups(
+        self, task: Task, index: Ints, universe: Universe, draw: Ints
+    ) -> Iterator[tuple[Ints, Circuit]]:
+        """Yield the trials that share their wiring, as places in `index`, with their boards."""
+        keeps_wiring = universe.keeps_wiring(draw)
+        members = np.flatnonzero(keeps_wiring)
+        if members.size:
+            yield members, universe.edit_boards(self._healthy(task, index[members]), draw[members])
+        for member in np.flatnonzero(~keeps_wiring):
+            healthy = self._healthy(task, int(index[member]))
+            yield np.array([member]), _with_faults(healthy, universe, draw[member])
+
+    def _healthy(self, task: Task, index: int | Ints) -> Circuit:
+        """Return the board of one trial before its faults, or the batch of several trials'."""
+        study, draws = task.study, _draws(task, index)
+        board = study.campaign.varied(self._nominal(study, _instance(task, index)), draws)
         return at_corner(board, study.corner(task.point.corner), draws)
 
-    def faults(
-        self, task: Task, instance: int, indices: Ints, draws: Draws
-    ) -> tuple[Universe, Ints]:
-        """The faults of some trials, with a row for each."""
-        point, universe = task.point, self._universe(task.study, task.faults, instance)
+    def _draw_faults(self, task: Task, index: Ints) -> tuple[Universe, Ints]:
+        """Return the faults that a point draws from, and a row of its entries for each trial."""
+        point, draws = task.point, _draws(task, index)
+        lifetimes = self._lifetimes(task.study, task.faults, _instance(task, index))
+        universe = lifetimes.universe
         if point.count == 0:
-            return universe, np.empty((len(indices), 0), int)
-        if point.plan is Plan.EVERY:  # another instance may have a few parts more or fewer
-            return universe, (indices % point.universe * len(universe) // point.universe)[:, None]
-        if point.count is None:
-            return universe, universe.within(point.mission or 0, draws)
-        if point.plan is Plan.STRIKES:
-            return universe, universe.strikes(point.count, draws)
-        draw = universe.first_on_own_lines if point.placement == "paper" else universe.first
-        return universe, draw(min(point.count, universe.parts), draws)
+            draw: Ints = np.empty((len(index), 0), int)
+        elif point.plan is FaultPlan.EVERY:  # another instance may have a few parts more or fewer
+            draw = (index % point.universe * len(universe) // point.universe)[:, None]
+        elif point.count is None:
+            draw = lifetimes.within(point.mission or 0, draws)
+        elif point.plan is FaultPlan.POISSON:
+            draw = lifetimes.poisson_faults(point.count, draws)
+        elif point.placement == "paper":
+            draw = lifetimes.first_on_own_lines(min(point.count, universe.parts), draws)
+        else:
+            draw = lifetimes.first(min(point.count, universe.parts), draws)
+        return universe, draw
 
-    def _make_universe(self, study: Study, faults: RandomFaults | None, instance: int) -> Universe:
+    def _make_lifetimes(
+        self, study: Study, faults: RandomFaults | None, instance: int
+    ) -> Lifetimes:
         circuit = self._nominal(study, instance)
-        return faults.universe(circuit, study.campaign.rates) if faults else Universe(circuit, [])
+        if faults is None:
+            return Lifetimes(Universe(circuit, []))
+        return Lifetimes(faults.universe(circuit, study.campaign.rates))
+
+
+def _draws(task: Task, index: int | Ints) -> Draws:
+    seed = task.study.campaign.seed
+    if isinstance(index, int):
+        return Draws(seed, task.point.board(index))
+    return Draws(seed, task.point.board(index)[:, None])
+
+
+def _instance(task: Task, index: int | Ints) -> int:
+    return task.point.board(int(np.ravel(index)[0])) % task.point.instances
+
+
+def _with_faults(healthy: Circuit, universe: Universe, entries: Ints) -> Circuit:
+    return inject(healthy, *(universe.fault(entry) for entry in entries if entry != NO_FAULT))

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 import loky
 
+from hopwire.campaigns.facts import Versions
 from hopwire.campaigns.job import Batch, pack_job
 from hopwire.campaigns.plan import Task
 from hopwire.campaigns.processes import ProcessPool
-from hopwire.campaigns.store import Versions
-from hopwire.campaigns.trial import Bench
+from hopwire.campaigns.trial import TrialRunner
 from hopwire.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,15 +37,15 @@ class Workers(ExitStack):
         self._pool: ProcessPool | Cluster | None = None
 
     def run(self, work: Callable[..., T], batches: Iterable[Batch]) -> Iterator[T]:
-        """Yield ``work(bench, *batch)`` for each batch, in the order in which they finish.
+        """Yield ``work(runner, *batch)`` for each batch, in the order in which they finish.
 
         A batch whose worker dies is run again. Raises `SimulatorError` if workers keep dying or
         the cluster fails, and `InputError` if there is no scheduler at the address.
         """
         if self._count == 1 and not self._scheduler:
-            bench = Bench(self._tasks)
+            runner = TrialRunner(self._tasks)
             for batch in batches:
-                yield work(bench, *batch)
+                yield work(runner, *batch)
             return
         if self._pool is None:
             self._pool = self.enter_context(closing(self._start()))

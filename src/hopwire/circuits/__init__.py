@@ -1,1 +1,1 @@
-"""Parts, and the compiler that turns an energy into a netlist of them."""
+"""The compilers from a problem or a network to its circuit, and the passes that follow them."""

@@ -1,272 +1,269 @@
-"""A netlist, with just enough about its origin to read, label and check it."""
+"""A netlist, with the knowledge of how to drive it, read it and score it."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, cast
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from hopwire.arrays import Bools, Floats, Ints
-from hopwire.circuits.draft import Draft
-from hopwire.circuits.hardware import Hardware
-from hopwire.circuits.models import (
-    Model,
-    OpAmp,
-    Subcircuit,
-    Transfer,
-    VendorNeuron,
-    VendorOpAmp,
-    figures,
-)
-from hopwire.circuits.parts import (
-    TABLES,
-    Amplifiers,
-    Capacitors,
-    P,
-    Parts,
-    Resistors,
-    Role,
-    Sources,
-    Switches,
-)
-from hopwire.circuits.stability import Loop
-from hopwire.circuits.wiring import Plan
-from hopwire.draws import Draws, Purpose
-from hopwire.errors import InputError
-from hopwire.networks.layers import FUNCTIONS
+from hopwire.circuits.hardware import CopiedStage, Hardware
+from hopwire.circuits.simulation_settings import Simulation
+from hopwire.devices.amplifier import Amplifiers
+from hopwire.devices.capacitor import Capacitors
+from hopwire.devices.opamp import OpAmp
+from hopwire.devices.parts import P, Parts
+from hopwire.devices.resistor import Resistors
+from hopwire.devices.roles import Role
+from hopwire.devices.source import Sources
+from hopwire.devices.switch import Switches
+from hopwire.draws import Draws
+from hopwire.netlist.analysis import Analysis
+from hopwire.netlist.netlist import Netlist
+from hopwire.netlist.stimulus import Stimulus
+from hopwire.netlist.waveforms import Waveforms
 from hopwire.networks.network import Network
-from hopwire.problems.energy import Energy
-from hopwire.problems.problem import Problem
-
-ROOM_TEMPERATURE = 27.0
-"""In °C, as in SPICE."""
+from hopwire.problems.problem import Problem, Reference, Solution
 
 
 @dataclass(frozen=True)
-class Damage:
-    """The record of an injected fault: its name, the part it is in, and the neurons it is at."""
+class InjectedFault:
+    """The record of a fault in a circuit: its name, its part, and the neurons that it is in."""
 
     name: str
     part: str
     neurons: tuple[int, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Sizing:
-    """What the compiler decided for an energy's healthy circuit."""
+class Answer(NamedTuple):
+    """What the outputs of a circuit at rest amount to. An invalid answer has a `reason`."""
 
-    wanted: Plan
-    built: Plan
-    """The weights that the energy asks for, and those that the values in stock give."""
-    unit: float
-    """The resistance of a weight of 1 into a neuron."""
-    start: float
-    """The u of an empty capacitor."""
-    volts: float
-    """On a state node, for a u of 1. Negative behind an integrator."""
-    wanted_gain: float
-    gain: float
-    """Of an output stage."""
-    loop: Loop
+    valid: bool
+    decided: bool = True
+    """False if an output is too near its threshold to be read."""
+    reason: str | None = None
+    cost: float | None = None
+    quality: float | None = None
+    gap: float | None = None
+    accuracy: float | None = None
+    error: float | None = None
 
 
-class Scale(NamedTuple):
-    """A layer's volts for a sum of 1 and for an output of 1, and its summers' feedback in ohms."""
+class WeightMap(NamedTuple):
+    """The conductance of each weight as built, in siemens, and what its rows and columns are."""
 
-    sum_volts: float
-    output_volts: float
-    feedback: float
-
-
-@dataclass(frozen=True, eq=False)
-class Layering:
-    """What the compiler decided for a network's. `inputs` are its patterns, in volts."""
-
-    input_volts: float
-    inputs: Floats
-    scales: tuple[Scale, ...]
+    siemens: sparse.coo_array
+    rows: str
+    columns: str
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Circuit:
-    """Parts on named nodes. It is immutable: a fault or a tolerance draw gives another circuit."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Circuit(ABC):
+    """A compiled circuit. It is immutable, so a fault or a tolerance draw gives another circuit.
+
+    `build` makes one. There is a subclass for Hopfield circuits and one for feed-forward networks,
+    and whatever differs between the two is behind the methods of this class.
+    """
+
+    has_gap: ClassVar[bool]
+    """Whether its cost can be given as a share above an optimum."""
+    has_graded_cost: ClassVar[bool]
+    """Whether its cost moves by degrees as parts change, and not in jumps between answers."""
 
     problem: Problem | Network
+    """The problem or the network that it was built for."""
     hardware: Hardware
-    form: Sizing | Layering
-
-    nodes: tuple[str, ...]
-    resistors: Resistors
-    capacitors: Capacitors
-    sources: Sources
-    amplifiers: Amplifiers
-    switches: Switches
-    models: tuple[Model, ...]
-
+    """The choice of parts that it was built with."""
+    netlist: Netlist
+    stimulus: Stimulus
     outputs: Ints
-    """The node of each neuron's true output, from 0 to `v_ref`, or of each of a network's."""
+    """The nodes that the answer is read from."""
     states: Ints
-    """The node whose voltage stands for each neuron's u."""
+    """For each neuron, the node whose voltage stands for its summed input."""
     v_ref: float
+    """The reference voltage, which is also that of an output that is on."""
     supply: float
+    """The supplies are at plus and minus this many volts."""
     time_constant: float
-    temperature: float = ROOM_TEMPERATURE
-    damage: tuple[Damage, ...] = ()
-
-    @classmethod
-    def of(
-        cls,
-        draft: Draft,
-        problem: Problem | Network,
-        form: Sizing | Layering,
-        outputs: Ints,
-        states: Ints,
-        time_constant: float,
-    ) -> "Circuit":
-        """From a finished draft."""
-        tables = {table.__name__.lower(): draft.table(table) for table in TABLES}
-        return cls(
-            problem,
-            draft.hardware,
-            form,
-            tuple(draft.node_names),
-            **cast(Any, tables),
-            models=tuple(draft.models),
-            outputs=outputs,
-            states=states,
-            v_ref=draft.v_ref,
-            supply=draft.hardware.supply,
-            time_constant=time_constant,
-        )
+    """That of a Hopfield neuron, or the sum of a network's lags, in seconds."""
+    faults: tuple[InjectedFault, ...] = ()
+    """The faults that have been injected, each with its `name` and its `part`."""
 
     def __repr__(self) -> str:
-        faults = "".join(f", {damage.name}" for damage in self.damage)
+        faults = "".join(f", {fault.name}" for fault in self.faults)
         return f"<Circuit: {self.neurons} neurons, {len(self.resistors)} resistors{faults}>"
 
-    @property
-    def neurons(self) -> int:
-        """How many there are, not counting copies."""
-        return len(self.states)
+    # The netlist
 
     @property
-    def feeds_forward(self) -> bool:
-        """Whether it has `network` and `layering`, and not `energy` and `sizing`."""
-        return isinstance(self.form, Layering)
+    def nodes(self) -> tuple[str, ...]:
+        """The names of the nodes, as in the deck."""
+        return self.netlist.nodes
 
     @property
-    def sizing(self) -> Sizing:
-        """Its `form`, if it has loops."""
-        assert isinstance(self.form, Sizing)
-        return self.form
+    def resistors(self) -> Resistors:
+        """The table of resistors."""
+        return self.netlist.resistors
 
     @property
-    def energy(self) -> Energy:
-        """What it descends."""
-        return self.sizing.loop.energy
+    def capacitors(self) -> Capacitors:
+        """The table of capacitors."""
+        return self.netlist.capacitors
 
     @property
-    def layering(self) -> Layering:
-        """Its `form`, if it feeds forward."""
-        assert isinstance(self.form, Layering)
-        return self.form
+    def amplifiers(self) -> Amplifiers:
+        """The table of amplifiers."""
+        return self.netlist.amplifiers
 
     @property
-    def network(self) -> Network:
-        """What it computes."""
-        if not isinstance(self.problem, Network):
-            raise InputError(
-                f'this needs a network, and not a {self.problem.kind}; use kind = "network"'
-            )
-        return self.problem
+    def sources(self) -> Sources:
+        """The table of sources."""
+        return self.netlist.sources
 
     @property
-    def noise_driven(self) -> bool:
-        """Whether its start noise decides its answer."""
-        return not self.feeds_forward and self.energy.noise_driven
+    def switches(self) -> Switches:
+        """The table of switches."""
+        return self.netlist.switches
 
     @property
     def opamp(self) -> OpAmp | None:
         """The figures of its op-amps, if they are real."""
-        return next(filter(None, map(figures, self.models)), None)
+        return self.amplifiers.opamp
 
     @property
-    def imported(self) -> list[Subcircuit]:
-        """The subcircuits that came from the user's files."""
-        return [m.subcircuit for m in self.models if isinstance(m, VendorOpAmp | VendorNeuron)]
-
-    @property
-    def release(self) -> float:
-        """When the reset ends and the circuit starts to solve."""
-        sources, rows = self.sources, self.sources.rows(Role.RESET)
-        return float(sources.off[rows].max()) if sources.value[..., rows].any() else 0.0
-
-    @property
-    def last_event(self) -> float:
-        """When a source changes for the last time."""
-        return float(self.sources.off[np.isfinite(self.sources.off)].max(initial=0))
-
-    @property
-    def loop_gain(self) -> float:
-        """A bound on the gain around any loop, as designed."""
-        energy = self.energy
-        a = abs(energy.squares.coefficients)
-        weights = abs(energy.direct_T).sum(axis=1) + a.T @ (energy.squares.weight * a.sum(axis=1))
-        return float(energy.activation.gain * weights.max())
+    def neurons(self) -> int:
+        """How many neurons it has, not counting copies."""
+        return len(self.states)
 
     def table(self, kind: type[P]) -> P:
-        """Its parts of one kind."""
-        return cast(P, getattr(self, kind.__name__.lower()))
+        """Return its parts of one kind."""
+        return self.netlist.table(kind)
 
-    def having(self, parts: Parts) -> "Circuit":
-        """The circuit with another table of one kind of part."""
-        return replace(self, **cast(Any, {type(parts).__name__.lower(): parts}))
+    def with_parts(self, *tables: Parts) -> Self:
+        """Return the circuit with these tables in place of those of their kinds."""
+        return replace(self, netlist=self.netlist.with_parts(*tables))
 
-    def fed(self, inputs: Floats) -> "Circuit":
-        """A network's circuit with other patterns, in volts."""
-        return replace(self, form=replace(self.layering, inputs=inputs))
+    def with_nodes(self, *names: str) -> tuple[Self, Ints]:
+        """Return the circuit with more nodes, and their indices."""
+        netlist, added = self.netlist.with_nodes(names)
+        return replace(self, netlist=netlist), added
 
-    def unlimited(self, *figures: str) -> "Circuit":
-        """With some limits of our op-amp out of reach, as they keep Newton from a DC solution."""
-        models = (
-            m.model_copy(update={name: 1e4 * getattr(m, name) for name in figures})
-            if isinstance(m, OpAmp)
-            else m
-            for m in self.models
-        )
-        return replace(self, models=tuple(models))
-
-    def swing(self, amplifier: int) -> tuple[float, float]:
-        """The lowest and the highest that an amplifier's output can go."""
-        parts, opamp = self.amplifiers, self.opamp or OpAmp()
-        if isinstance(model := self.models[parts.model[amplifier]], Transfer):
-            low, high = FUNCTIONS[model.function][-2:]
-            return low * model.volts, min(high * model.volts, self.supply)
-        if parts.role[amplifier] == Role.OUTPUT and not self.feeds_forward:
-            return 0.0, self.v_ref
-        return opamp.headroom_low - self.supply, self.supply - opamp.headroom_high
+    def board(self, index: int) -> Self:
+        """Return one board of a circuit that stands for a batch of them."""
+        return replace(self, netlist=self.netlist.board(index), stimulus=self.stimulus.board(index))
 
     def position(self, neuron: int) -> tuple[int, int]:
-        """A neuron's row and column, counted from 1."""
+        """Return a neuron's row and column, counted from 1."""
         row, column = divmod(int(neuron), self.problem.shape[1])
         return row + 1, column + 1
 
-    def restarted(self, draws: Draws) -> "Circuit":
-        """The same circuit with other start noise, which is what breaks ties.
+    # Driving it
 
-        A board with a reset powers up in any state, and the noise is what its switches leave.
-        """
-        if self.feeds_forward:
-            return self
-        neurons, volts = self.capacitors.neuron, self.sizing.volts
-        start = volts * self.energy.activation.noise * draws.signed(Purpose.START, neurons)
-        switches, resets = self.switches, self.switches.rows(Role.RESET)
-        if resets.size:
-            switches = switches.changed(resets, level=start)
-            start = self.v_ref * draws.signed(Purpose.POWER_UP, neurons)
-        return replace(self, switches=switches, capacitors=self.capacitors.changed(start=start))
+    @property
+    def release(self) -> float:
+        """When the reset ends and the circuit starts to solve, in seconds."""
+        sources = self.sources
+        working = [row for row in sources.rows(Role.RESET) if sources.value[..., row].any()]
+        return max((self.stimulus.pulses[row].off for row in working), default=0.0)
 
-    def stuck(self) -> tuple[Bools, Bools]:
-        """Grids of the neurons whose outputs are held high, and held low."""
-        parts, rows = self.amplifiers, self.amplifiers.rows(Role.OUTPUT)
-        held = np.bincount(parts.neuron[rows], parts.held[rows]) / np.bincount(parts.neuron[rows])
-        held = held.reshape(self.problem.shape)  # NaN while a copy of the output stage works
-        return held > self.v_ref / 2, held <= self.v_ref / 2
+    @property
+    def noise_driven(self) -> bool:
+        """Whether its start noise decides its answer."""
+        return False
+
+    @property
+    def is_smaller_on_a_bus(self) -> bool:
+        """Whether ``wiring = "bus"`` would take fewer parts."""
+        return False
+
+    def restarted(self, draws: Draws) -> Self:
+        """Return the circuit with the start noise of `draws`, if it has a state to start from."""
+        return self
+
+    @abstractmethod
+    def analysis(self, settings: Simulation) -> Analysis:
+        """Return what an engine must work out for the circuit to be read."""
+
+    def notes(self) -> tuple[str, ...]:
+        """Return the comments for the head of its deck."""
+        rows, columns = self.problem.shape
+        return (
+            f"problem: {self.problem.kind}, {rows} x {columns} neurons",
+            *self._reading_notes(),
+            *(f"fault: {fault.name}" for fault in self.faults),
+        )
+
+    @abstractmethod
+    def _reading_notes(self) -> tuple[str, ...]:
+        """Return comments that say what the nodes are, and what their voltages mean."""
+
+    # Reading and scoring it
+
+    @abstractmethod
+    def read(self, readings: Floats) -> Floats:
+        """Return the outputs in the problem's units, from volts by board, reading and output."""
+
+    @abstractmethod
+    def margins(self, outputs: Floats) -> list[float | None]:
+        """Return, for each board, how far its outputs are from changing the answer."""
+
+    @abstractmethod
+    def answers(self, outputs: Floats, settings: Simulation) -> list[Answer]:
+        """Return what the outputs of each board amount to, if they are at rest."""
+
+    @property
+    @abstractmethod
+    def reference(self) -> Reference:
+        """The best and the average cost, which answers are scored against."""
+
+    def scoring_facts(self) -> tuple[object, ...]:
+        """Return what decides its scores, beyond its netlist and its problem's defining numbers."""
+        return (f"{self.reference.optimum:.9g} {self.reference.average:.9g}",)
+
+    def solution(self, outputs: Floats) -> Solution | None:
+        """Return one board's valid answer in the problem's own labels, if it has such a form."""
+        return None
+
+    def conditional_quality(self, cost: float) -> float | None:
+        """Return the q of a cost among the answers that the stuck outputs still allow."""
+        return None
+
+    def same_cost(self, one: float | None, other: float | None) -> bool:
+        """Tell whether two runs gave the same answer, by their costs. None stands for no answer."""
+        return one == other
+
+    @abstractmethod
+    def waveform_columns(self, waveforms: Waveforms) -> dict[str, Floats]:
+        """Return the columns of its table of waveforms, by name."""
+
+    def facts(self) -> dict[str, object]:
+        """Return what `hopwire build` says of it, beyond the count of its parts."""
+        return {}
+
+    # Its stages
+
+    def output_range(self, amplifier: int) -> tuple[float, float]:
+        """Return the lowest and the highest voltage that an amplifier's output can have."""
+        return self.amplifiers.model_of(amplifier).output_range(self.supply)
+
+    def ideal_rails(self) -> tuple[Floats, Floats]:
+        """Return the low and the high rail that each amplifier without supply pins draws from."""
+        high = np.full(len(self.amplifiers), self.supply)
+        return -high, high
+
+    @abstractmethod
+    def amplifiers_of(self, stage: CopiedStage) -> Bools:
+        """Tell for each amplifier whether it belongs to a kind of stage that can be copied."""
+
+    @abstractmethod
+    def weight_map(self) -> WeightMap:
+        """Return its weights as they were built."""
+
+    def is_layer_part(self, table: type[Parts]) -> Bools:
+        """Tell which parts of a table stand for a neuron or a weight in a layer of a network."""
+        return np.zeros(len(self.table(table)), bool)
+
+    def error_class(self, table: type[Parts], row: int) -> str | None:
+        """Return the class of behavioural error that a part's faults cause, if it has classes."""
+        return None

@@ -9,48 +9,58 @@ from numpy.typing import ArrayLike
 from hopwire.arrays import Floats, frozen
 from hopwire.circuits.hardware import Hardware
 
+_ROOM_BELOW = 10
+"""The resistor of the largest weight is at least this many times the lowest in stock."""
+_NEGLIGIBLE_WEIGHT = 1e-6
+"""A weight under this share of the largest is never taken for the commonest one."""
+
 
 def stocked(ohms: ArrayLike, hardware: Hardware) -> Floats:
-    """The resistors of the range and series that are nearest in conductance; inf for none."""
+    """Return the resistors of the range and series that are nearest in conductance.
+
+    A resistor is omitted, with a value of inf, if zero conductance is closer.
+    """
     wanted = np.asarray(ohms, dtype=float)
     low, high = hardware.min_resistance, hardware.max_resistance
     if hardware.series == "exact":
         nearest = wanted.clip(low, high)
     else:
         stock = _stock(hardware.series, low, high)
-        nearest = stock[np.searchsorted(2 / (1 / stock[:-1] + 1 / stock[1:]), wanted)]
+        halfway = 2 / (1 / stock[:-1] + 1 / stock[1:])
+        nearest = stock[np.searchsorted(halfway, wanted)]
     return np.where(wanted < 2 * high, nearest, np.inf)
 
 
 def preferred_above(ohms: float, hardware: Hardware) -> float:
-    """The next value of the series, or of E24 where any value may be used."""
+    """Return the next value of the series, or of E24 where any value may be used."""
     series = eseries.ESeries["E24" if hardware.series == "exact" else hardware.series]
     return float(eseries.find_greater_than_or_equal(series, ohms * (1 - 1e-9)))
 
 
 def unit_resistance(
-    weights: Floats, fan_out: float, amps_per_volt: float, hardware: Hardware
+    weights: Floats, fan_out: float, max_siemens: float, hardware: Hardware
 ) -> float:
-    """The resistance for a weight of 1.
+    """Return the resistance that stands for a weight of 1.
 
     It is the lowest that stays a decade above the smallest resistor, and at which an output that
-    drives weights of `fan_out` in all sees no more than `amps_per_volt`. It is then raised until
-    the commonest weight is a preferred value, and so suffers no rounding.
+    drives weights of `fan_out` in all sees no more than `max_siemens`. It is then raised until the
+    commonest weight is a preferred value, and so suffers no rounding.
     """
-    least = max(10 * hardware.min_resistance * weights.max(), fan_out / amps_per_volt)
-    values, counts = np.unique(weights[weights > 1e-6 * weights.max()], return_counts=True)
-    common = float(values[::-1][counts[::-1].argmax()])
-    return common * preferred_above(least / common, hardware)
+    least = max(_ROOM_BELOW * hardware.min_resistance * weights.max(), fan_out / max_siemens)
+    significant = weights[weights > _NEGLIGIBLE_WEIGHT * weights.max()]
+    values, counts = np.unique(significant, return_counts=True)
+    commonest = float(values[counts == counts.max()].max())
+    return commonest * preferred_above(least / commonest, hardware)
 
 
-def capacitance(ohms: float, least_time_constant: float, hardware: Hardware) -> float:
-    """The capacitor that gives the designer's time constant with `ohms`, or else a safe one."""
+def capacitance(ohms: float, safe_time_constant: float, hardware: Hardware) -> float:
+    """Return the capacitor that gives the designer's time constant with `ohms`, or a safe one."""
     if hardware.time_constant is None:
-        return float(eseries.find_greater_than_or_equal(eseries.E6, least_time_constant / ohms))
+        return float(eseries.find_greater_than_or_equal(eseries.E6, safe_time_constant / ohms))
     farads = hardware.time_constant / ohms
-    return (
-        farads if hardware.series == "exact" else float(eseries.find_nearest(eseries.E12, farads))
-    )
+    if hardware.series == "exact":
+        return farads
+    return float(eseries.find_nearest(eseries.E12, farads))
 
 
 @cache

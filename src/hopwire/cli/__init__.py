@@ -1,4 +1,7 @@
-"""The command line. Each verb imports what it needs when it runs, so that ``--help`` is instant."""
+"""The command line, with a module for each command.
+
+Each command imports what it needs only when it runs, so that ``--help`` is instant.
+"""
 
 import logging
 import os
@@ -27,18 +30,26 @@ from hopwire.cli import (
 from hopwire.cli.common import Exit, note
 from hopwire.errors import InputError, SimulatorError
 
+_STDOUT_DESCRIPTOR, _STDERR_DESCRIPTOR = 1, 2
+
 app = typer.Typer(
     help="Compile an energy function into a circuit, and test it under faults in ngspice.",
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for verb in (
-    *(init.init, check.check, build.build, simulate.simulate, faults.faults),
-    *(campaign.campaign, replay.replay, report.report),
-    *(harden.harden, train.train, repair.repair, doctor.doctor),
-):
-    app.command()(verb)
+app.command()(init.init)
+app.command()(check.check)
+app.command()(build.build)
+app.command()(simulate.simulate)
+app.command()(faults.faults)
+app.command()(campaign.campaign)
+app.command()(replay.replay)
+app.command()(report.report)
+app.command()(harden.harden)
+app.command()(train.train)
+app.command()(repair.repair)
+app.command()(doctor.doctor)
 
 
 def _print_version(wanted: bool) -> None:
@@ -56,13 +67,15 @@ def _options(
         ),
     ] = False,
 ) -> None:
-    """Take the options that come before the verb."""
+    """Take the options that come before the command."""
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Run one command, and give its exit code."""
+    """Run one command, and return its exit code."""
     try:
-        outcome = app(list(arguments) or ["--help"], "hopwire", standalone_mode=False)
+        outcome = app(
+            args=list(arguments) or ["--help"], prog_name="hopwire", standalone_mode=False
+        )
         sys.stdout.flush()  # a full disk must show now, while it can still be reported
         return outcome or Exit.DONE
     except typer.TyperException as error:
@@ -78,7 +91,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _explain(error: OSError) -> str:
-    """Describe a failure of the system, which need not know of a file or have a text for it."""
+    """Describe an error of the operating system, which may lack a file name or a message."""
     cause = error.strerror or str(error) or type(error).__name__
     if error.filename is None:
         return f"{cause}; check the free space, and wherever the output goes"
@@ -86,12 +99,20 @@ def _explain(error: OSError) -> str:
 
 
 def main() -> None:
-    """The ``hopwire`` program."""
+    """Run the ``hopwire`` program on its command line, and exit."""
     logging.basicConfig(format="note: %(message)s")
-    # SciPy's integer solver can print from C. Only Hopwire's own output may reach stdout.
-    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
-    os.dup2(2, 1)
+    _reserve_stdout()
     code = run(sys.argv[1:])
     with suppress(OSError):  # `run` has reported it, and Python would again as it ends
         sys.stdout.close()
     sys.exit(code)
+
+
+def _reserve_stdout() -> None:
+    """Keep stdout for Python's `print`, and send whatever else is written there to stderr.
+
+    SciPy's integer solver can print from C, which would spoil the JSON.
+    """
+    own_stdout = os.dup(_STDOUT_DESCRIPTOR)
+    sys.stdout = os.fdopen(own_stdout, "w", encoding=sys.stdout.encoding, errors="backslashreplace")
+    os.dup2(_STDERR_DESCRIPTOR, _STDOUT_DESCRIPTOR)

@@ -1,14 +1,16 @@
-"""``hopwire build``"""
+"""``hopwire build`` writes a circuit's deck, and its bill of materials and schematic."""
 
-from dataclasses import astuple
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hopwire.cli.common import Corner, Design, Faults, Json, Seed, circuit_of, show
-from hopwire.cli.files import OUR_DECK, PICTURES, TABLES, named
+from hopwire.cli.common import CornerName, Design, Faults, Json, Seed, load_circuit, show
+from hopwire.cli.files import OUR_DECK, PICTURE_SUFFIXES, TABLE_SUFFIXES, named_output
 from hopwire.outputs import Output, check_outputs
+
+if TYPE_CHECKING:
+    from hopwire.circuits.circuit import Circuit
 
 
 def build(
@@ -18,46 +20,53 @@ def build(
     ] = None,
     faults: Faults = None,
     seed: Seed = 0,
-    corner: Corner = "nominal",
+    corner: CornerName = "nominal",
     bom: Annotated[Path | None, typer.Option(help="Write the bill of materials, as CSV.")] = None,
     schematic: Annotated[Path | None, typer.Option(help="Draw it: .png, .svg or .pdf.")] = None,
     as_json: Json = False,
 ) -> None:
     """Write a deck that plain ngspice runs."""
     import hopwire as hw
-    from hopwire.netlists.deck import flags
+    from hopwire.netlist.deck import flags
 
-    study, circuit = circuit_of(design, faults, seed, corner)
+    study, circuit = load_circuit(design, faults=faults, corner=corner, seed=seed)
     if output:
         deck = Output(output, inputs=study.files)
     else:
         deck = Output(design.with_suffix(".cir"), inputs=study.files, signature=OUR_DECK)
-    parts, drawing = named(bom, TABLES, study.files), named(schematic, PICTURES, study.files)
-    check_outputs([deck, parts, drawing])
+    bom_file = named_output(bom, TABLE_SUFFIXES, study.files)
+    schematic_file = named_output(schematic, PICTURE_SUFFIXES, study.files)
+    check_outputs([deck, bom_file, schematic_file])
+
     deck.write(hw.deck(circuit, study.simulation))
-    if parts:
-        hw.write_bom(study.circuit(), parts)
-    if drawing:
+    # The board is built from these two, so they have neither the faults nor the corner.
+    if bom_file:
+        hw.write_bom(study.circuit(), bom_file)
+    if schematic_file:
         from hopwire.reports.style import save
 
-        save(hw.plot_schematic(study.circuit()), drawing)
-    facts: dict[str, object] = {
-        "deck": str(deck.path),
-        "neurons": circuit.neurons,
-        "resistors": len(circuit.resistors),
-    }
-    lines = [
-        f"Wrote {deck.path}: {circuit.neurons:,} neurons, {len(circuit.resistors):,} resistors."
-    ]
-    if isinstance(circuit.problem, hw.Problem):
-        optimum, average, source = astuple(circuit.problem.reference)
-        facts |= {
-            "time_constant": circuit.time_constant,
-            "optimum": optimum,
-            "optimum_source": source,
-            "average": average,
-        }
-        lines.append(f"The {source} optimum is {optimum:.10g}, and the average {average:.6g}.")
-    if needed := flags(circuit.imported):
-        lines.append(f"Its model needs ngspice {' '.join(needed)}.")
+        save(hw.plot_schematic(study.circuit()), schematic_file)
+
+    counts = {kind.plural: len(parts) for kind, parts in circuit.netlist.tables.items()}
+    facts = {"deck": str(deck.path), "neurons": circuit.neurons, **counts, **circuit.facts()}
+    lines = [f"Wrote {deck.path}: {_size_text(circuit)}."]
+    if "optimum" in facts:
+        lines.append(
+            f"The {facts['optimum_source']} optimum is {facts['optimum']:.10g}, "
+            f"and the average {facts['average']:.6g}."
+        )
+    needed_flags = flags(circuit.amplifiers.imported)
+    if needed_flags:
+        lines.append(f"Its model needs ngspice {' '.join(needed_flags)}.")
     show(as_json, facts, lines)
+
+
+def _size_text(circuit: "Circuit") -> str:
+    """Count the neurons, and the parts of each kind that the circuit has."""
+    counts = [f"{circuit.neurons:,} neurons"]
+    for kind, parts in circuit.netlist.tables.items():
+        if len(parts) == 1:
+            counts.append(f"1 {kind.noun}")
+        elif len(parts) > 1:
+            counts.append(f"{len(parts):,} {kind.plural}")
+    return ", ".join(counts)

@@ -1,20 +1,18 @@
-"""``hopwire campaign``"""
+"""``hopwire campaign`` runs a design's fault campaign."""
 
 import json
-from dataclasses import asdict
-from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from hopwire.cli.common import Design, Engine, Exit, Json, Workers, note, show, table
+from hopwire.cli.common import Design, Engine, Exit, Json, Workers, note, show
 from hopwire.cli.files import OUR_PNG, OUR_SUMMARY, by_product
 from hopwire.cli.progress import progress
 from hopwire.errors import SimulatorError, at
 
-if TYPE_CHECKING:
-    from hopwire.campaigns.results import Results
+_MAX_AUDIT = 10**9
+"""This is more than any campaign has, so it audits every trial."""
 
 
 def campaign(
@@ -22,7 +20,7 @@ def campaign(
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder for the results.")],
     engine: Engine = "ngspice",
     audit: Annotated[
-        int | None, typer.Option(min=0, max=10**9, help="Fast trials to check in ngspice.")
+        int | None, typer.Option(min=0, max=_MAX_AUDIT, help="Fast trials to check in ngspice.")
     ] = None,
     workers: Workers = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on Dask.")] = None,
@@ -30,6 +28,7 @@ def campaign(
 ) -> Exit:
     """Run the design's fault campaign, or go on with it."""
     import hopwire as hw
+    from hopwire.cli.campaign_summary import campaign_facts, campaign_lines
     from hopwire.reports.style import save
 
     study = hw.load(design)
@@ -47,39 +46,18 @@ def campaign(
     except KeyboardInterrupt:
         note("Stopped. Finished trials are kept, and the same command goes on from them.")
         return Exit.INTERRUPTED
-    facts, lines = summary(results)
-    show(as_json, facts, lines)
-    if figures := by_product(output / "summary.json", OUR_SUMMARY, study.files):
-        figures.write(json.dumps(facts, indent=2))
-    if picture := by_product(output / "degradation.png", OUR_PNG, study.files):
+
+    facts = campaign_facts(results)
+    show(as_json, facts, campaign_lines(results))
+    summary_file = by_product(output / "summary.json", OUR_SUMMARY, study.files)
+    if summary_file:
+        summary_file.write(json.dumps(facts, indent=2))
+    picture = by_product(output / "degradation.png", OUR_PNG, study.files)
+    if picture:
         save(hw.plot_degradation(results), picture)
+
     if all(point.survival is None for point in results.points):
         raise SimulatorError(f"{design}: ngspice failed on every trial: {results.trial(1).reason}")
-    mismatch = results.audit and results.audit.mismatched
-    return Exit.DONE if results.shown and not mismatch else Exit.MISSED
-
-
-def summary(results: "Results") -> tuple[dict[str, object], list[str]]:
-    """A campaign's figures, as data and as text."""
-    from hopwire.reports import claims
-
-    points = [asdict(point) for point in results.points]
-    for point in points:
-        if point["worst_gap"] == inf:
-            point["worst_gap"] = "infinite"  # JSON has no number for it
-    facts: dict[str, object] = {
-        "points": points,
-        "reliability": [asdict(mission) for mission in results.missions],
-        "shown": results.shown,
-        "complete": results.complete,
-        **asdict(results.versions),
-    }
-    if audit := results.audit:
-        facts["audit"] = {
-            **asdict(audit),
-            "disagreements": [c._asdict() for c in audit.disagreements],
-        }
-    return facts, [
-        *table([claims.HEADER, *claims.rows(results.points)]),
-        *claims.remarks(results),
-    ]
+    if results.audit and results.audit.mismatched:
+        return Exit.MISSED
+    return Exit.DONE if results.shown else Exit.MISSED

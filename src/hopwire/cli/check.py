@@ -1,70 +1,98 @@
-"""``hopwire check``"""
+"""``hopwire check`` applies the design rules to a circuit."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from hopwire.cli.common import Corner, Design, Exit, Faults, Json, circuit_of, measure, show, table
+from hopwire.cli.common import (
+    CornerName,
+    Design,
+    Exit,
+    Faults,
+    Json,
+    load_circuit,
+    quantity,
+    show,
+    table,
+)
 
 if TYPE_CHECKING:
-    from hopwire.circuits.models import Library
+    from hopwire.circuits.library import Library
+    from hopwire.devices.vendor import Subcircuit
+    from hopwire.rules.finding import Finding
+
+_UNITS = {"gain": "", "gain_bandwidth": "Hz", "slew_rate": "V/s"}
+"""Any other figure that is measured of a model is a current or a voltage."""
 
 
 def check(
-    design: Design, faults: Faults = None, corner: Corner = "nominal", as_json: Json = False
+    design: Design, faults: Faults = None, corner: CornerName = "nominal", as_json: Json = False
 ) -> Exit:
     """Test the design rules and give the margins, before any transient."""
     import hopwire as hw
-    from hopwire.reports.parts import model_name
 
-    study, circuit = circuit_of(design, faults, 0, corner)
+    study, circuit = load_circuit(design, faults=faults, corner=corner)
     findings = hw.check(circuit, study.campaign.offset)
     missed = [finding for finding in findings if not finding.passed]
-    rows = [
-        (
-            *("ok" if f.passed else "MISSED", f.rule, f.shown(f.value)),
-            *(f"{'at least' if f.least else 'at most'} {f.shown(f.limit)}", f.what),
-        )
-        for f in findings
-    ]
-    models, notes = _measured(study.library)
-    ideal = sorted(
-        {name for model in circuit.models if (name := model_name(model)).startswith("ideal")}
-    )
+    models = _measured_models(study.library)
+    ideal = sorted({model.describe() for model in circuit.amplifiers.models if model.is_ideal})
+
+    lines = []
+    for subcircuit, figures in models:
+        lines += _model_lines(subcircuit, figures)
     if ideal:
-        notes.append(f"These parts cannot be bought as they are: {'; '.join(ideal)}.")
+        lines.append(f"These parts cannot be bought as they are: {'; '.join(ideal)}.")
+    lines += table([_finding_row(finding) for finding in findings], left=5)
+    lines += [f"{finding.rule}: {finding.remedy}." for finding in missed]
     facts = {
         "ideal": ideal,
         "passed": not missed,
         "findings": [asdict(finding) for finding in missed],
         "margins": [asdict(finding) for finding in findings if finding.passed],
-        "models": models,
+        "models": [
+            {
+                "subckt": subcircuit.label,
+                "pins": subcircuit.pins,
+                "mode": subcircuit.mode,
+                **figures,
+            }
+            for subcircuit, figures in models
+        ],
     }
-    show(
-        as_json, facts, [*notes, *table(rows, left=5), *(f"{f.rule}: {f.remedy}." for f in missed)]
-    )
+    show(as_json, facts, lines)
     return Exit.MISSED if missed else Exit.DONE
 
 
-def _measured(library: "Library") -> tuple[list[dict[str, object]], list[str]]:
-    """What the bench found of each model file, as data and as text."""
-    from hopwire.circuits.models import VendorOpAmp
+def _finding_row(finding: "Finding") -> tuple[str, ...]:
+    bound = "at least" if finding.least else "at most"
+    return (
+        "ok" if finding.passed else "MISSED",
+        finding.rule,
+        finding.shown(finding.value),
+        f"{bound} {finding.shown(finding.limit)}",
+        finding.what,
+    )
 
-    found = []
-    if isinstance(vendor := library.opamp, VendorOpAmp):
-        figures = vendor.measured.model_dump(exclude={"offset_drift", "output_resistance"})
-        found.append((vendor.subcircuit, figures))
+
+def _measured_models(library: "Library") -> list[tuple["Subcircuit", dict[str, float]]]:
+    """Return the subcircuit of each model file, with the figures that the test bench measured."""
+    from hopwire.devices.vendor import VendorOpAmp
+
+    models = []
+    if isinstance(library.opamp, VendorOpAmp):
+        figures = library.opamp.measured.model_dump(exclude={"offset_drift", "output_resistance"})
+        models.append((library.opamp.subcircuit, figures))
     if library.neuron:
-        found.append((library.neuron.subcircuit, asdict(library.neuron.measured)))
-    units = {"gain": "", "gain_bandwidth": "Hz", "slew_rate": "V/s"}
-    lines = []
-    for part, figures in found:
-        lines.append(f"{part.label} on the bench, with the pins {', '.join(part.pins)}:")
-        lines += table(
-            [
-                ("", key, measure(value, units.get(key, "A" if "current" in key else "V")))
-                for key, value in figures.items()
-            ],
-            left=3,
-        )
-    data = [{"subckt": p.label, "pins": p.pins, "mode": p.mode, **figures} for p, figures in found]
-    return data, lines
+        models.append((library.neuron.subcircuit, asdict(library.neuron.measured)))
+    return models
+
+
+def _model_lines(subcircuit: "Subcircuit", figures: dict[str, float]) -> list[str]:
+    heading = f"{subcircuit.label} on the bench, with the pins {', '.join(subcircuit.pins)}:"
+    rows = [("", name, quantity(value, _unit_of(name))) for name, value in figures.items()]
+    return [heading, *table(rows, left=3)]
+
+
+def _unit_of(figure: str) -> str:
+    if figure in _UNITS:
+        return _UNITS[figure]
+    return "A" if "current" in figure else "V"

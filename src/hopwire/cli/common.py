@@ -1,4 +1,4 @@
-"""What the verbs share: arguments, exit codes and printing."""
+"""What the commands share: arguments, exit codes and printing."""
 
 import json
 import sys
@@ -15,14 +15,19 @@ if TYPE_CHECKING:
     from hopwire.campaigns.study import Study
     from hopwire.circuits.circuit import Circuit
 
+_MAX_SEED = 2**63 - 1
+"""A seed is a signed 64-bit integer."""
+_MAX_WORKERS = 4096
+"""More processes than this on one machine are taken for a typing error."""
+
 Design = Annotated[Path, typer.Argument(metavar="DESIGN", help="A design file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Picks the start noise.")]
+Seed = Annotated[int, typer.Option(min=0, max=_MAX_SEED, help="Picks the start noise.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a campaign.")]
 Engine = Annotated[Literal["ngspice", "fast"], typer.Option(help="The solver.")]
 RunCode = Annotated[bool, typer.Option("--run-code", help="Trust the stored problem class.")]
-Workers = Annotated[int | None, typer.Option(min=1, max=4096, help="Default: all cores.")]
-Corner = Annotated[str, typer.Option(help="One of the design's corners.")]
+Workers = Annotated[int | None, typer.Option(min=1, max=_MAX_WORKERS, help="Default: all cores.")]
+CornerName = Annotated[str, typer.Option(help="One of the design's corners.")]
 Faults = Annotated[
     list[str] | None,
     typer.Option("--fault", help="Such as stuck-high:2,6 or open:R12. Repeat it for more."),
@@ -30,63 +35,72 @@ Faults = Annotated[
 
 
 class Exit(IntEnum):
-    """Exit codes."""
+    """The exit codes of the program."""
 
     DONE = 0
     MISSED = 1
+    """The command ran, but a design rule, a requirement or a target is not met."""
     BAD_INPUT = 2
     SIMULATOR_FAILED = 3
     INTERRUPTED = 130
+    """Shells report 128 plus the number of the signal, which is 2 for Ctrl-C."""
 
 
-def circuit_of(
-    design: Path, faults: list[str] | None, seed: int, corner: str
+def load_circuit(
+    design: Path, *, faults: list[str] | None, corner: str, seed: int = 0
 ) -> tuple["Study", "Circuit"]:
-    """A design's nominal circuit, at the corner and with the faults of the command line."""
+    """Load a design, and build its nominal circuit at a corner and with the named faults."""
     import hopwire as hw
 
     study = hw.load(design)
     with at("--corner"):
         circuit = hw.at_corner(study.circuit(seed=seed), study.corner(corner), hw.Draws(seed))
     with at("--fault"):
-        return study, hw.inject(circuit, *map(hw.parse_fault, faults or ()))
-
-
-def plain(text: object) -> str:
-    """Text on one line that cannot drive a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+        parsed_faults = [hw.parse_fault(name) for name in faults or ()]
+        return study, hw.inject(circuit, *parsed_faults)
 
 
 def note(text: str) -> None:
-    """Say something beside the result."""
-    print(plain(text), file=sys.stderr)
+    """Print a line on stderr, where it does not mix with the result."""
+    print(_escape_controls(text), file=sys.stderr)
 
 
 def show(as_json: bool, data: Mapping[str, object], lines: Iterable[str]) -> None:
     """Print the result, as one JSON object or as lines for a person."""
-    print(json.dumps(data, allow_nan=False) if as_json else "\n".join(map(plain, lines)))
+    if as_json:
+        print(json.dumps(data, allow_nan=False))
+    else:
+        print("\n".join(_escape_controls(line) for line in lines))
 
 
 def table(rows: Sequence[Sequence[object]], left: int = 1) -> list[str]:
-    """Rows as lines in aligned columns. The first `left` columns are flush left."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [
-        "  ".join(
-            cell.ljust(width) if index < left else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in cells
-    ]
+    """Lay rows out as lines in aligned columns. The first `left` columns are flush left."""
+    texts = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    lines = []
+    for row in texts:
+        cells = [
+            text.ljust(widths[column]) if column < left else text.rjust(widths[column])
+            for column, text in enumerate(row)
+        ]
+        lines.append("  ".join(cells).rstrip())
+    return lines
 
 
-def measure(value: float | None, unit: str) -> str:
-    """A quantity that may be unknown, as an engineer writes it."""
+def quantity(value: float | None, unit: str) -> str:
+    """Format a quantity with an SI prefix and its unit, or as a dash if it is unknown."""
     from hopwire.settings import engineering
 
     return "-" if value is None else engineering(value, unit)
 
 
-def shown(value: float | None, spec: str) -> str:
-    """A number that may be unknown."""
+def number_text(value: float | None, spec: str) -> str:
+    """Format a number by a format specification, or as a dash if it is unknown."""
     return "-" if value is None else format(value, spec)
+
+
+def _escape_controls(text: str) -> str:
+    """Escape control characters, so that a user's label cannot drive a terminal."""
+    return "".join(
+        character if character.isprintable() else repr(character)[1:-1] for character in text
+    )

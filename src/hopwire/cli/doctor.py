@@ -1,4 +1,4 @@
-"""``hopwire doctor``"""
+"""``hopwire doctor`` finds ngspice and checks that it works."""
 
 from typing import Annotated
 
@@ -9,6 +9,7 @@ from hopwire.errors import SimulatorError
 
 _COSTS = [[7, 2, 9], [3, 8, 6], [5, 9, 1]]
 _OPTIMUM = 6
+"""The best assignment of the test problem costs 2 + 3 + 1."""
 
 
 def doctor(
@@ -28,8 +29,10 @@ def doctor(
     problem = hw.Assignment(_COSTS)
     verdict = hw.evaluate(problem, hw.simulate(hw.build(problem)))
     if verdict.cost != _OPTIMUM:
-        got = verdict.reason or f"a cost of {verdict.cost}, not {_OPTIMUM}"
-        raise SimulatorError(f"{path} fails the test circuit ({got}); install ngspice 39 or later")
+        outcome = verdict.reason or f"a cost of {verdict.cost}, not {_OPTIMUM}"
+        raise SimulatorError(
+            f"{path} fails the test circuit ({outcome}); install ngspice 39 or later"
+        )
     show(
         as_json,
         {"ok": True, "hopwire": hw.__version__, "ngspice": version, "path": str(path)},

@@ -1,4 +1,4 @@
-"""The files that the verbs write: their endings, and how to tell that Hopwire wrote one."""
+"""The files that the commands write: their endings, and how to tell that Hopwire wrote one."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,10 +8,11 @@ from hopwire.cli.common import note
 from hopwire.errors import InputError
 from hopwire.outputs import Output
 
-PICTURES = (".png", ".svg", ".pdf")
-TABLES = (".csv",)
-PAGES = (".html", ".htm")
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+TABLE_SUFFIXES = (".csv",)
+PAGE_SUFFIXES = (".html", ".htm")
 
+# Each of these patterns matches the start of a file that Hopwire wrote, and may therefore replace.
 OUR_DECK = rb"\.title Hopwire circuit\s"
 OUR_PNG = rb"\x89PNG.*Software\0Hopwire"
 OUR_PAGE = rb"<!doctype html>.*<title>Hopwire "
@@ -21,10 +22,14 @@ OUR_FMEA = rb"label,rank,part,fault,fit,"
 
 
 @overload
-def named(path: Path, suffixes: Sequence[str], inputs: Sequence[Path]) -> Output: ...
+def named_output(path: Path, suffixes: Sequence[str], inputs: Sequence[Path]) -> Output: ...
 @overload
-def named(path: Path | None, suffixes: Sequence[str], inputs: Sequence[Path]) -> Output | None: ...
-def named(path: Path | None, suffixes: Sequence[str], inputs: Sequence[Path]) -> Output | None:
+def named_output(
+    path: Path | None, suffixes: Sequence[str], inputs: Sequence[Path]
+) -> Output | None: ...
+def named_output(
+    path: Path | None, suffixes: Sequence[str], inputs: Sequence[Path]
+) -> Output | None:
     """Return the output that an option names, or None if the option was not given."""
     return None if path is None else Output(path, suffixes, inputs)
 

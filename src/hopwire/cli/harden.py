@@ -1,7 +1,7 @@
-"""``hopwire harden``"""
+"""The command ``hopwire harden``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from hopwire.cli.files import OUR_PAGE
 from hopwire.cli.progress import progress
 from hopwire.errors import at
 from hopwire.outputs import Output, check_outputs
+
+if TYPE_CHECKING:
+    from hopwire.hardening.harden import Hardened
 
 
 def harden(
@@ -24,7 +27,9 @@ def harden(
 ) -> Exit:
     """Find a design that survives its campaign better, and write it with a report."""
     import hopwire as hw
+    from hopwire.circuits.feedforward.circuit import as_network
     from hopwire.design.writing import changes, rewritten
+    from hopwire.hardening.harden import weight_strategy
     from hopwire.reports import hardening
     from hopwire.settings import Share, checked
 
@@ -37,40 +42,58 @@ def harden(
     new_design.check()
     page = Output(output.with_suffix(".html"), inputs=study.files, signature=OUR_PAGE)
     weights = Output(output.with_suffix(".onnx"), inputs=study.files, must_be_new=True)
-    check_outputs([page, weights if isinstance(study.problem, hw.Network) else None])
+    with at(design):
+        may_write_weights = weight_strategy(study.circuit()).makes_a_network
+    check_outputs([page, weights] if may_write_weights else [page])
+
     with at(design), progress("harden"):
-        done = hw.harden(
-            study, wanted, max_parts, tightest, effort=effort, workers=workers, progress=note
+        hardened = hw.harden(
+            study,
+            target=wanted,
+            max_parts=max_parts,
+            min_tolerance=tightest,
+            effort=effort,
+            workers=workers,
+            progress=note,
         )
-    new = done.after.study
-    changed = changes(study, new)
-    if isinstance(new.problem, hw.Network) and new.problem is not study.problem:
-        new.problem.save(weights)
+
+    new_study = hardened.after.study
+    changed = changes(study, new_study)
+    was_retrained = new_study.problem is not study.problem
+    if was_retrained:
+        as_network(new_study.circuit()).problem.save(weights)
         changed["problem.file"] = weights.path.name
     text = rewritten(study, changed, output.parent)
     new_design.write(text)
-    page.write(hardening.render_hardening(done, design.name, changed, text))
+    page.write(hardening.render_hardening(hardened, design.name, changed, text))
 
-    facts: dict[str, object] = {
-        "met": done.met,
+    facts = {
+        "met": hardened.met,
         "target": wanted,
         "changes": changed,
         "design": str(output),
         "report": str(page.path),
+        **_before_and_after(hardened),
+        "audit": {"checked": hardened.audit.checked, "disagreed": hardened.audit.disagreed},
     }
-    for name, m, step in done.ends:
-        facts[name] = {
-            "survival": 1 - m.failure,
-            "survival_ci": m.survival_ci,
-            "critical_fit": m.critical_fit,
-            "parts": step.parts,
-            "power": step.power,
-        }
-    facts["audit"] = {"checked": done.audit.checked, "disagreed": done.audit.disagreed}
     lines = [
-        *table([hardening.HEADER, *hardening.rows(done)]),
-        *hardening.remarks(done),
+        *table([hardening.HEADER, *hardening.rows(hardened)]),
+        *hardening.remarks(hardened),
         f"Wrote {output} and {page.path}.",
     ]
     show(as_json, facts, lines)
-    return Exit.DONE if done.met else Exit.MISSED
+    return Exit.DONE if hardened.met else Exit.MISSED
+
+
+def _before_and_after(hardened: "Hardened") -> dict[str, object]:
+    """Return the JSON figures of the original design and of the new one."""
+    return {
+        name: {
+            "survival": measurement.survival,
+            "survival_ci": measurement.survival_ci,
+            "critical_fit": measurement.critical_fit,
+            "parts": step.parts,
+            "power": step.power,
+        }
+        for name, measurement, step in hardened.ends
+    }

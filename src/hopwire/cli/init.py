@@ -26,28 +26,28 @@ def init(
 ) -> None:
     """Write a commented design file for a problem file."""
     from hopwire.design.template import design_for
-    from hopwire.engines.durations import LONG_RUN_SECONDS
+    from hopwire.simulation.durations import LONG_RUN_SECONDS
 
     if output:
         Output(output, must_be_new=True).check()
     with remedies_as_options():
         design = design_for(
             file,
-            (output or file).parent,
-            kind,
-            data,
+            folder=(output or file).parent,
+            kind=kind,
+            data=data,
             decimal=decimal,
             header=header,
             row_labels=row_labels,
             layout=layout,
         )
+    problem = design.problem
     output = output or file.with_suffix(".toml")
     Output(output, must_be_new=True).write(design.text)
 
     command = f"hopwire simulate {shlex.quote(str(output))}"
     if design.seconds > LONG_RUN_SECONDS:
         command += " --engine fast"
-    problem = design.problem
     rows, columns = problem.shape
     show(
         as_json,

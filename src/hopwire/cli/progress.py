@@ -5,19 +5,29 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 from time import monotonic
+from typing import NamedTuple
 
 from hopwire.cli.common import note
 
 Update = Callable[[int, int], None]
+"""A function that is told how many items are done, and how many there are in all."""
 
 FIRST_LINE_SECONDS = 10.0
 """The wait before a log's first line. Each wait is twice the last, up to the longest."""
 _LONGEST_WAIT_SECONDS = 60.0
 
 
+class _Reading(NamedTuple):
+    """How far the work had come at one time."""
+
+    time: float
+    done: int
+    total: int
+
+
 @contextmanager
 def progress(what: str) -> Iterator[Update]:
-    """Show on stderr that `what` is running. Give a function that takes the counts done and due."""
+    """Show on stderr that `what` is running. Yield a function to report its progress to."""
     display = _bar if sys.stderr.isatty() else _log_lines
     with display(what) as update:
         yield update
@@ -41,25 +51,27 @@ def _bar(what: str) -> Iterator[Update]:
 
 @contextmanager
 def _log_lines(what: str) -> Iterator[Update]:
-    from hopwire.engines.durations import rough_time
+    from hopwire.simulation.durations import rough_time
 
     start, finished = monotonic(), Event()
-    counts: dict[str, tuple[float, int, int]] = {}
+    first: _Reading | None = None
+    latest: _Reading | None = None
 
     def update(done: int, total: int) -> None:
-        counts["latest"] = monotonic(), done, total
-        counts.setdefault("first", counts["latest"])
+        nonlocal first, latest
+        latest = _Reading(time=monotonic(), done=done, total=total)
+        if first is None:
+            first = latest
 
     def line() -> str:
         elapsed = rough_time(monotonic() - start)
-        if "first" not in counts:
+        now = latest  # the working thread may replace `latest` at any time
+        if first is None or now is None:
             return f"{what}: still running after {elapsed}"
-        (then, done_then, _), (now, done, total) = counts["first"], counts["latest"]
-        text = f"{done:,} of {total:,} {what} after {elapsed}"
-        if done_then < done < total:
-            text += (
-                f"; roughly {rough_time((total - done) * (now - then) / (done - done_then))} left"
-            )
+        text = f"{now.done:,} of {now.total:,} {what} after {elapsed}"
+        if first.done < now.done < now.total:
+            seconds_each = (now.time - first.time) / (now.done - first.done)
+            text += f"; roughly {rough_time((now.total - now.done) * seconds_each)} left"
         return text
 
     def report() -> None:

@@ -1,4 +1,4 @@
-"""``hopwire replay``"""
+"""``hopwire replay`` runs one trial of a campaign again in ngspice."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hopwire.cli.common import Folder, Json, RunCode, note
-from hopwire.cli.files import OUR_DECK, OUR_PNG, PICTURES, by_product
+from hopwire.cli.files import OUR_DECK, OUR_PNG, PICTURE_SUFFIXES, by_product
 from hopwire.cli.progress import progress
-from hopwire.cli.simulate import show_run
 from hopwire.errors import InputError, at
 from hopwire.outputs import Output, check_outputs
 
 if TYPE_CHECKING:
+    from hopwire.campaigns.result import Result
     from hopwire.campaigns.results import Results
-    from hopwire.campaigns.trial import Result
 
 _MAX_DIGITS = 18
+"""A trial's number is a 64-bit integer, which holds any number of this many digits."""
 
 
 def replay(
@@ -34,6 +34,7 @@ def replay(
     """Run one trial again in ngspice, and write its deck and its waveforms."""
     import hopwire as hw
     from hopwire.campaigns.replay import require_same_circuit
+    from hopwire.cli.run_summary import show_run
     from hopwire.design.loading import restored
     from hopwire.reports.style import save
 
@@ -48,16 +49,16 @@ def replay(
         deck = Output(results.folder / f"trial-{stored.trial}.cir", signature=OUR_DECK)
     deck.check()
     if plot:
-        picture: Output | None = Output(plot, PICTURES, inputs)
+        picture: Output | None = Output(plot, PICTURE_SUFFIXES, inputs)
     else:
         picture = by_product(deck.path.with_suffix(".png"), OUR_PNG)
     check_outputs([deck, picture])
 
     with at(folder), restored(results.store, run_code=run_code) as study, progress("ngspice"):
         require_same_circuit(results.store, study, stored)
-        again = hw.replay(study, stored.trial)
-    deck.write(again.trace.deck or hw.deck(again.trace.circuit))
-    agrees = again.agrees_with(stored)
+        rerun = hw.replay(study, stored.trial)
+    deck.write(rerun.trace.deck or hw.deck(rerun.trace.circuit))
+    agrees = rerun.agrees_with(stored)
     if not agrees:
         note(f"note: the campaign's {stored.engine} engine gave {stored.reason or stored.cost}")
 
@@ -73,12 +74,13 @@ def replay(
         ("faults", stored.faults or "none"),
         ("files", ", ".join(written)),
     ]
-    show_run(again.trace, again.verdict, as_json, facts, rows)
+    show_run(rerun.trace, rerun.verdict, as_json=as_json, facts=facts, rows=rows)
     if picture:
-        save(hw.plot(again.trace, again.healthy), picture)
+        save(hw.plot(rerun.trace, rerun.healthy), picture)
 
 
 def _stored_trial(results: "Results", name: str) -> "Result":
+    """Return the trial that the command line names, by its number or as "worst"."""
     if name == "worst":
         worst = results.worst(1)
         return worst[0] if worst else results.trial(1)
@@ -90,5 +92,7 @@ def _stored_trial(results: "Results", name: str) -> "Result":
 def _stored_inputs_among(results: "Results", *paths: Path | None) -> list[Path]:
     """Return those of `paths` that have the name of one of the campaign's input files."""
     origin = results.store.origin
-    names = {Path(relative).name for _, relative in origin.inputs} if origin else set()
+    if origin is None:
+        return []
+    names = {Path(relative).name for _, relative in origin.inputs}
     return [path for path in paths if path and path.name in names and path.exists()]

@@ -1,4 +1,4 @@
-"""``hopwire report``"""
+"""``hopwire report`` writes a campaign's HTML page and its CSV tables."""
 
 import os
 import shlex
@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hopwire.cli.campaign import summary
 from hopwire.cli.common import Folder, Json, RunCode, note, show
-from hopwire.cli.files import OUR_FMEA, OUR_PAGE, OUR_TRIALS, PAGES, by_product
+from hopwire.cli.files import OUR_FMEA, OUR_PAGE, OUR_TRIALS, PAGE_SUFFIXES, by_product
 from hopwire.cli.progress import progress
 from hopwire.errors import InputError, SimulatorError
 from hopwire.outputs import Output
 
 if TYPE_CHECKING:
     from hopwire.campaigns.replay import Replay
+    from hopwire.campaigns.result import Result
     from hopwire.campaigns.results import Results
     from hopwire.campaigns.study import Study
-    from hopwire.campaigns.trial import Result
 
 _SECONDS_FOR_A_PICTURE = 30
+"""A trial is not drawn if one run of it in ngspice is expected to take longer."""
 
 
 def report(
@@ -35,28 +35,39 @@ def report(
 ) -> None:
     """Write a campaign's report as one HTML page, and its trials and FMEA as CSV."""
     import hopwire as hw
+    from hopwire.cli.campaign_summary import campaign_facts, campaign_lines
 
     results = hw.Results.open(folder)
     if output:
-        page = Output(output, PAGES)
+        page = Output(output, PAGE_SUFFIXES)
     else:
         page = Output(results.folder / "report.html", signature=OUR_PAGE)
     page.check()
     with progress("report"):
         replays = _replays(results, worst, run_code)
-        page.write(hw.render_report(results, replays, shlex.quote(str(folder))))
+        page.write(hw.render_report(results, worst=replays, folder=shlex.quote(str(folder))))
+        is_writable = os.access(results.folder, os.W_OK)
+        tables = _write_tables(results, results.folder if is_writable else page.path.parent)
+    written = {"report": str(page.path), **tables}
+    lines = [*campaign_lines(results), f"Wrote {', '.join(written.values())}."]
+    show(as_json, {**campaign_facts(results), **written}, lines)
 
-        written = {"report": str(page.path)}
-        home = results.folder if os.access(results.folder, os.W_OK) else page.path.parent
-        if trials := by_product(home / "trials.csv", OUR_TRIALS):
-            hw.write_trials(results, trials)
-            written["trials"] = str(trials.path)
-        has_fmea = any(point.universe for point in results.points)
-        if has_fmea and (fmea := by_product(home / "fmea.csv", OUR_FMEA)):
+
+def _write_tables(results: "Results", folder: Path) -> dict[str, str]:
+    """Write the trials, and any FMEA, as CSV. Return the paths that were written, by JSON key."""
+    import hopwire as hw
+
+    written = {}
+    trials = by_product(folder / "trials.csv", OUR_TRIALS)
+    if trials:
+        hw.write_trials(results, trials)
+        written["trials"] = str(trials.path)
+    if any(point.universe for point in results.points):
+        fmea = by_product(folder / "fmea.csv", OUR_FMEA)
+        if fmea:
             hw.write_fmea(results, fmea)
             written["fmea"] = str(fmea.path)
-    facts, lines = summary(results)
-    show(as_json, facts | written, [*lines, f"Wrote {', '.join(written.values())}."])
+    return written
 
 
 def _replays(
@@ -82,7 +93,8 @@ def _replays(
 
 
 def _announce_duration(study: "Study", pictures: int) -> None:
-    from hopwire.engines.durations import announce_long_run, expected_seconds
+    """Log how long the pictures will take, if that is long."""
+    from hopwire.simulation.durations import announce_long_run, expected_seconds
 
     runs = [expected_seconds(design.circuit()) for design in study.designs.values()]
     longest = max((run for run in runs if run <= _SECONDS_FOR_A_PICTURE), default=0)
@@ -91,14 +103,15 @@ def _announce_duration(study: "Study", pictures: int) -> None:
 
 
 def _replay(results: "Results", study: "Study", trial: "Result") -> "Replay | str":
+    """Return a trial's replay, or the reason that it cannot be drawn."""
     from hopwire.campaigns.replay import replay, require_same_circuit
 
     try:
         require_same_circuit(results.store, study, trial)
-        again = replay(study, trial.trial, within=_SECONDS_FOR_A_PICTURE)
+        rerun = replay(study, trial.trial, within=_SECONDS_FOR_A_PICTURE)
     except (InputError, SimulatorError) as error:
         note(f"note: trial {trial.trial} is not drawn: {error}")
         return f"No waveforms: {error}."
-    if not again.agrees_with(trial):
-        return f"No waveforms: ngspice here gives {again.verdict.reason or again.verdict.cost}."
-    return again
+    if not rerun.agrees_with(trial):
+        return f"No waveforms: ngspice here gives {rerun.verdict.reason or rerun.verdict.cost}."
+    return rerun

@@ -1,4 +1,4 @@
-"""The options that settle an ambiguous table, for the verbs that run without a design file."""
+"""The options that settle an ambiguous table, for the commands that run without a design file."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -55,7 +55,8 @@ def remedies_as_options() -> Iterator[None]:
 
 
 def _as_options(match: re.Match[str]) -> str:
-    verb, key, *values = match.groups()
+    """Reword a match such as ``set header = true or false`` as ``add --header or --no-header``."""
+    instruction, key, *values = match.groups()
     choices = []
     for text in filter(None, values):
         if text in ("true", "false"):
@@ -63,4 +64,4 @@ def _as_options(match: re.Match[str]) -> str:
         else:
             choices.append(f"--{key} {text}")
     options = " or ".join(choices)
-    return f"add {options}" if verb else options
+    return f"add {options}" if instruction else options

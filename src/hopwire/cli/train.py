@@ -21,6 +21,8 @@ from hopwire.errors import InputError, at
 from hopwire.outputs import Output
 
 _DEFAULT_HIDDEN_NEURONS = 32
+_MAX_HIDDEN_NEURONS = 10**6
+"""A wider layer is taken for a typing error."""
 
 # These times were fitted to networks of 100 to 100,000 weights.
 _SECONDS_FOR_A_STEP = 2e-4
@@ -37,7 +39,9 @@ def train(
     hidden: Annotated[
         list[int] | None,
         typer.Option(
-            min=1, max=10**6, help="Neurons of a hidden layer; repeat it for more. Default: 32."
+            min=1,
+            max=_MAX_HIDDEN_NEURONS,
+            help="Neurons of a hidden layer; repeat it for more. Default: 32.",
         ),
     ] = None,
     activation: Literal["tanh", "sigmoid", "relu"] = "tanh",
@@ -56,9 +60,9 @@ def train(
 ) -> None:
     """Train a classifier by back-propagation, and write it as ONNX."""
     import hopwire as hw
-    from hopwire.engines.durations import announce_long_run
     from hopwire.networks.network import held_out
     from hopwire.networks.patterns import read_patterns
+    from hopwire.simulation.durations import announce_long_run
 
     with remedies_as_options(), at(data):
         table = read_patterns(data, decimal=decimal, header=header, row_labels=row_labels)

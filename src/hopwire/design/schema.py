@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from hopwire.campaigns.study import Campaign, Instances, Study
 from hopwire.circuits.hardware import Hardware
+from hopwire.circuits.simulation_settings import Simulation
 from hopwire.design.user_code import FileLocator, as_input_errors, problem_class
-from hopwire.engines.trace import Simulation
 from hopwire.errors import suggest
 from hopwire.faults.variation import Corner
 from hopwire.formats.options import TableOptions

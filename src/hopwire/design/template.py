@@ -6,12 +6,11 @@ from typing import NamedTuple, Unpack
 
 import tomli_w
 
+from hopwire.circuits.compiler import build
 from hopwire.circuits.hardware import Hardware
-from hopwire.compiler import build
 from hopwire.design.guessing import guess_kind
 from hopwire.design.schema import KINDS
 from hopwire.design.writing import relative
-from hopwire.engines.durations import expected_seconds
 from hopwire.errors import InputError, at, suggest
 from hopwire.formats.options import TableKeywords, TableOptions
 from hopwire.grid import Grid
@@ -21,6 +20,7 @@ from hopwire.problems.allocation import Allocation, Processors
 from hopwire.problems.coloring import Coloring
 from hopwire.problems.problem import Problem
 from hopwire.problems.search import independent_sets
+from hopwire.simulation.durations import expected_seconds
 
 _TEMPLATE = """\
 # A Hopwire design. Lines that start with # show a choice; remove the # to make it.
@@ -126,7 +126,12 @@ def design_for(
     if kind not in KINDS:
         raise InputError(f"--kind: unknown kind {kind!r}; {suggest(kind, KINDS)}")
     source = {"file": relative(file, folder)}
-    if kind == Network.kind and data is not None:
+    if data is not None:
+        if kind != Network.kind:
+            raise InputError(
+                f"--data: only a network takes patterns, and {file} is read as {kind}; "
+                "drop --data, or give a network's ONNX file"
+            )
         source["data"] = relative(data, folder)
     source_keys = tomli_w.dumps(source | table_options.model_dump(exclude_none=True))
 

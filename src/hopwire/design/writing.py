@@ -9,6 +9,7 @@ import tomli_w
 
 from hopwire.campaigns.study import Study
 from hopwire.design.sweep import with_key
+from hopwire.faults.rates import Rate
 
 
 def changes(old: Study, new: Study) -> dict[str, Any]:
@@ -24,7 +25,17 @@ def changes(old: Study, new: Study) -> dict[str, Any]:
         changed["campaign.tolerance"] = {
             name: f"{100 * share:g}%" for name, share in new.campaign.tolerance.items()
         }
+    if new.campaign.rates != old.campaign.rates:
+        changed["campaign.rates"] = {
+            name: _as_written(rate) for name, rate in new.campaign.rates.items()
+        }
     return changed
+
+
+def _as_written(rate: Rate) -> object:
+    """Return a rate as a design gives it, which is a lone number if it has only a FIT."""
+    keys = rate.model_dump(exclude_none=True)
+    return rate.fit if list(keys) == ["fit"] else keys
 
 
 def rewritten(study: Study, keys: dict[str, Any], folder: Path) -> str:

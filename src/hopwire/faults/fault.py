@@ -1,49 +1,66 @@
 """What all faults share: their names, ``kind:PLACE[+PLACE][=VALUE][@START]``, and `inject`."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from hopwire.arrays import Bools, Floats, Ints
-from hopwire.circuits.circuit import Circuit, Damage
-from hopwire.circuits.parts import SHARED, Parts
+from hopwire.arrays import Bools, Ints
+from hopwire.circuits.circuit import Circuit, InjectedFault
+from hopwire.circuits.places import Place, Site, locate, place_name
+from hopwire.devices.failures import Edit, Shunt, edited
+from hopwire.devices.parts import SHARED, Parts
+from hopwire.devices.roles import Role
 from hopwire.errors import InputError, at
-from hopwire.faults.places import Place, Site, locate, place_name
-from hopwire.settings import checked, measured_in
+from hopwire.settings import Ohms, checked, measured_in
 
-_START = Annotated[float, measured_in("s"), Field(ge=0, le=1e6)]
+C = TypeVar("C", bound=Circuit)
 
-
-class Edit(NamedTuple):
-    """A part's value in `column` is multiplied by `scale`, and then `shift` is added."""
-
-    column: str
-    scale: float
-    shift: float
+_LEAST_OHMS, _MOST_OHMS = 1e-3, 1e12
+"""Outside these, ngspice gives wrong voltages and no warning."""
 
 
-def edited(old: ArrayLike, scale: ArrayLike, shift: ArrayLike) -> Floats:
-    """The values after some edits. A scale of 0 wipes out a NaN too."""
-    return np.asarray(np.where(scale, np.multiply(old, scale), 0) + shift)
+def _reliable(ohms: float) -> float:
+    if not _LEAST_OHMS <= ohms <= _MOST_OHMS:
+        raise InputError(
+            f"{ohms:g} Ω cannot be simulated reliably; use {_LEAST_OHMS:g} to {_MOST_OHMS:g}"
+        )
+    return ohms
+
+
+FaultOhms = Annotated[Ohms, AfterValidator(_reliable)]
+_StartTime = Annotated[float, measured_in("s"), Field(ge=0, le=1e6)]
 
 
 @dataclass(frozen=True, init=False, repr=False)
 class Fault:
-    """One thing wrong with one part. A neuron's place may be given as two arguments."""
+    """One thing that is wrong with one part. Each kind of fault is a subclass.
+
+    Args:
+        places: A designator such as ``"R12"``, the name of the node that the part drives, or a
+            neuron's row and column counted from 1. A bridge takes two places.
+        value: How large the fault is, as a number in SI units or as text such as ``"5mV"``.
+        start: When a passing fault begins, in seconds after the reset.
+
+    Raises:
+        InputError: This kind of fault does not take these arguments.
+    """
 
     kind: ClassVar[str]
     example: ClassVar[str]
+    """What follows the colon in a typical name, for error messages."""
     tables: ClassVar[tuple[type[Parts], ...]]
-    """The parts that can have it."""
-    values: ClassVar[Any] = None
+    """The kinds of part that can have it."""
+    value_type: ClassVar[Any] = None
     """The type of its `value`, if it takes one."""
-    unfit: ClassVar[str]
+    usual_size: ClassVar[float | None] = None
+    """If it can go either way, the size that a campaign tries with both signs by default."""
+    why_unfit: ClassVar[str]
     """Why a part that `fits` refuses cannot have it."""
     ends: ClassVar[int] = 1
-    timed: ClassVar[bool] = False
+    """How many places it takes."""
+    is_timed: ClassVar[bool] = False
 
     places: tuple[Place, ...]
     value: float | None
@@ -55,76 +72,110 @@ class Fault:
         value: float | str | None = None,
         start: float | str | None = None,
     ) -> None:
-        if all(hasattr(place, "__index__") for place in places):
-            if len(places) != 2 * self.ends:
-                raise self._misshapen()
-            places = tuple(zip(places[::2], places[1::2], strict=True))  # type: ignore[arg-type]
-        if len(places) != self.ends or not all(map(_is_place, places)):
-            raise self._misshapen()
+        given: tuple[Any, ...] = places
+        if all(map(_is_whole_number, given)):
+            if len(given) != 2 * self.ends:
+                raise self._wrong_form()
+            given = tuple(zip(given[::2], given[1::2], strict=True))
+        if len(given) != self.ends or not all(map(_is_place, given)):
+            raise self._wrong_form()
         value, start = self.checked(value, start)
-        self.__dict__.update(places=places, value=value, start=start)
+        self.__dict__.update(places=given, value=value, start=start)  # the class is frozen
 
     @classmethod
     def checked(
         cls, value: float | str | None, start: float | str | None = None
     ) -> tuple[float | None, float | None]:
-        """A value and a start as numbers, if this kind can take them."""
-        if (value is not None and cls.values is None) or (start is not None and not cls.timed):
-            raise cls._misshapen()
+        """Return a value and a start as numbers. Raise `InputError` unless this kind takes them."""
+        if value is not None and cls.value_type is None:
+            raise cls._wrong_form()
+        if start is not None and not cls.is_timed:
+            raise cls._wrong_form()
         return (
-            None if value is None else checked(cls.values, value),
-            None if start is None else checked(_START, start),
+            None if value is None else checked(cls.value_type, value),
+            None if start is None else checked(_StartTime, start),
         )
 
     @classmethod
-    def _misshapen(cls) -> InputError:
+    def _wrong_form(cls) -> InputError:
         return InputError(
             f"this is not the form of {cls.kind} faults; write it like {cls.kind}:{cls.example}"
         )
 
     def __str__(self) -> str:
-        extras = (("=", self.value), ("@", self.start))
-        tail = "".join(f"{mark}{number:.12g}" for mark, number in extras if number is not None)
-        return f"{self.kind}:{'+'.join(map(place_name, self.places))}{tail}"
+        name = f"{self.kind}:{'+'.join(map(place_name, self.places))}"
+        if self.value is not None:
+            name += f"={self.value:.12g}"
+        if self.start is not None:
+            name += f"@{self.start:.12g}"
+        return name
 
     def __repr__(self) -> str:
         return f"<{self}>"
 
     @classmethod
     def fits(cls, circuit: Circuit, rows: Ints) -> Bools:
-        """Whether each of some parts, from one of `tables`, can have this fault."""
+        """Tell which of some parts, all from one of `tables`, can have this fault."""
         return np.ones(len(rows), bool)
 
-    def edit(self, circuit: Circuit, site: Site) -> Edit | None:
-        """What it does, if that is only to change one value. Any other kind has its own `apply`."""
+    def effect(self, circuit: Circuit, site: Site) -> Edit | Shunt | None:
+        """Return what it does to its part. A kind that does more overrides `apply` instead."""
         return None
 
-    def apply(self, circuit: Circuit, sites: list[Site]) -> Circuit:
-        """The damaged circuit."""
-        edit, parts, row = self.edit(circuit, sites[0]), circuit.table(sites[0].table), sites[0].row
-        assert edit
-        new = edited(getattr(parts, edit.column)[row], edit.scale, edit.shift)
-        return circuit.having(parts.changed(row, **{edit.column: new}))
+    def apply(self, circuit: C, sites: list[Site]) -> C:
+        """Return the circuit with this fault on the parts at `sites`."""
+        (site,) = sites
+        parts, effect = circuit.table(site.table), self.effect(circuit, site)
+        if isinstance(effect, Shunt):
+            a, b = (int(parts.column(pin)[site.row]) for pin in parts.pins[:2])
+            return with_fault_resistor(circuit, a, b, effect.ohms)
+        assert effect is not None
+        new = edited(parts.column(effect.column)[site.row], effect.scale, effect.shift)
+        return circuit.with_parts(parts.changed(site.row, **{effect.column: new}))
+
+    def record(self, circuit: Circuit, sites: list[Site]) -> InjectedFault:
+        """Return the record of this fault on the parts at `sites`."""
+        neurons = {int(circuit.table(site.table).neuron[site.row]) for site in sites}
+        return InjectedFault(str(self), str(sites[0]), tuple(sorted(neurons - {SHARED})))
+
+
+def inject(circuit: C, *faults: Fault) -> C:
+    """Return a copy of a circuit with faults in it. Nothing is trimmed again afterwards.
+
+    Raises:
+        InputError: A fault names no part that can have it, or a part would have two faults.
+
+    Example:
+        >>> hw.inject(circuit, hw.StuckHigh(2, 3), hw.parse_fault("open:R12"))
+        <Circuit: 9 neurons, 63 resistors, stuck-high:2,3, open:R12>
+    """
+    records = {record.part: record for record in circuit.faults}
+    original = circuit  # a fault may move an output to another node, but its name stays
+    for fault in faults:
+        with at(fault):
+            sites = [locate(original, place, fault.tables) for place in fault.places]
+            record = fault.record(circuit, sites)
+            if record.part in records:
+                earlier = records[record.part].name
+                raise InputError(f"{record.part} already has {earlier}; keep one of the two")
+            if not fault.fits(circuit, np.array([site.row for site in sites])).all():
+                raise InputError(fault.why_unfit)
+            circuit = fault.apply(circuit, sites)
+        records[record.part] = record
+    return replace(circuit, faults=tuple(records.values()))
+
+
+def with_fault_resistor(circuit: C, a: int, b: int, ohms: float, **columns: int) -> C:
+    """Return the circuit with a resistor between two nodes, which stands for a fault."""
+    resistors = circuit.resistors.extended(role=Role.FAULT, a=a, b=b, value=ohms, **columns)
+    return circuit.with_parts(resistors)
+
+
+def _is_whole_number(value: object) -> bool:
+    return hasattr(value, "__index__")
 
 
 def _is_place(place: object) -> bool:
     if isinstance(place, tuple):
-        return len(place) == 2 and all(hasattr(number, "__index__") for number in place)
+        return len(place) == 2 and all(map(_is_whole_number, place))
     return isinstance(place, str) and place != ""
-
-
-def inject(circuit: Circuit, *faults: Fault) -> Circuit:
-    """The circuit with these faults in it. Nothing is trimmed again afterwards."""
-    damage = {earlier.part: earlier for earlier in circuit.damage}
-    healthy = circuit
-    for fault in faults:
-        with at(fault):
-            sites = [locate(healthy, place, fault.tables) for place in fault.places]
-            if (part := str(sites[0])) in damage:
-                raise InputError(f"{part} already has {damage[part].name}; keep one of the two")
-            if not fault.fits(circuit, np.array([site.row for site in sites])).all():
-                raise InputError(fault.unfit)
-            circuit = fault.apply(circuit, sites)
-        neurons = {int(circuit.table(site.table).neuron[site.row]) for site in sites}
-        damage[part] = Damage(str(fault), part, tuple(sorted(neurons - {SHARED})))
-    return replace(circuit, damage=tuple(damage.values()))

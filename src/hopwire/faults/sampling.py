@@ -6,9 +6,10 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.populations import POPULATIONS, Population
+from hopwire.devices.roles import BOARD_ROLES
 from hopwire.errors import suggest
 from hopwire.faults.kinds import kind_named
-from hopwire.faults.populations import ANY_ROLE, POPULATIONS
 from hopwire.faults.rates import Rate
 from hopwire.faults.universe import Mode, Universe
 from hopwire.settings import Count, Hours, SettingError, Settings
@@ -16,38 +17,49 @@ from hopwire.settings import Count, Hours, SettingError, Settings
 MIXED = "mixed"
 
 
-class RandomFaults(Settings):
-    """A kind of fault, or a mix by the failure rates, with one of three plans.
+def _known_kind(name: str) -> str:
+    return name if name == MIXED else kind_named(name).kind
 
-    Those are some `counts` of them at random, `every` one alone, or all that a `mission` brings.
+
+class RandomFaults(Settings):
+    """One ``[[campaign.faults]]`` entry. It needs exactly one of `counts`, `every` and `mission`.
+
+    Example:
+        >>> stuck = hw.RandomFaults(kind="stuck-high", counts=[1, 2, 4], on="outputs")
     """
 
-    kind: Annotated[
-        str, AfterValidator(lambda name: name if name == MIXED else kind_named(name).kind)
-    ] = MIXED
+    kind: Annotated[str, AfterValidator(_known_kind)] = MIXED
+    """A kind of fault, or ``"mixed"`` for all kinds in proportion to their failure rates."""
     counts: Annotated[tuple[Count, ...], Field(max_length=1000)] = ()
+    """How many faults a board gets at random. Each count is a point of the campaign."""
     every: bool = False
+    """Try every single fault, one at a time."""
     mission: Hours | None = None
+    """Give each board all the faults that this many hours bring."""
     on: str | None = None
+    """The class of parts that the faults fall on. By default it is the kind's most usual one."""
     placement: Literal["anywhere", "paper"] = "anywhere"
+    """With ``"paper"``, no two faulty outputs share a row or a column."""
     value: float | str | None = None
+    """The size of each fault, as in its name."""
     start: float | str | None = None
+    """When each upset begins, in seconds after the reset."""
 
     @property
     def population(self) -> str:
-        """The parts that these faults fall on."""
-        return self.on or self._populations[0]
+        """The class of parts that these faults fall on."""
+        return self.on or self._possible_populations()[0]
 
     def universe(self, circuit: Circuit, rates: Mapping[str, Rate]) -> Universe:
-        """All the faults that this entry draws from."""
+        """Return all the faults that this entry draws from."""
         if self.kind == MIXED:
             return Universe.of_rates(circuit, rates, self.population)
         kind = kind_named(self.kind)
-        table, roles = POPULATIONS.get(self.population, (kind.tables[0], ANY_ROLE))
+        table, roles = POPULATIONS.get(self.population, Population(kind.tables[0], BOARD_ROLES))
         return Universe.of_mode(circuit, Mode(table, kind, self.value, self.start), roles)
 
-    @property
-    def _populations(self) -> list[str]:
+    def _possible_populations(self) -> list[str]:
+        """Return the classes of parts that can have these faults, with the default first."""
         if self.kind == MIXED:
             return ["all", *POPULATIONS]
         tables = kind_named(self.kind).tables
@@ -55,13 +67,13 @@ class RandomFaults(Settings):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
-        kind = None if self.kind == MIXED else kind_named(self.kind)
-        if bool(self.counts) + self.every + bool(self.mission) != 1:
+        plans = [bool(self.counts), self.every, bool(self.mission)]
+        if plans.count(True) != 1:
             raise SettingError(
                 (), 'needs one plan; give counts = [1, 2], every = true or mission = "5y"'
             )
-        if self.population not in self._populations:
-            remedy = suggest(self.population, self._populations)
+        if self.population not in self._possible_populations():
+            remedy = suggest(self.population, self._possible_populations())
             raise SettingError(("on",), f"does not apply to {self.kind} faults; {remedy}")
         if self.placement == "paper" and not (self.counts and self.population == "outputs"):
             raise SettingError(
@@ -69,12 +81,20 @@ class RandomFaults(Settings):
             )
         if len(set(self.counts)) < len(self.counts):
             raise SettingError(("counts",), "a count appears twice; remove one")
-        applies = {"value": kind and kind.values, "start": kind and kind.timed, "mission": not kind}
-        for key, does in applies.items():
-            if getattr(self, key) is not None and not does:
-                raise SettingError(
-                    (key,), f"does not apply to {self.kind} faults; remove one of them"
-                )
-        if kind:
-            kind.checked(self.value, self.start)
+
+        if self.kind == MIXED:
+            self._refuse("value")
+            self._refuse("start")
+            return self
+        kind = kind_named(self.kind)
+        if kind.value_type is None:
+            self._refuse("value")
+        if not kind.is_timed:
+            self._refuse("start")
+        self._refuse("mission")  # only the mix has failure rates
+        kind.checked(self.value, self.start)
         return self
+
+    def _refuse(self, key: str) -> None:
+        if getattr(self, key) is not None:
+            raise SettingError((key,), f"does not apply to {self.kind} faults; remove one of them")

@@ -1,24 +1,30 @@
-"""Every fault that a circuit can have, with its rate, and random draws from them."""
+"""Every fault that a circuit can have, with its rate."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hopwire.arrays import Bools, Floats, Ints
-from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.parts import TABLES, Parts, Role, Sources
-from hopwire.draws import Draws, Purpose
-from hopwire.faults.fault import Fault, edited
-from hopwire.faults.kinds import Drift, Offset
-from hopwire.faults.places import Site, name_of
-from hopwire.faults.populations import POPULATIONS, assigned
-from hopwire.faults.rates import FIT, ILLUSTRATIVE, Rate, parse_mode
+from hopwire.circuits.circuit import Circuit, InjectedFault
+from hopwire.circuits.places import Site, name_of
+from hopwire.circuits.populations import POPULATIONS, UNNAMED, narrowest_key
+from hopwire.devices.catalog import TABLES
+from hopwire.devices.failures import Edit, edited
+from hopwire.devices.parts import Parts
+from hopwire.devices.roles import BOARD_ROLES, Role
+from hopwire.devices.source import Sources
+from hopwire.faults.fault import Fault
+from hopwire.faults.rates import ILLUSTRATIVE, Rate, parse_mode
 
-NONE = -1
+NO_FAULT = -1
 """Fills the places of a draw that hold no fault."""
+
+_ROWS_PER_TABLE = 2**32
+"""A part's key is its table's rank times this, plus its row. Random draws depend on the keys."""
+_CACHED_FAULTS = 2**16
 
 
 @dataclass(frozen=True)
@@ -31,208 +37,191 @@ class Mode:
     start: float | str | None = None
 
     def both_ways(self) -> list["Mode"]:
-        """A drift or an offset of no stated size goes up or down."""
-        if issubclass(self.kind, Drift | Offset) and self.value is None:
-            return [Mode(self.table, self.kind, sign * self.kind.usual) for sign in (1, -1)]
-        return [self]
+        """Return the mode, or one up and one down for a drift or offset of no given size."""
+        size = self.kind.usual_size
+        if size is None or self.value is not None:
+            return [self]
+        return [replace(self, value=size), replace(self, value=-size)]
 
 
-_Block = tuple[Mode, Ints, Floats | float, float]
-"""A mode, the rows that have it, their parts' FIT, and its share of that."""
+class _ModeOnParts(NamedTuple):
+    """A mode, the rows that can have it, their parts' FIT, and the mode's share of that."""
+
+    mode: Mode
+    rows: Ints
+    fit: Floats | float
+    share: float
 
 
 class Universe:
-    """Entry e is the fault `modes[mode[e]]` on `row[e]`, at `fit[e]`. Sorted by part.
+    """All the single faults of a circuit. Iterating over it gives each fault with its rate in FIT.
 
-    A draw is an array of entries with a row for each trial of its `Draws`.
+    Its *entries* are numbered from 0, part by part. A *draw* is an array of entries that has a row
+    for each trial.
+
+    Example:
+        >>> next(iter(hw.Universe.of_rates(circuit, {})))
+        (<open:R1>, 0.3)
     """
 
-    def __init__(self, circuit: Circuit, blocks: list[_Block]) -> None:
-        self.circuit, self.modes = circuit, [block[0] for block in blocks]
-        columns = [np.empty((4, 0))]
-        for index, (mode, rows, fit, share) in enumerate(blocks):
-            table = np.stack(np.broadcast_arrays(index, rows, fit, share))
-            columns.append(table[:, self._fits(mode, rows) & (table[2] * share > 0)])
-        mode_index, row, fit, share = np.concatenate(columns, axis=1)
-        tables = np.array([TABLES.index(mode.table) for mode in self.modes], np.int64)
-        key = (tables[mode_index.astype(int)] << 32) + row.astype(int)
-        order = np.argsort(key, kind="stable")
-        self._keys, self._first, self.part = np.unique(
-            key[order], return_index=True, return_inverse=True
-        )
-        self.mode, self.row = mode_index[order].astype(np.int32), row[order].astype(np.int32)
-        self.fit: Floats = (fit * share)[order] / np.bincount(self.part, share[order])[self.part]
+    def __init__(self, circuit: Circuit, groups: list[_ModeOnParts]) -> None:
+        self.circuit = circuit
+        self._modes = [group.mode for group in groups]
+        columns = [np.empty((5, 0))]
+        for index, (mode, rows, fit, share) in enumerate(groups):
+            possible = self._can_have(mode, rows) & (np.multiply(fit, share) > 0)
+            table = np.broadcast_arrays(index, mode.table.rank, rows, fit, share)
+            columns.append(np.stack(table)[:, possible])
+        mode_index, rank, row, fit, share = np.concatenate(columns, axis=1)
 
-        self.name = lru_cache(maxsize=2**16)(lambda entry: str(self.fault(entry)))
-        """The name of an entry's fault."""
+        key = rank.astype(np.int64) * _ROWS_PER_TABLE + row.astype(np.int64)
+        order = np.argsort(key, kind="stable")
+        keys, first_entries, parts = np.unique(key[order], return_index=True, return_inverse=True)
+        self.part_keys: Ints = keys
+        self.first_entries: Ints = first_entries
+        """For each part that can fail, its first entry."""
+        self.part: Ints = parts
+        """For each entry, the index of its part among those that can fail."""
+        self._mode, self._row = mode_index[order].astype(np.int32), row[order].astype(np.int32)
+        # The modes that a part cannot have give their share to its others.
+        self.fit: Floats = (fit * share)[order] / np.bincount(parts, share[order])[parts]
+        """For each entry, its failures in 10⁹ hours."""
+        self.record = lru_cache(maxsize=_CACHED_FAULTS)(self._record)
 
     @classmethod
     def of_mode(cls, circuit: Circuit, mode: Mode, roles: tuple[Role, ...]) -> "Universe":
-        """One kind of fault, equally likely on each part of some roles."""
+        """Return one kind of fault, equally likely on each part that has one of `roles`."""
         rows = circuit.table(mode.table).rows(*roles)
-        return cls(circuit, [(way, rows, 1.0, 1.0) for way in mode.both_ways()])
+        return cls(circuit, [_ModeOnParts(way, rows, 1.0, 1.0) for way in mode.both_ways()])
 
     @classmethod
     def of_rates(cls, circuit: Circuit, rates: Mapping[str, Rate], on: str = "all") -> "Universe":
-        """Every mode of every part of a population. `rates` replace the illustrative ones."""
-        table, roles = POPULATIONS.get(on, (None, tuple(Role)))
-        tables = [table] if table else TABLES
-        return cls(circuit, [block for t in tables for block in _blocks(circuit, t, roles, rates)])
+        """Return every way in which the parts of a circuit fail.
+
+        Args:
+            circuit: The healthy circuit.
+            rates: Rates by class of part or by designator, which replace the illustrative ones.
+            on: A class of parts, such as ``"connections"``, or ``"all"``.
+        """
+        tables, roles = TABLES, BOARD_ROLES
+        if on in POPULATIONS:
+            tables, roles = (POPULATIONS[on].table,), POPULATIONS[on].roles
+        groups = [group for t in tables for group in _rated_modes(circuit, t, roles, rates)]
+        return cls(circuit, groups)
 
     def __len__(self) -> int:
-        return len(self.row)
+        return len(self._row)
 
     def __iter__(self) -> Iterator[tuple[Fault, float]]:
-        """Each fault with its FIT."""
         return ((self.fault(entry), fit) for entry, fit in enumerate(self.fit.tolist()))
 
     @property
     def parts(self) -> int:
         """How many parts can fail."""
-        return len(self._keys)
+        return len(self.part_keys)
 
     @cached_property
     def neuron(self) -> Ints:
-        """The neuron of each entry's part."""
+        """For each entry, the neuron of its part."""
         neurons = np.empty(len(self), int)
-        for index, mode in enumerate(self.modes):
-            chosen = self.mode == index
-            neurons[chosen] = self.circuit.table(mode.table).neuron[self.row[chosen]]
+        for index, mode in enumerate(self._modes):
+            chosen = self._mode == index
+            neurons[chosen] = self.circuit.table(mode.table).neuron[self._row[chosen]]
         return neurons
 
     def site(self, entry: int) -> Site:
-        """The part of an entry."""
-        return Site(self.modes[self.mode[entry]].table, int(self.row[entry]))
+        """Return the part of an entry."""
+        return Site(self._modes[self._mode[entry]].table, int(self._row[entry]))
 
     def fault(self, entry: int) -> Fault:
-        """An entry as a fault. A bridge goes to the next part of the same role that can take it."""
-        mode, sites = self.modes[int(self.mode[entry])], [self.site(entry)]
-        if mode.kind.ends == 2:
-            parts, row = self.circuit.table(mode.table), sites[0].row
-            alike = parts.rows(Role(parts.role[row]))
-            alike = alike[mode.kind.fits(self.circuit, alike)]
-            sites.append(
-                Site(mode.table, int(alike[(np.searchsorted(alike, row) + 1) % len(alike)]))
-            )
-        places = (name_of(self.circuit, site) for site in sites)
+        """Return an entry as a fault. A bridge goes to the next suitable part of its role."""
+        mode = self._modes[int(self._mode[entry])]
+        places = [name_of(self.circuit, site) for site in self._sites(entry)]
         return mode.kind(*places, value=mode.value, start=mode.start)
 
-    def changes_only_values(self, entries: Ints) -> Bools:
-        """Whether each board of a draw keeps the healthy circuit's parts and timing."""
-        return np.asarray(self._only_values[entries].all(axis=1))
+    def keeps_wiring(self, draw: Ints) -> Bools:
+        """Tell for each trial of a draw whether its faults change nothing but values."""
+        return np.asarray(self._is_edit[draw].all(axis=1))
 
-    def damaged(self, boards: Circuit, entries: Ints) -> Circuit:
-        """A batch of boards with a draw of such faults in them."""
-        board, place = np.nonzero(entries != NONE)
-        entry = entries[board, place]
-        for mode in np.unique(self.mode[entry]):
-            chosen, table = self.mode[entry] == mode, self.modes[mode].table
-            parts, rows = boards.table(table), self.row[entry[chosen]]
+    def edit_boards(self, boards: Circuit, draw: Ints) -> Circuit:
+        """Return a batch of boards with the faults of a draw, which must keep the wiring."""
+        board, place = np.nonzero(draw != NO_FAULT)
+        entries = draw[board, place]
+        for index in np.unique(self._mode[entries]):
+            chosen = self._mode[entries] == index
+            parts, rows = boards.table(self._modes[index].table), self._row[entries[chosen]]
             # An edit depends on nothing of a part but its role, and an amplifier's model.
             sort = parts.role + len(Role) * getattr(parts, "model", 0)
-            _, sample, alike = np.unique(sort[rows], return_index=True, return_inverse=True)
-            edits = [self.fault(k).edit(boards, self.site(k)) for k in entry[chosen][sample]]
-            (name, *_), scale, shift = zip(*filter(None, edits), strict=True)
+            _, examples, sort_of = np.unique(sort[rows], return_index=True, return_inverse=True)
+            edits = [self._effect(boards, entry) for entry in entries[chosen][examples]]
+            scale, shift = np.array([(edit.scale, edit.shift) for edit in edits])[sort_of].T
+
+            name, cells = edits[0].column, (board[chosen], rows)
             values = np.array(
-                np.broadcast_to(getattr(parts, name), (len(entries), len(parts))), order="C"
+                np.broadcast_to(parts.column(name), (len(draw), len(parts))), order="C"
             )
-            cells = board[chosen], rows
-            values[cells] = edited(values[cells], np.array(scale)[alike], np.array(shift)[alike])
-            boards = boards.having(replace(parts, **{name: values}))
+            values[cells] = edited(values[cells], scale, shift)
+            boards = boards.with_parts(replace(parts, **{name: values}))
         return boards
 
-    def first(self, count: int, draws: Draws) -> Ints:
-        """The first `count` parts to fail."""
-        lives = self._lives(draws)
-        earliest = np.argpartition(lives, count - 1, axis=-1)[:, :count]
-        order = np.argsort(np.take_along_axis(lives, earliest, -1), axis=-1)
-        return self._modes_of(np.take_along_axis(earliest, order, -1), draws)
+    def _record(self, entry: int) -> InjectedFault:
+        return self.fault(entry).record(self.circuit, self._sites(entry))
 
-    def first_on_own_lines(self, count: int, draws: Draws) -> Ints:
-        """As `first`, but passing over each that shares a row or a column with an earlier one."""
-        lives, parts = self._lives(draws), []
-        lines = np.divmod(self.neuron[self._first], self.circuit.problem.shape[1])
-        for _ in range(count):
-            parts.append(part := lives.argmin(axis=-1))
-            for line in lines:
-                lives[line == line[part, None]] = np.inf
-        return self._modes_of(np.stack(parts, axis=-1), draws)
+    def _sites(self, entry: int) -> list[Site]:
+        site, kind = self.site(entry), self._modes[int(self._mode[entry])].kind
+        if kind.ends == 1:
+            return [site]
+        parts = self.circuit.table(site.table)
+        alike = parts.rows(Role(parts.role[site.row]))
+        alike = alike[kind.fits(self.circuit, alike)]
+        following = alike[(np.searchsorted(alike, site.row) + 1) % len(alike)]
+        return [site, Site(site.table, int(following))]
 
-    def within(self, hours: float, draws: Draws) -> Ints:
-        """The parts that fail in this time."""
-        failed = np.count_nonzero(self._lives(draws) < hours, axis=-1, keepdims=True)
-        entries = self.first(max(int(failed.max()), 1), draws)
-        return np.where(np.arange(entries.shape[1]) < failed, entries, NONE)
-
-    def strikes(self, count: int, draws: Draws) -> Ints:
-        """`count` independent picks by rate. A part that is struck again keeps its first fault.
-
-        The number of strikes in a time is exactly Poisson, and what they hit does not depend on it.
-        """
-        chance = np.atleast_2d(draws.uniform(Purpose.STRIKE, np.arange(count)))
-        entries = np.searchsorted(self._cumulative, chance * self._cumulative[-1]) - 1
-        parts = self.part[entries]
-        again = np.tril(parts[:, :, None] == parts[:, None, :], -1).any(axis=-1)
-        return np.where(again, NONE, entries)
+    def _effect(self, circuit: Circuit, entry: int) -> Any:
+        return self.fault(entry).effect(circuit, self.site(entry))
 
     @cached_property
-    def _cumulative(self) -> Floats:
-        return np.append(0, np.cumsum(self.fit))
+    def _is_edit(self) -> Bools:
+        """For each entry, and last for `NO_FAULT`, whether it is no more than a change of value."""
+        is_edit = np.ones(len(self) + 1, bool)
+        for index, mode in enumerate(self._modes):
+            entries = np.flatnonzero(self._mode == index)
+            if not entries.size:
+                continue
+            is_edit[entries] = isinstance(self._effect(self.circuit, entries[0]), Edit)
+            if mode.table is Sources:  # losing a pulse changes when the run starts and ends
+                is_edit[entries] &= ~np.isin(self._row[entries], list(self.circuit.stimulus.pulses))
+        return is_edit
 
-    @cached_property
-    def _part_fit(self) -> Floats:
-        return np.bincount(self.part, self.fit).astype(float)
-
-    @cached_property
-    def _only_values(self) -> Bools:
-        """For each entry, and last for `NONE`. A control line decides which switches are closed."""
-        plain = np.ones(len(self) + 1, bool)
-        for index, mode in enumerate(self.modes):
-            if (entries := np.flatnonzero(self.mode == index)).size:
-                role = self.circuit.table(mode.table).role[self.row[entries]]
-                control = (role == Role.DISABLE) | ((role == Role.RESET) & (mode.table is Sources))
-                edit = self.fault(entries[0]).edit(self.circuit, self.site(entries[0]))
-                plain[entries] = ~control & bool(edit)
-        return plain
-
-    def _lives(self, draws: Draws) -> Floats:
-        """Hours to the failure of each part."""
-        chance = np.atleast_2d(draws.uniform(Purpose.FAULT_SITE, self._keys))
-        return np.asarray(np.log1p(-chance) / (-FIT * self._part_fit))
-
-    def _modes_of(self, parts: Ints, draws: Draws) -> Ints:
-        first, last = self._first[parts], np.append(self._first, len(self))[parts + 1] - 1
-        along = draws.uniform(Purpose.FAULT_MODE, self._keys[parts]) * self._part_fit[parts]
-        return (np.searchsorted(self._cumulative, self._cumulative[first] + along) - 1).clip(
-            first, last
-        )
-
-    def _fits(self, mode: Mode, rows: Ints) -> Bools:
+    def _can_have(self, mode: Mode, rows: Ints) -> Bools:
+        """Tell which parts can have a mode. A bridge also needs a partner of the same role."""
         roles = self.circuit.table(mode.table).role
         fits = mode.kind.fits(self.circuit, np.arange(len(roles)))
-        partners = np.bincount(roles[fits], minlength=len(Role))
-        return np.asarray(fits[rows] & (partners[roles[rows]] >= mode.kind.ends))
+        count_in_role = np.bincount(roles[fits], minlength=len(Role))
+        return np.asarray(fits[rows] & (count_in_role[roles[rows]] >= mode.kind.ends))
 
 
-def _blocks(
+def _rated_modes(
     circuit: Circuit, table: type[Parts], roles: tuple[Role, ...], rates: Mapping[str, Rate]
-) -> Iterator[_Block]:
+) -> Iterator[_ModeOnParts]:
     rows = circuit.table(table).rows(*roles)
-    fits, fit_index = _resolved(circuit, table, rates, "fit")
-    mixes, mix_index = _resolved(circuit, table, rates, "modes")
-    for index in np.unique(mix_index[rows]):
-        alike = rows[mix_index[rows] == index]
-        for text, share in mixes[index].items():
+    fits, fit_of = _narrowest_rates(circuit, table, rates, "fit")
+    mixes, mix_of = _narrowest_rates(circuit, table, rates, "modes")
+    for mix in np.unique(mix_of[rows]):
+        alike = rows[mix_of[rows] == mix]
+        for text, share in mixes[mix].items():
             ways = Mode(table, *parse_mode(text, table)).both_ways()
             for way in ways:
-                yield way, alike, np.array(fits)[fit_index[alike]], share / len(ways)
+                yield _ModeOnParts(way, alike, np.array(fits)[fit_of[alike]], share / len(ways))
 
 
-def _resolved(
+def _narrowest_rates(
     circuit: Circuit, table: type[Parts], rates: Mapping[str, Rate], field: str
 ) -> tuple[list[Any], Ints]:
-    """The values that a field is given, and for each part the index of the one that holds."""
-    own = {key: value for key, rate in rates.items() if (value := getattr(rate, field)) is not None}
-    usual, chosen = (assigned(circuit, table, list(keys)) for keys in (ILLUSTRATIVE, own))
-    values = [*own.values(), *(getattr(rate, field) for rate in ILLUSTRATIVE.values())]
-    return values, np.where(chosen < 0, len(own) + usual, chosen)
+    """Return the values that a field of `Rate` is given, and the index of each part's own."""
+    given = {key: getattr(rate, field) for key, rate in rates.items()}
+    given = {key: value for key, value in given.items() if value is not None}
+    chosen = narrowest_key(circuit, table, list(given))
+    default = len(given) + narrowest_key(circuit, table, list(ILLUSTRATIVE))
+    values = [*given.values(), *(getattr(rate, field) for rate in ILLUSTRATIVE.values())]
+    return values, np.where(chosen == UNNAMED, default, chosen)

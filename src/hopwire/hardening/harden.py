@@ -2,56 +2,71 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import singledispatch
 from math import ceil
 
 from hopwire.campaigns.results import Audit
 from hopwire.campaigns.study import Study
-from hopwire.engines.choice import require_engine
-from hopwire.engines.durations import announce_long_run, expected_seconds
+from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.feedforward.circuit import NetworkCircuit
+from hopwire.circuits.hopfield.circuit import HopfieldCircuit
+from hopwire.engines.solve import require_engine
 from hopwire.errors import InputError
-from hopwire.faults.populations import POPULATIONS
-from hopwire.hardening.jury import Jury, Measure, power
-from hopwire.hardening.retune import retrained, retuned
-from hopwire.hardening.spend import moves, part_count
+from hopwire.hardening.evaluator import DesignEvaluator, Measurement
+from hopwire.hardening.remedies import Budget
+from hopwire.hardening.retrain import Retraining
+from hopwire.hardening.retune import Retuning
+from hopwire.hardening.search import GreedySearch, HardeningStep
+from hopwire.hardening.strategy import WeightStrategy
+from hopwire.simulation.durations import announce_long_run, expected_seconds
 
-_GAIN = 0.9
-"""A step must bring the loss down to this share."""
-_STRIDES = 1, 3, 7
-"""Where one more copy does not help, several at once may."""
-_MAX_PATTERNS = 200
+_MAX_TARGET = 0.9999
+"""The final check of this target already takes 200,000 boards."""
+
+_SCREENING_INSTANCES = 24
+_SCREENING_TRIALS = 12 * _SCREENING_INSTANCES
+"""At an effort of 1. With 12 boards for each instance, a failure rate of 1% shows about 3 times."""
+_DECIDING_FACTOR = 4
+"""A step is decided on this many times the boards and instances, which halves the error."""
+
+_MIN_FINAL_TRIALS = 2000
+"""At an effort of 1 or more. They give a survival of 95% to within one percentage point."""
+_FINAL_TRIALS_PER_FAILURE = 20
+_FINAL_INSTANCES_PER_FAILURE = 10
+"""The final check is large enough for a design at the target to fail on this many of each."""
+
 _MEASUREMENTS_PER_EFFORT = 250
-"""About how many candidates two retunings and the steps between them measure."""
+"""Two retunings and the steps between them measure about this many candidates."""
 
 
-@dataclass(frozen=True)
-class Step:
-    """A design on the way, as the search measured it."""
-
-    change: str
-    measure: Measure
-    parts: int
-    power: float | None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Hardened:
-    """`before` and `after` are measured on draws, instances and patterns that no search saw."""
+    """What `harden` found. The new design is ``after.study``.
+
+    `before` and `after` are measured on boards, instances and patterns that the search never saw.
+    """
 
     target: float
-    before: Measure
-    after: Measure
+    """The survival that was asked for."""
+    before: Measurement
+    """The original design at the weakest point of its campaign."""
+    after: Measurement
+    """The best design that was found, at its own weakest point."""
     trials: int
-    steps: tuple[Step, ...]
+    """How many boards each of the two was tried on, at each point."""
+    steps: tuple[HardeningStep, ...]
+    """The designs that the search went through, from the original to the best."""
     audit: Audit
+    """How ngspice compares with the fast engine on some of the trials of `after`."""
 
     @property
-    def ends(self) -> tuple[tuple[str, Measure, Step], ...]:
-        """Before and after, each with its fresh measure and its step."""
+    def ends(self) -> tuple[tuple[str, Measurement, HardeningStep], ...]:
+        """The names ``"before"`` and ``"after"``, each with its measurement and its step."""
         return ("before", self.before, self.steps[0]), ("after", self.after, self.steps[-1])
 
     @property
     def met(self) -> bool:
-        """Whether the whole interval reaches the target, and ngspice bears it out."""
+        """Whether the whole confidence interval reaches the target, and ngspice bears it out."""
         return self.after.survival_ci[0] >= self.target and not self.audit.mismatched
 
 
@@ -66,80 +81,124 @@ def harden(
     workers: int | None = None,
     progress: Callable[[str], object] = lambda _: None,
 ) -> Hardened:
-    """A design that survives its campaign better, within `max_parts` times its parts.
+    """Search for a design that survives its own campaign better.
 
-    `effort` scales the trials and the generations of the search.
+    The energy is retuned, or the network is fine-tuned with fault injection. Redundant parts are
+    then added where the failures come from. A designator that is a key of `tolerance`, `rates`,
+    `parallel` or `in_series` is renumbered, so that it names whatever stands for the same part.
+
+    Args:
+        study: The design, with the campaign that it must survive.
+        target: The share of boards that must survive at every point, up to 0.9999.
+        max_parts: The most parts that the new design may have, as a multiple of the original's.
+        min_tolerance: The tightest resistors that may be used, such as 0.001 for 0.1%. By default
+            the tolerances stay as they are.
+        effort: Scales the trials and the generations of the search.
+        audit: How many of the final trials ngspice solves again. The default is a campaign's.
+        workers: How many processes to use. By default there is one for each core.
+        progress: Is called with a line of text after each step.
+
+    Returns:
+        The best design that was found, whether or not it has `met` the target.
+
+    Raises:
+        InputError: An argument is out of range, the study has a sweep or a vendor's model, or its
+            campaign cannot be run.
+        SimulatorError: ngspice is needed, and is missing.
+
+    Example:
+        >>> hardened = hw.harden(hw.Study(problem), target=0.9, effort=0.1, audit=2, workers=1)
+        >>> hardened.met, hardened.after.survival
+        (True, 1.0)
     """
-    if not (0 < target <= 0.9999 and max_parts >= 1 and effort > 0):
+    if not (0 < target <= _MAX_TARGET and max_parts >= 1 and effort > 0):
         raise InputError(
-            "the target or the budget is out of range; use up to 0.9999, and 1 or more"
+            f"the target or the budget is out of range; use up to {_MAX_TARGET}, and 1 or more"
         )
-    _require_one_design(study, adds_parts=max_parts > 1)
-    require_engine("fast", original := study.circuit())
-    fitted, unseen = original.network.split(0.25) if original.feeds_forward else (None, None)
-    sample = fitted.split(min(_MAX_PATTERNS / len(fitted.patterns), 0.9))[1] if fitted else None
-    quick = Jury(study, ceil(288 * effort), ceil(24 * effort), patterns=sample, workers=workers)
-    careful = replace(quick, trials=4 * quick.trials, instances=4 * quick.instances)
-    trials = ceil(max(2000 * min(effort, 1), 20 / (1 - target)))
-    final = Jury(study, trials, min(trials, ceil(10 / (1 - target))), True, unseen, workers)
-    steps: list[Step] = []
-    boards = _MEASUREMENTS_PER_EFFORT * effort * quick.trials + 2 * final.trials
-    seconds = boards * len(study.campaign.faults or [None]) * expected_seconds(original, "fast")
-    announce_long_run("the search", seconds, ["a lower --effort"])
-
-    def take(change: str, measure: Measure) -> None:
-        steps.append(
-            Step(change, measure, part_count(measure.study.circuit()), power(measure.study))
-        )
-        progress(f"{change}: {1 - measure.failure:.1%} survive")
-
-    def retune() -> None:
-        last = steps[-1].measure
-        found = (
-            retrained(last.study, fitted)
-            if fitted
-            else retuned(last.study, quick, ceil(7 * effort))
-        )
-        best = min(careful.measure(found)[0], key=lambda measure: measure.loss)
-        if best.loss < _GAIN * last.loss:
-            take("retrained" if fitted else "retuned", best)
-
-    def spend(stride: int) -> bool:
-        last = steps[-1]
-        offered = moves(last.measure, original, max_parts, min_tolerance, stride)
-        tried = (
-            zip(offered, careful.measure([*offered.values()])[0], strict=True) if offered else ()
-        )
-        better = [(change, m) for change, m in tried if m.loss < _GAIN * last.measure.loss]
-        if better:
-            take(*min(better, key=lambda pair: pair[1].loss))
-        return bool(better)
-
-    def short() -> bool:
-        """With room for the interval of the last measurement."""
-        return steps[-1].measure.failure > (1 - target) / 3
-
-    (before,), _ = final.measure([study])
-    take("as it is", careful.measure([study])[0][0])
-    if before.survival_ci[0] < target:
-        retune()
-        tuned = len(steps)
-        while short() and any(map(spend, _STRIDES)):
-            pass
-        if short() and len(steps) > tuned and not fitted:
-            retune()
-    progress("confirming on fresh draws")
-    (after,), checked = final.measure([steps[-1].measure.study], audit)
-    return Hardened(target, before, after, trials, tuple(steps), checked)
-
-
-def _require_one_design(study: Study, adds_parts: bool) -> None:
     if study.variants:
         raise InputError("sweep: makes many designs; remove it, and set the values to harden for")
-    campaign, hardware = study.campaign, study.hardware
-    for key in (*campaign.tolerance, *campaign.rates, *hardware.parallel, *hardware.in_series):
-        if adds_parts and key not in POPULATIONS:
-            raise InputError(
-                f"{key}: added parts would give this designator to another part; "
-                "name its class, or use --max-parts 1"
-            )
+    circuit = study.circuit()
+    require_engine("fast", circuit.netlist)
+
+    strategy = weight_strategy(circuit)
+    screening, deciding = _search_evaluators(study, strategy, effort, workers)
+    final = _final_evaluator(study, strategy, target, effort, workers)
+    boards = _MEASUREMENTS_PER_EFFORT * effort * screening.trials + 2 * final.trials
+    seconds = boards * max(len(study.campaign.faults), 1) * expected_seconds(circuit, "fast")
+    announce_long_run("the search", seconds, ["a lower --effort"])
+
+    search = GreedySearch(
+        strategy=strategy,
+        budget=Budget(original=circuit, max_parts=max_parts, min_tolerance=min_tolerance),
+        screening=screening,
+        deciding=deciding,
+        target=target,
+        effort=effort,
+        progress=progress,
+    )
+    (before,) = final.measure([study])
+    search.start(study)
+    if before.survival_ci[0] < target:
+        search.improve()
+    progress("confirming on fresh draws")
+    (after,), audited = final.measure_and_audit([search.best.study], audit)
+    return Hardened(
+        target=target,
+        before=before,
+        after=after,
+        trials=final.trials,
+        steps=tuple(search.steps),
+        audit=audited,
+    )
+
+
+@singledispatch
+def weight_strategy(circuit: Circuit) -> WeightStrategy:
+    """Return the way in which better weights are found for this kind of circuit."""
+    raise NotImplementedError(f"there is no way to harden a {type(circuit).__name__}")
+
+
+@weight_strategy.register
+def _retuning(circuit: HopfieldCircuit) -> WeightStrategy:
+    return Retuning(circuit.problem)
+
+
+@weight_strategy.register
+def _retraining(circuit: NetworkCircuit) -> WeightStrategy:
+    return Retraining(circuit.problem)
+
+
+def _search_evaluators(
+    study: Study, strategy: WeightStrategy, effort: float, workers: int | None
+) -> tuple[DesignEvaluator, DesignEvaluator]:
+    """Return a quick evaluator that screens candidates, and a larger one that decides on them."""
+    instances = ceil(_SCREENING_INSTANCES * effort)
+    screening = DesignEvaluator(
+        original=study,
+        trials=ceil(_SCREENING_TRIALS * effort),
+        workload=strategy.search_workload(instances),
+        workers=workers,
+    )
+    deciding = replace(
+        screening,
+        trials=_DECIDING_FACTOR * screening.trials,
+        workload=strategy.search_workload(_DECIDING_FACTOR * instances),
+    )
+    return screening, deciding
+
+
+def _final_evaluator(
+    study: Study, strategy: WeightStrategy, target: float, effort: float, workers: int | None
+) -> DesignEvaluator:
+    """Return an evaluator with enough fresh boards to show that the target is met."""
+    allowed_failure = 1 - target
+    least_trials = _MIN_FINAL_TRIALS * min(effort, 1)
+    trials = ceil(max(least_trials, _FINAL_TRIALS_PER_FAILURE / allowed_failure))
+    instances = min(trials, ceil(_FINAL_INSTANCES_PER_FAILURE / allowed_failure))
+    return DesignEvaluator(
+        original=study,
+        trials=trials,
+        workload=strategy.held_out_workload(instances),
+        fresh=True,
+        workers=workers,
+    )

@@ -1,84 +1,103 @@
-"""Changes that cost no parts: an energy's weights and gain, or a network's training."""
+"""Search for the weights and the gain of an energy with which its circuit fails least."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 from scipy.optimize import differential_evolution
 
 from hopwire.arrays import Floats
 from hopwire.campaigns.study import Study
-from hopwire.hardening.jury import Jury
-from hopwire.networks.layers import Layer
-from hopwire.networks.network import Network
-from hopwire.networks.training import Training, relearn
-from hopwire.problems.problem import Tuning
+from hopwire.hardening.designators import renumbered
+from hopwire.hardening.evaluator import DesignEvaluator, Measurement
+from hopwire.hardening.strategy import WeightStrategy
+from hopwire.hardening.workloads import InstanceSample
+from hopwire.problems.problem import Problem, Tuning
 
-_REACH = 3.0
-"""Each weight may change by this many octaves, either way."""
+_MAX_OCTAVES = 3.0
+"""Each weight may change by this many octaves, up or down."""
+_GENERATIONS = 7
+"""At an effort of 1."""
+_POPULATION_PER_WEIGHT = 4
+"""SciPy's default is 15, but here each member of the population costs a whole campaign."""
 _FINALISTS = 3
+_FIRST_HELD_OUT_INSTANCE = 10**6
+"""No search gets as far as this index among the random instances."""
 
 
-def retuned(study: Study, jury: Jury, generations: int) -> list[Study]:
-    """The best few that differential evolution finds, from the better of two starts.
+class Retuning(WeightStrategy):
+    """Differential evolution, from the better of the design's own energy and the default one."""
 
-    One is the design's own energy, and the other Hopwire's default. The first weight only sets the
-    scale, so it stays, and so does a B that equals A.
-    """
-    starts = [study, *[replace(study, tuning=Tuning())] * bool(study.tuning.preset)]
-    seen = jury.measure(starts)[0]
-    start = min(seen, key=lambda measure: measure.loss).study
-    named = {name: value for name, value in start.circuit().energy.parameters.items() if value}
-    fixed = {*list(named)[:-1][:1], *"B" * (named.get("A") == named.get("B"))}
-    free = [name for name in named if name not in fixed]
+    change = "retuned"
+    depends_on_hardware = True
+    makes_a_network = False
 
-    def tuned(octaves: Floats) -> Study:
-        values = {
-            name: float(f"{named[name] * 2**step:.3g}")
-            for name, step in zip(free, octaves, strict=True)
-        }
-        own = {key: values.pop(key) for key in list(values) if key in Tuning.model_fields}
-        return replace(
-            start,
-            tuning=start.tuning.model_copy(
-                update={**own, "weights": start.tuning.weights | values}
-            ),
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+
+    def search_workload(self, instances: int) -> InstanceSample:
+        return InstanceSample(instances)
+
+    def held_out_workload(self, instances: int) -> InstanceSample:
+        return InstanceSample(instances, first=_FIRST_HELD_OUT_INSTANCE)
+
+    def candidates(self, study: Study, evaluator: DesignEvaluator, effort: float) -> list[Study]:
+        starts = [study]
+        if study.tuning.preset:
+            starts.append(_with_tuning(study, Tuning()))
+        measured = evaluator.measure(starts)
+        start = min(measured, key=_loss).study.tuning
+        free = _free_weights(self._problem.energy(start).parameters)
+
+        def losses(population: Floats) -> Floats:
+            tunings = [_shifted(start, free, octaves) for octaves in population.T]
+            generation = evaluator.measure([_with_tuning(study, tuning) for tuning in tunings])
+            measured.extend(generation)
+            return np.array([measurement.loss for measurement in generation])
+
+        differential_evolution(
+            losses,
+            bounds=[(-_MAX_OCTAVES, _MAX_OCTAVES)] * len(free),
+            x0=np.zeros(len(free)),
+            popsize=_POPULATION_PER_WEIGHT,
+            maxiter=ceil(_GENERATIONS * effort),
+            seed=0,
+            tol=0,
+            polish=False,
+            updating="deferred",
+            vectorized=True,
         )
-
-    def losses(population: Floats) -> Floats:
-        measures = jury.measure([tuned(octaves) for octaves in population.T])[0]
-        seen.extend(measures)
-        return np.array([measure.loss for measure in measures])
-
-    differential_evolution(
-        losses,
-        [(-_REACH, _REACH)] * len(free),
-        x0=np.zeros(len(free)),
-        popsize=4,
-        maxiter=generations,
-        seed=0,
-        tol=0,
-        polish=False,
-        updating="deferred",
-        vectorized=True,
-    )
-    return [
-        measure.study for measure in sorted(seen, key=lambda measure: measure.loss)[:_FINALISTS]
-    ]
+        return [measurement.study for measurement in sorted(measured, key=_loss)[:_FINALISTS]]
 
 
-def retrained(study: Study, patterns: Network) -> list[Study]:
-    """Trained on with faults thrown in, on `patterns` alone."""
-    network = study.circuit().network
-    recipes = (
-        Training(steps=8000, inject=inject, decay=decay)
-        for inject, decay in ((0.5, 1e-4), (0.9, 1e-4), (0.9, 1e-3))
-    )
-    trained = (relearn(patterns.with_layers(network.layers), (), recipe) for recipe in recipes)
-    return [
-        replace(study, problem=network.with_layers([*map(_as_saved, t.layers)])) for t in trained
-    ]
+def _loss(measurement: Measurement) -> float:
+    return measurement.loss
 
 
-def _as_saved(layer: Layer) -> Layer:
-    weights, bias = (a.astype(np.float32).astype(float) for a in (layer.weights, layer.bias))
-    return Layer(weights, bias, layer.activation)
+def _with_tuning(study: Study, tuning: Tuning) -> Study:
+    return renumbered(study, replace(study, tuning=tuning))
+
+
+def _free_weights(parameters: Mapping[str, float]) -> dict[str, float]:
+    """Return those of an energy's weights and gain that the search may move."""
+    in_use = {name: value for name, value in parameters.items() if value}
+    fixed = set()
+    if len(in_use) > 1:
+        sets_the_scale = next(iter(in_use))
+        fixed.add(sets_the_scale)
+    if in_use.get("A") == in_use.get("B"):
+        fixed.add("B")  # Rows and columns stay equally constrained.
+    return {name: value for name, value in in_use.items() if name not in fixed}
+
+
+def _shifted(tuning: Tuning, weights: Mapping[str, float], octaves: Floats) -> Tuning:
+    """Return a tuning with each of `weights` moved by its octaves, and rounded to three digits."""
+    own_keys, named_weights = {}, dict(tuning.weights)
+    for (name, value), shift in zip(weights.items(), octaves, strict=True):
+        rounded = float(f"{value * 2**shift:.3g}")
+        if name in Tuning.model_fields:
+            own_keys[name] = rounded
+        else:
+            named_weights[name] = rounded
+    return tuning.model_copy(update={**own_keys, "weights": named_weights})

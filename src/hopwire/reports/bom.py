@@ -6,43 +6,59 @@ import numpy as np
 
 from hopwire.arrays import Ints
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.parts import Amplifiers, Capacitors, Parts, Resistors, Role, Sources, Switches
+from hopwire.devices.parts import Parts
+from hopwire.devices.roles import Role
 from hopwire.outputs import Target
 from hopwire.reports.exports import write_csv
-from hopwire.reports.parts import UNITS, model_name
+
+_HEADER = "quantity", "part", "value", "unit", "purpose", "designators"
+_NOT_BOUGHT = Role.INPUT, Role.FAULT
+"""These rows stand for the user's input signals and for faults, and are not on the board."""
 
 
 def write_bom(circuit: Circuit, path: Target) -> None:
-    """A CSV with a line for each value and purpose. Values are plain numbers, in SI units."""
-    header = "quantity", "part", "value", "unit", "purpose", "designators"
-    write_csv(path, header, _lines(circuit))
+    """Write a circuit's bill of materials as CSV.
+
+    There is a line for each kind of part, value and purpose. The columns are ``quantity``,
+    ``part``, ``value``, ``unit``, ``purpose`` and ``designators``. A value is a plain number in SI
+    units, or the type of an amplifier.
+
+    Args:
+        circuit: What `build` returned.
+        path: The file to write.
+
+    Raises:
+        InputError: `path` is a file that must be kept, such as a design.
+
+    Example:
+        >>> hw.write_bom(hw.build(problem, hw.Hardware(series="E96")), "bom.csv")
+    """
+    write_csv(path, _HEADER, _lines(circuit))
 
 
 def _lines(circuit: Circuit) -> Iterator[tuple[object, ...]]:
-    tables: tuple[Resistors | Capacitors | Amplifiers | Switches | Sources, ...]
-    tables = (
-        circuit.resistors,
-        circuit.capacitors,
-        circuit.amplifiers,
-        circuit.switches,
-        circuit.sources,
-    )
-    for parts in tables:
-        kinds = parts.model if isinstance(parts, Amplifiers) else parts.value.astype(np.float32)
-        order = np.lexsort((kinds, parts.role))
-        order = order[~np.isin(parts.role[order], (Role.INPUT, Role.FAULT))]
-        changes = np.flatnonzero((np.diff(kinds[order]) != 0) | (np.diff(parts.role[order]) != 0))
-        for rows in np.split(order, changes + 1) if order.size else ():
-            value: tuple[object, str]
-            if isinstance(parts, Amplifiers):
-                value = model_name(circuit.models[parts.model[rows[0]]]), ""
-            else:
-                value = float(f"{parts.value[rows[0]] + 0.0:.7g}"), UNITS[type(parts)]
+    for parts in circuit.netlist.tables.values():
+        for rows in _items(parts):
+            value, unit = parts.bom_value(rows[0])
             purpose = Role(parts.role[rows[0]]).name.lower()
-            yield len(rows), parts.noun, *value, purpose, _ranges(parts, rows)
+            yield len(rows), parts.noun, value, unit, purpose, _designator_ranges(parts, rows)
 
 
-def _ranges(parts: Parts, rows: Ints) -> str:
-    """Such as ``R1-R12 R20``."""
-    runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
-    return " ".join("-".join(map(parts.designator, np.unique(run[[0, -1]]))) for run in runs)
+def _items(parts: Parts) -> list[Ints]:
+    """Group the rows that have one purpose and are bought as one item."""
+    groups = parts.bom_groups()
+    rows = np.lexsort((groups, parts.role))
+    rows = rows[~np.isin(parts.role[rows], _NOT_BOUGHT)]
+    if not rows.size:
+        return []
+    differs_from_next = (np.diff(groups[rows]) != 0) | (np.diff(parts.role[rows]) != 0)
+    return np.split(rows, np.flatnonzero(differs_from_next) + 1)
+
+
+def _designator_ranges(parts: Parts, rows: Ints) -> str:
+    """Return the designators of ascending rows as text such as ``R1-R12 R20``."""
+    ranges = []
+    for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1):
+        first, last = parts.designator(run[0]), parts.designator(run[-1])
+        ranges.append(first if first == last else f"{first}-{last}")
+    return " ".join(ranges)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from math import ceil, floor, isinf, log10
 
-from hopwire.analysis.statistics import Interval
-from hopwire.campaigns.plan import Plan, Point
+from hopwire.campaigns.plan import FaultPlan, Point
+from hopwire.campaigns.result import AuditResult
 from hopwire.campaigns.results import Audit, Mission, Results
+from hopwire.campaigns.statistics import Interval
 from hopwire.campaigns.summary import PointSummary
 from hopwire.settings import duration
 
@@ -22,15 +23,24 @@ HEADER = (
 )
 
 _MAX_DECIMALS = 7
+"""This many decimal places of a percentage resolve one trial in a billion."""
+_PERCENT_DIGITS = 2
+"""Writing a share as a percentage moves its decimal point by this many places."""
+_SHARE_ROUNDING_ERROR = 1e-12
+"""A share this near to 0 or 1 differs from it only by floating-point error."""
+_DIGIT_ROUNDING_ERROR = 1e-9
+"""A bound this near to a whole last digit is not rounded outwards to the next."""
 
 
 def decimals_for(shares: Iterable[float | None]) -> int:
     """Return the decimal places of a percentage at which only 0 and 1 read as 0% and 100%."""
     decimals = 1
     for share in shares:
-        distance = 0 if share is None else min(share, 1 - share)
-        if distance > 1e-12:
-            decimals = max(decimals, -floor(log10(distance)) - 2)
+        if share is None:
+            continue
+        distance = min(share, 1 - share)
+        if distance > _SHARE_ROUNDING_ERROR:
+            decimals = max(decimals, -floor(log10(distance)) - _PERCENT_DIGITS)
     return min(decimals, _MAX_DECIMALS)
 
 
@@ -41,17 +51,21 @@ def percent(share: float | None, decimals: int | None = None) -> str:
     return f"{share:.{decimals or decimals_for([share])}%}"
 
 
-def between(interval: Interval, decimals: int) -> str:
+def _interval_text(interval: Interval, decimals: int) -> str:
     """Return an interval as text such as ``98.9% to 99.5%``."""
-    scale = 10 ** (decimals + 2)
-    low, high = floor(interval[0] * scale + 1e-9), ceil(interval[1] * scale - 1e-9)
-    return f"{low / scale:.{decimals}%} to {high / scale:.{decimals}%}"
+    scale = 10 ** (decimals + _PERCENT_DIGITS)
+    low = floor(interval[0] * scale + _DIGIT_ROUNDING_ERROR) / scale
+    high = ceil(interval[1] * scale - _DIGIT_ROUNDING_ERROR) / scale
+    return f"{low:.{decimals}%} to {high:.{decimals}%}"
 
 
 def estimates(figures: Sequence[tuple[float | None, Interval]]) -> list[tuple[str, str]]:
     """Return shares and their intervals as text, all with the same number of decimal places."""
     decimals = decimals_for(x for share, interval in figures for x in (share, *interval))
-    return [(percent(share, decimals), between(interval, decimals)) for share, interval in figures]
+    return [
+        (percent(share, decimals), _interval_text(interval, decimals))
+        for share, interval in figures
+    ]
 
 
 def criterion(point: Point) -> str:
@@ -63,13 +77,14 @@ def criterion(point: Point) -> str:
 
 def is_weighted_by_rate(point: Point) -> bool:
     """Tell whether a point's trials count by the failure rates of their faults."""
-    return point.plan is Plan.EVERY and point.fit is not None
+    return point.plan is FaultPlan.EVERY and point.fit is not None
 
 
 def faults_of(point: Point) -> str:
-    """A point's label, with its count where that tells it from others."""
-    counted = point.plan in (Plan.COUNT, Plan.STRIKES) and point.on
-    return f"{point.count} × {point.label}" if counted else point.label
+    """Return a point's label, with its count of faults where that tells it from other points."""
+    if point.plan in (FaultPlan.COUNT, FaultPlan.POISSON) and point.on:
+        return f"{point.count} × {point.label}"
+    return point.label
 
 
 def rows(points: Sequence[PointSummary]) -> list[tuple[str, ...]]:
@@ -81,9 +96,9 @@ def rows(points: Sequence[PointSummary]) -> list[tuple[str, ...]]:
             f"{point.trials:,}",
             f"{point.valid:,}",
             f"{point.solver_failed:,}",
-            _quality(point.mean_quality),
-            _quality(point.worst_quality),
-            _gap(point.worst_gap),
+            _quality_text(point.mean_quality),
+            _quality_text(point.worst_quality),
+            _gap_text(point.worst_gap),
             *survival,
         )
         for point, survival in zip(points, survivals, strict=True)
@@ -102,30 +117,14 @@ def headline(results: Results) -> str:
 
 
 def remarks(results: Results) -> list[str]:
-    """R(t), the requirement, and whatever limits the claim."""
-    lines = [_of_mission(mission) for mission in results.missions]
-    points = results.points
-    gaps = [point.worst_gap for point in points if point.worst_gap]
-    if gaps and points[0].max_gap is None:
-        lines.append(
-            f"The worst gap to the optimum among the survivors is {_gap(max(gaps))}; "
-            "set max_gap to limit it."
-        )
-    if any(map(is_weighted_by_rate, points)):
-        lines.append(
-            "Over every single fault, survival and mean q are weighted by the failure rates, so "
-            "they differ from a count of the trials."
-        )
-    if rated := [point for point in points if point.fit is not None]:
-        which = (
-            "Failure rates that the design does not set"
-            if rated[0].own_rates
-            else "The failure rates"
-        )
-        lines.append(f"{which} are illustrative; give your own under [campaign.rates].")
-    if required := [point.require for point in points if point.require is not None]:
-        verdict = "shown" if results.shown else "NOT shown"
-        lines.append(f"The required survival of {percent(max(required))} is {verdict}.")
+    """Return sentences on the reliability, on the requirement, and on whatever limits the claim."""
+    lines = [_mission_remark(mission) for mission in results.missions]
+    lines += _gap_remarks(results.points)
+    lines += _rate_remarks(results.points)
+    required = [point.require for point in results.points if point.require is not None]
+    if required:
+        outcome = "shown" if results.shown else "NOT shown"
+        lines.append(f"The required survival of {percent(max(required))} is {outcome}.")
     if results.audit:
         lines += audited(results.audit)
     if not results.complete:
@@ -134,7 +133,7 @@ def remarks(results: Results) -> list[str]:
 
 
 def audited(audit: Audit) -> Iterator[str]:
-    """What ngspice made of a fast campaign."""
+    """Yield sentences that say how ngspice's results compare with the fast engine's."""
     if audit.unsolved:
         yield f"ngspice could not solve {audit.unsolved:,} of the trials that it was to check."
     if not audit.checked:
@@ -142,10 +141,38 @@ def audited(audit: Audit) -> Iterator[str]:
         return
     yield f"ngspice checked {audit.checked:,} fast trials, and disagreed on {audit.disagreed:,}."
     for trial, finding, fast, ngspice in audit.disagreements:
-        yield f"Trial {trial} is a {finding}: the fast engine gave {fast}, and ngspice {ngspice}."
+        what = "marginal" if finding == AuditResult.MARGINAL else "a mismatch"
+        yield f"Trial {trial} is {what}: the fast engine gave {fast}, and ngspice {ngspice}."
 
 
-def _of_mission(mission: Mission) -> str:
+def _gap_remarks(points: Sequence[PointSummary]) -> Iterator[str]:
+    """Point out the worst gap that survives, unless the design limits it."""
+    gaps = [point.worst_gap for point in points if point.worst_gap]
+    if gaps and points[0].max_gap is None:
+        yield (
+            f"The worst gap to the optimum among the survivors is {_gap_text(max(gaps))}; "
+            "set max_gap to limit it."
+        )
+
+
+def _rate_remarks(points: Sequence[PointSummary]) -> Iterator[str]:
+    """Say where failure rates enter the figures, and which of those rates are only defaults."""
+    if any(is_weighted_by_rate(point) for point in points):
+        yield (
+            "Over every single fault, survival and mean q are weighted by the failure rates, so "
+            "they differ from a count of the trials."
+        )
+    rated = [point for point in points if point.fit is not None]
+    if not rated:
+        return
+    if rated[0].own_rates:
+        subject = "Failure rates that the design does not set"
+    else:
+        subject = "The failure rates"
+    yield f"{subject} are illustrative; give your own under [campaign.rates]."
+
+
+def _mission_remark(mission: Mission) -> str:
     where = f" at {mission.conditions}" if mission.conditions else ""
     if mission.reliability is None:
         return f"No board was seen to work when new{where}, so R(t) is unknown."
@@ -159,11 +186,11 @@ def _of_mission(mission: Mission) -> str:
     )
 
 
-def _quality(quality: float | None) -> str:
+def _quality_text(quality: float | None) -> str:
     return "-" if quality is None else f"{quality:.3f}"
 
 
-def _gap(gap: float | None) -> str:
+def _gap_text(gap: float | None) -> str:
     if gap is None:
         return "-"
     return "infinite" if isinf(gap) else f"{gap:.1%}"

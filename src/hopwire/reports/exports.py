@@ -1,68 +1,141 @@
-"""Tables for spreadsheets."""
+"""CSV tables for spreadsheets."""
 
 import codecs
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
+from operator import attrgetter
 
 import numpy as np
 
 from hopwire.campaigns.criticality import Effect
-from hopwire.campaigns.plan import Plan
+from hopwire.campaigns.plan import FaultPlan
 from hopwire.campaigns.results import Results
 from hopwire.campaigns.survival import survived
-from hopwire.campaigns.trial import Result
-from hopwire.engines.trace import Trace
 from hopwire.outputs import Output, Target
 from hopwire.reports.claims import faults_of
+from hopwire.simulation.trace import Trace
+
+_TRIAL_COLUMNS = (
+    "trial",
+    "point",
+    "board",
+    "instance",
+    "faults",
+    "part",
+    "neurons",
+    "weight",
+    "engine",
+    "status",
+    "valid",
+    "cost",
+    "quality",
+    "conditional_quality",
+    "gap",
+    "accuracy",
+    "error",
+    "margin",
+    "settling_time",
+    "power",
+    "energy",
+    "overcurrent",
+    "reason",
+    "attempts",
+)
+"""The attributes of a `Result` that the table of trials has."""
+
+_FORMULA_STARTS = "=", "+", "-", "@"
+"""A spreadsheet evaluates a cell that starts with one of these (OWASP, "CSV injection")."""
 
 
 def write_csv(path: Target, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a CSV in which no text can be taken for a formula."""
+    """Write a CSV in UTF-8, in which no text can be taken for a formula."""
     with Output.of(path).open() as file:
         writer = csv.writer(codecs.getwriter("utf-8")(file))
         writer.writerow(header)
-        writer.writerows([_inert(cell) for cell in row] for row in rows)
+        for row in rows:
+            writer.writerow([_escape_formula(cell) for cell in row])
 
 
 def write_waveforms(trace: Trace, path: Target) -> None:
-    """Seconds, the energy, and the volts on each output and state node, named as in the deck."""
-    circuit = trace.circuit
-    if circuit.feeds_forward:
-        first, nodes = {"pattern": trace.time}, circuit.outputs
-    else:
-        first = {"time": trace.time, "energy": circuit.energy(trace.outputs)}
-        nodes = np.append(circuit.outputs, circuit.states)
-    table = np.column_stack([*first.values(), trace.volts[:, nodes]])
-    write_csv(
-        path, [*first, *(circuit.nodes[node] for node in nodes)], (row.tolist() for row in table)
-    )
+    """Write the waveforms of a run as CSV.
+
+    For a Hopfield circuit, the columns are ``time`` in seconds, the Hopfield ``energy``, and the
+    volts on each output and each state node. For a network, they are the number of the ``pattern``
+    and the volts on each output. Nodes have the names that they have in the deck.
+
+    Args:
+        trace: What `simulate` returned.
+        path: The file to write.
+
+    Raises:
+        InputError: `path` is a file that must be kept, such as a design.
+
+    Example:
+        >>> hw.write_waveforms(hw.simulate(circuit), "run.csv")
+    """
+    columns = trace.circuit.waveform_columns(trace)
+    table = np.column_stack(list(columns.values()))
+    write_csv(path, list(columns), (row.tolist() for row in table))
 
 
 def write_trials(results: Results, path: Target) -> None:
-    """One line for each trial, with its point's label, and whether it survived."""
+    """Write a campaign's trials as CSV, with a line for each.
+
+    A line has the trial's number, faults and scores, the ``label`` of its point, and whether it
+    ``survived``.
+
+    Args:
+        results: What `run_campaign` or `Results.open` returned.
+        path: The file to write.
+
+    Raises:
+        InputError: `path` is a file that must be kept, such as a design.
+
+    Example:
+        >>> hw.write_trials(results, "trials.csv")
+    """
     points = results.store.points
     labels = [faults_of(point) for point in points]
+    cells_of = attrgetter(*_TRIAL_COLUMNS)
     rows = (
-        (*trial, labels[trial.point], survived(trial, points[trial.point]))
+        (*cells_of(trial), labels[trial.point], survived(trial, points[trial.point]))
         for trial in results.trials()
     )
-    write_csv(path, [*Result._fields, "label", "survived"], rows)
+    write_csv(path, [*_TRIAL_COLUMNS, "label", "survived"], rows)
 
 
 def write_fmea(results: Results, path: Target) -> None:
-    """One line for each single fault, the most critical part first."""
-    rows = (
-        (point.label, rank, part.part, *astuple(effect), effect.critical_fit)
-        for number, point in enumerate(results.points)
-        if point.plan is Plan.EVERY
-        for rank, part in enumerate(results.criticality(number), 1)
-        for effect in part.effects
-    )
-    write_csv(
-        path, ["label", "rank", "part", *(f.name for f in fields(Effect)), "critical_fit"], rows
-    )
+    """Write a campaign's failure modes and effects analysis (FMEA) as CSV.
+
+    There is a line for each single fault, and the most critical part comes first. Only the points
+    with ``every = true`` contribute, so a campaign without one gives just the header.
+
+    Args:
+        results: What `run_campaign` or `Results.open` returned.
+        path: The file to write.
+
+    Raises:
+        InputError: `path` is a file that must be kept, such as a design.
+
+    Example:
+        >>> hw.write_fmea(results, "fmea.csv")
+    """
+    effect_columns = [field.name for field in fields(Effect)]
+    header = ["label", "rank", "part", *effect_columns, "critical_fit"]
+    write_csv(path, header, _fmea_rows(results))
 
 
-def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith((*"=+-@",)) else cell
+def _fmea_rows(results: Results) -> Iterator[tuple[object, ...]]:
+    for number, point in enumerate(results.points):
+        if point.plan is not FaultPlan.EVERY:
+            continue
+        for rank, part in enumerate(results.criticality(number), start=1):
+            for effect in part.effects:
+                yield point.label, rank, part.part, *astuple(effect), effect.critical_fit
+
+
+def _escape_formula(cell: object) -> object:
+    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
+        return f"'{cell}"
+    return cell

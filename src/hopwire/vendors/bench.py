@@ -1,105 +1,157 @@
 """One part in a small test circuit, and the search for the way to wire it."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import permutations
 from time import monotonic
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hopwire.arrays import Floats
-from hopwire.circuits.hardware import ModelFile
-from hopwire.circuits.models import Subcircuit
+from hopwire.devices.spice import number
+from hopwire.devices.vendor import Subcircuit
 from hopwire.engines.ngspice import process
-from hopwire.errors import InputError, suggest
-from hopwire.netlists.deck import flags
-from hopwire.netlists.spice import number
+from hopwire.errors import InputError
+from hopwire.netlist.deck import flags
+from hopwire.vendors.model_file import ModelFile
+from hopwire.vendors.pins import UNUSED, PinOrder, candidate_subcircuits, pin_orders
 from hopwire.vendors.vetting import Definition, Vetted
 
-_MODES = ("", "psa", "ltpsa")
-_OPTIONS = (
+_PLAIN_MODE = ""
+_PSPICE_MODES = ("psa", "ltpsa")
+"""The values of ngspice's ``ngbehavior`` for PSpice's syntax, and for LTspice's as well."""
+_USES_LIMIT = re.compile(r"(?im)^[^*].*\blimit *\(")
+
+_OPTION_SETS = (
     "reltol=1e-5 vntol=1e-9 abstol=1e-12",
     "reltol=1e-3 abstol=1e-9 vntol=1e-6 rshunt=1e12 itl4=100",
     "reltol=5e-3 abstol=1e-9 vntol=1e-4 rshunt=1e10 itl4=100",
 )
+"""From the most accurate to the most forgiving."""
 _SOLVER_TROUBLE = re.compile(r"(?i)singular|timestep|time steps|time_limit|aborted|finite")
-_SEARCH_SECONDS = 120
-_DWELL = 0.02
-"""Seconds that each level of a staircase is held."""
+"""Words that show that ngspice could load a deck, and then failed to solve it."""
 
-_PIN_NAMES = {
-    "plus": ("in+", "+", "+in", "in"),
-    "minus": ("in-", "-", "-in"),
-    "high": ("v+", "vcc", "vdd"),
-    "low": ("v-", "vee", "vss"),
-    "out": ("out", "output"),
-    "inverse": ("inverse",),
-    "unused": ("nc",),
-}
+_POINTS_PER_RUN = 500
+_MAX_STEPS = 40 * _POINTS_PER_RUN
+_RUN_SECONDS = 10
+"""A wrongly wired part may oscillate or stall, so a run ends at these steps or seconds."""
+_SEARCH_SECONDS = 120
+"""The search through the orders of a subcircuit's pins gives up after this long."""
+
+_DWELL = 0.02
+"""Each level of a staircase is held for this many seconds, in which even a slow op-amp settles."""
+_HELD_SHARE = 0.99
+"""The rest of each dwell is the ramp from the level before."""
+
+_LONGEST_RESPONSE, _SHORTEST_RESPONSE = 1.0, 1e-11
+"""In seconds. A step response is run for the first, and then in ever shorter windows."""
+_RISE_SHARE = 1e-4
+"""The step itself takes this share of the window."""
+_RESOLVED_SHARE = 1 / 8
+"""A response that fills this share of its window has enough points on it."""
+_MAX_ZOOM = 100
+"""A window is at most this many times shorter than the one before."""
 
 
 class Unfit(Exception):
-    """A part that does not behave as it must. The message says how."""
+    """A part does not behave as it must. The message says how."""
 
 
 @dataclass(frozen=True)
 class Bench:
-    """A part on ± `supply`. Each of its pins is on a node of that pin's name."""
+    """A part on supplies of ± `supply` volts. Each of its pins is on a node of that pin's name."""
 
     part: Subcircuit
     supply: float
 
-    def levels(self, parts: str, steps: Mapping[str, ArrayLike], *read: str) -> Floats:
-        """Hold some nodes at each of their `steps` in turn. Gives a row for each vector read."""
-        count = max(map(np.size, steps.values()))
+    def levels(self, fixture: str, steps: Mapping[str, ArrayLike], read: Sequence[str]) -> Floats:
+        """Hold some nodes at a series of voltages, and return what the part settles to at each.
+
+        Args:
+            fixture: The SPICE lines of the parts around it.
+            steps: The voltages of each driven node, in turn.
+            read: The names of SPICE vectors, each of which gets a row of the result.
+        """
+        count = max(np.size(volts) for volts in steps.values())
         ends = _DWELL * np.arange(1, count + 1)
-        times = np.column_stack([ends - 0.99 * _DWELL, ends]).ravel()
-        sources = (_source(node, times, np.repeat(volts, 2)) for node, volts in steps.items())
-        run = self._run("\n".join([parts, *sources]), ends[-1], read)
+        times = np.column_stack([ends - _HELD_SHARE * _DWELL, ends]).ravel()
+        sources = [_source(node, times, np.repeat(volts, 2)) for node, volts in steps.items()]
+        run = self._run("\n".join([fixture, *sources]), stop=ends[-1], read=read)
         return np.array([np.interp(ends, run.time, wave) for wave in run.values.T])
 
-    def delays(
-        self, parts: str, node: str, step: tuple[float, float], read: str, shares: Sequence[float]
+    def step_response(
+        self, fixture: str, step: tuple[float, float], read: str, shares: Sequence[float]
     ) -> tuple[Floats, float]:
-        """When a vector has made `shares` of its move after a step on `node`, and that move."""
-        stop, move = 1.0, 0.0
-        while stop > 1e-11:
-            source = _source(node, np.array([0, stop * 1e-4]), np.array(step))
-            run = self._run(f"{parts}\n{source}", stop, [read])
+        """Step the input ``plus``, and time the response of one vector.
+
+        Args:
+            fixture: The SPICE lines of the parts around it.
+            step: The voltages before and after the step.
+            read: The name of the SPICE vector.
+            shares: The shares of its whole move at which it is timed.
+
+        Returns:
+            The seconds that it takes to reach each share, and the size of its whole move.
+        """
+        window, move = _LONGEST_RESPONSE, 0.0
+        while window > _SHORTEST_RESPONSE:
+            source = _source("plus", np.array([0, window * _RISE_SHARE]), np.array(step))
+            run = self._run(f"{fixture}\n{source}", stop=window, read=[read])
             wave = run.values[:, 0] - run.values[0, 0]
-            if not (move := move or float(wave[-1])):
+            if window == _LONGEST_RESPONSE:  # Only this run is sure to show the whole move.
+                move = float(wave[-1])
+            if not move:
                 raise Unfit("its output does not follow a step")
             times = np.interp(shares, np.maximum.accumulate(wave / move), run.time)
-            if times[-1] > stop / 8:
+            if times[-1] > _RESOLVED_SHARE * window:
                 break
-            stop = max(2 * times[-1], stop / 100)
+            window = max(2 * times[-1], window / _MAX_ZOOM)
         return times, move
 
-    def _run(self, parts: str, stop: float, read: Sequence[str]) -> process.Run:
-        part, supply = self.part, number(self.supply)
-        pins = (f"unused{k}" if pin == "unused" else pin for k, pin in enumerate(part.pins))
-        deck = (
-            f"Hopwire bench\n{part.text}Xpart {' '.join(pins)} {part.name}\n"
-            f"Vhigh high 0 {supply}\nVlow low 0 -{supply}\n{parts}\n.save {' '.join(read)}\n"
-            f".tran {number(stop / 500)} {number(stop)}\n"
-            ".options num_threads=1 filetype=binary method=gear "
-        )
-        for options in _OPTIONS:
+    def _run(self, fixture: str, stop: float, read: Sequence[str]) -> process.RawRun:
+        """Run a transient, with more forgiving options for as long as the solver has trouble."""
+        for options in _OPTION_SETS:
+            job = process.Job(
+                deck=self._deck(fixture, stop, read, options),
+                vectors=read,
+                stop=stop,
+                time_limit=_RUN_SECONDS,
+                flags=flags([self.part]),
+                max_steps=_MAX_STEPS,
+            )
             try:
-                job = process.Job(f"{deck}{options}\n.end\n", read, stop, 10, flags([part]), 20_000)
                 return process.run(job)
             except process.Rejected as rejection:
                 failure = rejection
-                if not _SOLVER_TROUBLE.search(str(failure)):
+                if not _is_solver_trouble(failure):
                     break
         raise failure
+
+    def _deck(self, fixture: str, stop: float, read: Sequence[str], options: str) -> str:
+        part, supply = self.part, number(self.supply)
+        nodes = [f"{pin}{k}" if pin == UNUSED else pin for k, pin in enumerate(part.pins)]
+        return (
+            "Hopwire bench\n"
+            f"{part.text}"
+            f"Xpart {' '.join(nodes)} {part.name}\n"
+            f"Vhigh high 0 {supply}\n"
+            f"Vlow low 0 -{supply}\n"
+            f"{fixture}\n"
+            f".save {' '.join(read)}\n"
+            f".tran {number(stop / _POINTS_PER_RUN)} {number(stop)}\n"
+            f".options num_threads=1 filetype=binary method=gear {options}\n"
+            ".end\n"
+        )
 
 
 def _source(node: str, times: Floats, volts: Floats) -> str:
     corners = np.column_stack([times, volts]).ravel().tolist()
     return f"V{node} {node} 0 PWL({' '.join(map(number, corners))})"
+
+
+def _is_solver_trouble(rejection: process.Rejected) -> bool:
+    return _SOLVER_TROUBLE.search(str(rejection)) is not None
 
 
 def find(
@@ -109,12 +161,24 @@ def find(
     supply: float,
     probe: Callable[[Bench], None],
 ) -> Bench:
-    """The one subcircuit, with its order of `pins` and its mode, that passes `probe`."""
+    """Find the one subcircuit of a file that works, with its order of pins and ngspice's mode.
+
+    Args:
+        vetted: The text of the file.
+        file: What the user has said about its subcircuit and its pins.
+        pins: The pins that the part must have, in their usual order.
+        supply: The supplies are at plus and minus this many volts.
+        probe: A quick test, which raises `Unfit` for a part that is wrongly wired.
+
+    Raises:
+        Unfit: No subcircuit passes the probe.
+        InputError: Several do, or what the user has said does not fit the file.
+    """
     passed, failures = [], []
-    for definition in _candidates(vetted, file, len(file.pins or pins)):
-        orders = _stated(file.pins, definition, pins) if file.pins else permutations(pins)
+    for definition in candidate_subcircuits(vetted, file, pins):
+        orders = pin_orders(definition, file, pins)
         try:
-            passed.append(_wiring(vetted, definition, orders, supply, probe))
+            passed.append(_first_working(vetted, definition, orders, supply=supply, probe=probe))
         except Unfit as reason:
             failures.append(f"{definition.label}: {reason}")
     if not passed:
@@ -125,66 +189,48 @@ def find(
     return passed[0]
 
 
-def _candidates(vetted: Vetted, file: ModelFile, pins: int) -> list[Definition]:
-    named = {definition.label.lower(): definition for definition in vetted.definitions}
-    if file.subckt and file.subckt.lower() not in named:
-        remedy = suggest(file.subckt, (definition.label for definition in named.values()))
-        raise InputError(f"there is no subcircuit {file.subckt!r:.60}; {remedy:.200}")
-    chosen = named.get((file.subckt or file.model.stem).lower())
-    mains = [chosen] if chosen else [d for d in named.values() if not d.is_helper]
-    if not (fitting := [definition for definition in mains if len(definition.pins) == pins]):
-        has = ", ".join(f"{d.label} has {len(d.pins)}" for d in named.values())
-        raise InputError(
-            f'its main subcircuit lacks {pins} pins ({has:.200}); choose one with subckt = "…", or '
-            'list the pins, with "nc" for one left open and another "v+" for an enable, as in '
-            'pins = ["in+", "in-", "v+", "v-", "out", "nc"]'
-        )
-    return fitting
-
-
-def _stated(
-    stated: Sequence[str | int], definition: Definition, pins: Sequence[str]
-) -> Iterator[tuple[str, ...]]:
-    """The user's order, read as what each pin is for, or as pin names in the usual order."""
-    words, own = ([str(word).lower() for word in row] for row in (stated, definition.pins))
-    meaning = {name: pin for pin, names in _PIN_NAMES.items() for name in names}
-    purposes = tuple(meaning.get(word, "") for word in words)
-    readings = [purposes] * (set(purposes) - {"unused"} == set(pins))
-    if sorted(words) == sorted(own) and len(words) == len(pins):
-        readings.append(tuple(pins[words.index(name)] for name in own))
-    if not readings:
-        needed = ", ".join(_PIN_NAMES[pin][0] for pin in pins)
-        raise InputError(f"pins cannot be read; list {needed} in the subcircuit's order")
-    return iter(readings)
-
-
-def _wiring(
+def _first_working(
     vetted: Vetted,
     definition: Definition,
-    orders: Iterator[tuple[str, ...]],
+    orders: Iterable[PinOrder],
+    *,
     supply: float,
     probe: Callable[[Bench], None],
 ) -> Bench:
-    # Outside PSpice's modes, limit() loads without complaint and gives a random number.
-    modes = list(_MODES[bool(re.search(r"(?im)^[^*].*\blimit *\(", vetted.text)) :])
+    """Try each order of the pins in each mode in which ngspice can load the subcircuit."""
+    modes = _modes_for(vetted)
     deadline = monotonic() + _SEARCH_SECONDS
     reasons: list[str] = []
     for order in orders:
         for mode in tuple(modes):
-            bench = Bench(
-                Subcircuit(definition.label, definition.name, vetted.text, order, mode), supply
+            part = Subcircuit(
+                label=definition.label,
+                name=definition.name,
+                text=vetted.text,
+                pins=order,
+                mode=mode,
             )
+            bench = Bench(part, supply)
             try:
                 probe(bench)
-            except (Unfit, process.Rejected) as reason:
-                if isinstance(reason, Unfit) or _SOLVER_TROUBLE.search(str(reason)):
-                    reasons.append(str(reason))
-                    continue
-                modes.remove(mode)
+            except Unfit as reason:
+                reasons.append(str(reason))
+            except process.Rejected as rejection:
+                if _is_solver_trouble(rejection):
+                    reasons.append(str(rejection))
+                else:
+                    modes.remove(mode)
                 if not modes:
-                    raise Unfit(f"ngspice cannot load it ({reason})") from None
+                    raise Unfit(f"ngspice cannot load it ({rejection})") from None
             else:
                 return bench
         if monotonic() > deadline:
             raise Unfit(f"no order of its pins was found in {_SEARCH_SECONDS} s")
     raise Unfit(f"no wiring that was tried works, and in the first {reasons[0]}")
+
+
+def _modes_for(vetted: Vetted) -> list[str]:
+    # Outside PSpice's modes, limit() loads without complaint and gives a random number.
+    if _USES_LIMIT.search(vetted.text):
+        return list(_PSPICE_MODES)
+    return [_PLAIN_MODE, *_PSPICE_MODES]

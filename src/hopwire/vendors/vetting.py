@@ -7,18 +7,23 @@ never included. It is read here, and only statements on an allow-list are writte
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from hopwire.devices.spice import comment_line
 from hopwire.errors import InputError, at
 from hopwire.formats.text import read_text
-from hopwire.netlists.spice import comment_line
+from hopwire.vendors.statements import StatementReader
 
-_MAX_FILES = 50
 _MAX_NOTICE_LINES = 80
+"""A licence notice is looked for in this many lines at the top of a file."""
+_MAX_LABEL_LENGTH = 40
+"""A subcircuit's new name keeps this many characters of its old one."""
 
 _DEVICES = "bcdefghijklmqrstvwxz"
-"""First letters of the built-in devices. Others load code or read files."""
+"""The first letters of the built-in devices. Others load code or read files."""
+_CODE_MODELS = "anu"
+"""The first letters of XSPICE, Verilog-A and PSpice's digital devices."""
 
 _MODEL_TYPES = {
     *("r", "res", "c", "cap", "l", "ind", "d"),
@@ -40,79 +45,116 @@ _ANALYSES = {
     *(".op", ".dc", ".ac", ".tran", ".noise", ".tf", ".four", ".step"),
     *(".print", ".plot", ".probe", ".save", ".meas", ".measure", ".width"),
 }
+"""Statements that belong to a test circuit. They are left out, with a warning."""
 _UNSAFE = re.compile(r"(?i)[`\\]|[^ -~]|\bfile\s*=")
-_UNREADABLE = {
-    r"\*?[* ]*(\$CDNENC|LTspice Encrypted|\.prot)": "the model is encrypted; ask for a plain one",
-    r"\.endl": "this ends a library section; copy the section you need into a file of its own",
-}
+"""Shell quoting, any character that is not printable ASCII, and a parameter that names a file."""
+_DEFINED_NAME = re.compile(r"\S+ +(?P<name>[^\s=(]+)")
+_FIRST_PARAMETER = re.compile(r"(?i) params:| [^\s=]+ ?=")
 
-log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Definition:
-    """A subcircuit at the top of a file: its name there, its name in the vetted text, its pins."""
+    """A subcircuit at the top level of a model file."""
 
     label: str
+    """Its name in the file."""
     name: str
+    """Its name in the vetted text."""
     pins: tuple[str, ...]
     is_helper: bool
+    """Whether another subcircuit calls it."""
 
 
 @dataclass(frozen=True)
 class Vetted:
-    """Safe text, what it defines, and the files that it came from."""
+    """Text that is safe to give to ngspice, what it defines, and the files that it came from."""
 
     text: str
     definitions: tuple[Definition, ...]
     shared_names: frozenset[str]
-    """Of the models, parameters and functions that stand outside any subcircuit."""
+    """The names of the models, parameters and functions that stand outside any subcircuit."""
     files: tuple[Path, ...]
 
 
+@dataclass
+class _KeptStatements:
+    """The safe statements of a file while it is being read, and what they define."""
+
+    texts: list[str] = field(default_factory=list)
+    headers: list[list[str]] = field(default_factory=list)
+    """The name and the pins of each subcircuit at the top level."""
+    shared_names: set[str] = field(default_factory=set)
+    depth: int = 0
+    """How many subcircuits are open."""
+
+    def add(self, word: str, statement: str) -> None:
+        """Keep a statement whose first word, in lower case, is `word`."""
+        if word == ".subckt":
+            if self.depth == 0:
+                self.headers.append(_before_parameters(statement)[1:] or [""])
+            self.depth += 1
+        elif word == ".ends":
+            if self.depth == 0:
+                raise InputError("this .ends closes nothing; remove it")
+            self.depth -= 1
+            statement = ".ends"  # The name that may follow would be the subcircuit's old one.
+        elif self.depth == 0 and (defined := _DEFINED_NAME.match(statement)):
+            self.shared_names.add(defined["name"].lower())
+        self.texts.append(statement)
+
+
 def vet(path: Path, prefix: str) -> Vetted:
-    """Read a model file. Its subcircuits get `prefix`, so that none can replace one of ours."""
-    files: list[Path] = []
-    statements: list[str] = []
-    tops: list[list[str]] = []
-    shared: set[str] = set()
-    depth = 0
-    for place, statement in _statements(path, path.resolve().parent, files):
-        word, *rest = statement.replace("(", " (").split()
-        word = word.lower()
-        if word in _ANALYSES or not (depth or word.startswith(".")):
+    """Read a model file, and keep only what describes a circuit.
+
+    Args:
+        path: The file.
+        prefix: Begins the new name of each subcircuit, so that none can replace one of Hopwire's.
+
+    Raises:
+        InputError: The file is unreadable or incomplete, or it has a statement that is not safe.
+    """
+    reader, kept = StatementReader(path), _KeptStatements()
+    for place, statement in reader.statements():
+        word = statement.replace("(", " (").split()[0].lower()
+        is_loose_part = kept.depth == 0 and not word.startswith(".")
+        if word in _ANALYSES or is_loose_part:
             if word != ".end":
-                log.warning("%s: %.40r is left out, as no part of a model", place, statement)
+                _log.warning("%s: %.40r is left out, as no part of a model", place, statement)
             continue
         with at(place):
             _require_safe(word, statement)
-            if word == ".subckt" and not depth:
-                tops.append(_before_parameters(statement)[1:] or [""])
-            elif not depth and word != ".ends" and rest:
-                shared |= {name.lower() for name in re.findall(r"^\S+ +([^\s=(]+)", statement)}
-            depth += (word == ".subckt") - (word == ".ends")
-            if depth < 0:
-                raise InputError("this .ends closes nothing; remove it")
-        statements.append(".ends" if word == ".ends" else statement)
-    if depth or not tops:
-        wrong = "a .subckt has no .ends" if depth else "there is no .subckt"
+            kept.add(word, statement)
+    if kept.depth or not kept.headers:
+        wrong = "a .subckt has no .ends" if kept.depth else "there is no .subckt"
         raise InputError(f"{path}: {wrong}; use the whole of the vendor's SPICE model")
 
-    names = {
-        top[0].lower(): f"{prefix}{k}_{re.sub(r'[^A-Za-z0-9]', '_', top[0])[:40]}"
-        for k, top in enumerate(tops, 1)
-    }
-    called = {_before_parameters(s)[-1].lower() for s in statements if s[0] in "xX"}
-    definitions = (
-        Definition(label, names[label.lower()], tuple(pins), label.lower() in called)
-        for label, *pins in tops
+    new_names = {}
+    for number, (label, *_) in enumerate(kept.headers, 1):
+        plain_label = re.sub(r"[^A-Za-z0-9]", "_", label)[:_MAX_LABEL_LENGTH]
+        new_names[label.lower()] = f"{prefix}{number}_{plain_label}"
+    called = {_before_parameters(text)[-1].lower() for text in kept.texts if _is_call(text)}
+    definitions = tuple(
+        Definition(
+            label=label,
+            name=new_names[label.lower()],
+            pins=tuple(pins),
+            is_helper=label.lower() in called,
+        )
+        for label, *pins in kept.headers
     )
-    lines = [*_notice(path), *(_renamed(statement, names) for statement in statements)]
-    return Vetted("\n".join(lines) + "\n", tuple(definitions), frozenset(shared), tuple(files))
+    lines = [*_notice(path), *(_renamed(text, new_names) for text in kept.texts)]
+    return Vetted(
+        text="\n".join(lines) + "\n",
+        definitions=definitions,
+        shared_names=frozenset(kept.shared_names),
+        files=tuple(reader.files),
+    )
 
 
 def _require_safe(word: str, statement: str) -> None:
-    if word[0] in "anu":
+    if word[0] in _CODE_MODELS:
         raise InputError(
             f"{word!r:.30} is a code model; use the part's PSpice or plain SPICE model"
         )
@@ -140,66 +182,32 @@ def _require_plain_model(statement: str) -> None:
         )
 
 
-def _statements(path: Path, folder: Path, files: list[Path]) -> Iterator[tuple[str, str]]:
-    """Each whole statement with its place, and those of included files where they are named."""
-    files.append(path)
-    with at(path):
-        lines = _logical_lines(read_text(path))
-    for number, line in lines:
-        place = f"{path}: line {number}"
-        if not (match := re.fullmatch(r"(?i)\.(?:inc|include|lib) +([\"']?)(.+)\1", line)):
-            yield place, line
-            continue
-        other = path.parent / match[2]
-        if not other.resolve().is_relative_to(folder) or not other.is_file():
-            raise InputError(
-                f"{place}: {match[2]!r:.60} is not a file in the model's own folder; copy it there"
-            )
-        if not any(other.samefile(file) for file in files):
-            if len(files) >= _MAX_FILES:
-                raise InputError(f"{place}: over {_MAX_FILES} files are included; join them")
-            yield from _statements(other, folder, files)
-
-
-def _logical_lines(text: str) -> list[tuple[int, str]]:
-    """Lines with their continuations and without comments. Any command is an error."""
-    lines: list[tuple[int, list[str]]] = []
-    for number, raw in enumerate(text.replace("\x1a", "").split("\n"), 1):
-        if re.match(r"(?i)\s*(\.control|\*#\s*[a-z]|\*ng_script)", raw):
-            raise InputError(
-                f"line {number}: {raw.strip()!r:.40} would run commands; "
-                "remove them, or use another model"
-            )
-        for pattern, what in _UNREADABLE.items():
-            if re.match(pattern, raw.strip(), re.IGNORECASE):
-                raise InputError(f"line {number}: {what}")
-        line = " ".join(re.split(r";|//|(?:^|\s)\$", re.sub("[µμ]", "u", raw))[0].split())
-        if line.startswith("+") and lines:
-            lines[-1][1].append(line[1:].strip())
-        elif line and not line.startswith("*"):
-            lines.append((number, [line]))
-    return [(number, " ".join(pieces)) for number, pieces in lines]
+def _is_call(statement: str) -> bool:
+    """Tell whether a statement is an instance of a subcircuit."""
+    return statement[0] in "xX"
 
 
 def _before_parameters(statement: str) -> list[str]:
-    return re.split(r"(?i) params:| [^\s=]+ ?=", statement)[0].split()
+    """Return the words of a statement up to its first parameter."""
+    return _FIRST_PARAMETER.split(statement)[0].split()
 
 
-def _renamed(statement: str, names: dict[str, str]) -> str:
+def _renamed(statement: str, new_names: dict[str, str]) -> str:
+    """Return a statement with the new name of the subcircuit that it calls or defines, if any."""
     words = _before_parameters(statement)
-    if statement[0] in "xX":
+    if _is_call(statement):
         index = -1
-    elif words[0].lower() == ".subckt" and words[1:]:
+    elif words[0].lower() == ".subckt" and len(words) > 1:
         index = 1
     else:
         return statement
     parameters = statement[len(" ".join(words)) :]
-    words[index] = names.get(words[index].lower(), words[index])
+    words[index] = new_names.get(words[index].lower(), words[index])
     return " ".join(words) + parameters
 
 
 def _notice(path: Path) -> Iterator[str]:
-    """The opening comments, where vendors put the terms that must stay with a copy."""
+    """Yield the opening comments, where vendors put the terms that must stay with a copy."""
     for line in read_text(path).split("\n")[:_MAX_NOTICE_LINES]:
         if line.strip()[:1] not in ("*", ""):
             return

@@ -1,5 +1,9 @@
 """The fast engine: compiled solvers of the same netlist that ngspice gets.
 
-`explicit` takes circuits whose ideal amplifiers can be worked out one after another, and never
-factors a matrix. `implicit` takes every other. What neither can solve goes to ngspice.
+| Solver | Takes | Set up by | Transient | Sweep |
+|---|---|---|---|---|
+| explicit | Stages that follow in turn | `signal_flow` | `explicit` | `feed_forward` |
+| implicit | Any devices that have equations | `nodal` | `implicit` | `dc` |
+
+`transient` and `sweep` try them in that order.
 """

@@ -1,145 +1,146 @@
-"""Second-order backward differences with a variable step, on the nodal equations."""
+"""The implicit transient solver: second-order backward differences, with a variable step."""
 
 import numpy as np
 
 from hopwire.arrays import Floats, Ints
-from hopwire.engines.fast.kernel import (
+from hopwire.engines.fast.arrays import of_board
+from hopwire.engines.fast.newton import (
+    converge,
+    keep_within_limits,
+    new_workspace,
+    read_states,
+    set_sources,
+)
+from hopwire.engines.fast.nodal import NodalSystem, NodalValues, States
+from hopwire.engines.fast.record import (
     FAILED,
     OUT_OF_STEPS,
     SETTLED,
-    Ends,
     Goal,
-    Values,
-    finish,
-    recorded,
-    row,
+    Outcomes,
+    judge,
+    new_record,
+    with_sample,
 )
-from hopwire.engines.fast.newton import Board, converge, keep_within_rails, stamp
-from hopwire.engines.fast.nodal import OPAMP, Equations
 from hopwire.jit import compiled, leaf
 
-_OPEN_SWITCH = 1e-11
-_WHILE_RESET = 30
+_LOOSER_DURING_RESET = 30
 """Only where a reset ends matters, and not the way there."""
-_INNER_UNIT = 2.0
-"""The error allowed on an op-amp's inner node, in V_ref times the tolerance."""
+_STEP_AFTER_A_JUMP, _SHORTEST_STEP = 1e-2, 1e-7
+"""These are shares of the goal's first step."""
+_MIN_STEPS_IN_A_RUN = 8
+_STRETCH = 1.1
+"""A step may be this much longer than planned, to reach a break without a sliver after it."""
+_SAFETY, _MAX_GROWTH, _MAX_SHRINKAGE = 0.85, 2.5, 0.2
+"""The usual controller of the step, with a growth at which backward differences stay stable."""
+_ITERATIONS, _ITERATIONS_AFTER_A_JUMP = 8, 60
 
 
 @compiled
-def solve(system: Equations, values: Values, goal: Goal, boards: Ints, ends: Ends) -> Floats:
-    """Run some boards, and fill in their `ends`. Gives the record of the last."""
-    record: Floats = np.empty((64, system.nodes + 1))
-    count = 0
-    for index in boards:
-        code, record, count = _run(system, values, index, goal, record)
-        ends.code[index] = code
+def solve(
+    system: NodalSystem, values: NodalValues, goal: Goal, boards: Ints, outcomes: Outcomes
+) -> Floats:
+    """Run some boards and fill in their outcomes. Return the record of the last one."""
+    record, samples = new_record(system.nodes), 0
+    for board in boards:
+        code, record, samples = _run(system, values, board, goal, record)
+        outcomes.code[board] = code
         if code == SETTLED:
-            finish(record[:count], goal, system.a, system.b, row(values.ohms, index), ends, index)
-    return record[:count]
+            ohms = of_board(values.ohms, board)
+            judge(record[:samples], goal, system.a, system.b, ohms, outcomes, board)
+    return record[:samples]
 
 
 @compiled
 def _run(
-    system: Equations, values: Values, index: int, goal: Goal, record: Floats
+    system: NodalSystem, values: NodalValues, board: int, goal: Goal, record: Floats
 ) -> tuple[int, Floats, int]:
-    board, size = prepared(system, values, index), len(system.factors.order)
-    branches = len(board.siemens)
-    y, y1, y2, new = np.zeros(size), np.zeros(size), np.zeros(size), np.empty(size)
-    guess, past = np.empty(size), np.empty(size)
-    within = np.full(size, goal.tolerance * goal.v_ref)
-    for k, volts in enumerate(row(values.start, index)):
-        y[system.a[branches + k]] = volts
+    """Integrate one board. Return how that ended, the record, and its count of samples."""
+    work, states = new_workspace(system, values, board), system.states
+    size = len(system.pattern.order)
+    # y is the solution now. y1 and y2 are those one and two steps ago, of the lengths h1 and h2.
+    y, y1, y2, h1, h2 = np.zeros(size), np.zeros(size), np.zeros(size), 1.0, 1.0
+    guess, new, within = np.empty(size), np.empty(size), np.empty(size)
+    # The states are kept apart from y, so that capacitors in a loop begin by sharing their charge.
+    state = of_board(values.initial, board).copy()
+    state1, past = np.zeros(len(state)), np.empty(len(state))
+    for k in range(len(state)):
+        if state[k] and states.plus[k]:
+            y[states.plus[k]] = y[states.minus[k]] + state[k]
 
-    time, count, step, h1, h2, known = 0.0, 0, 0.0, 1.0, 1.0, 0
+    time, step, samples = 0.0, 0.0, 0
+    history = 0  # the number of steps since the last jump
     for stop in goal.breaks:
-        if switch(system, values, index, board, (time + stop) / 2, y) or not time:
-            # Nothing from before a jump predicts what follows it.
-            step, known = goal.first_step / 100, 0
-        tolerance = goal.tolerance * (_WHILE_RESET if stop <= goal.release else 1)
+        jumped = set_sources(system, work, (time + stop) / 2, y)
+        if jumped or time == 0:
+            step, history = _STEP_AFTER_A_JUMP * goal.first_step, 0
+        tolerance = goal.tolerance
+        if stop <= goal.start:
+            tolerance *= _LOOSER_DURING_RESET
+
         while time < stop:
-            step = min(step, goal.breaks[-1] / 8)
-            h = stop - time if time + 1.1 * step > stop else step
-            ratio = h / h1 * (known > 1)
+            step = min(step, goal.breaks[-1] / _MIN_STEPS_IN_A_RUN)
+            h = stop - time if time + _STRETCH * step > stop else step
+
+            # A ratio of 0 makes the formula backward Euler, until there is a history to use.
+            ratio = h / h1 if history > 1 else 0.0
             rate = (1 + 2 * ratio) / (1 + ratio) / h
-            line, curve = h / h1 * (known > 1), h * (h + h1) / (h1 + h2) * (known > 2)
+            for k in range(len(state)):
+                past[k] = (ratio**2 / (1 + ratio) * state1[k] - (1 + ratio) * state[k]) / h
+
+            curvature = h * (h + h1) / (h1 + h2) if history > 2 else 0.0
             for k in range(size):
-                past[k] = (ratio**2 / (1 + ratio) * y1[k] - (1 + ratio) * y[k]) / h
                 bend = (y[k] - y1[k]) / h1 - (y1[k] - y2[k]) / h2
-                guess[k] = y[k] + line * (y[k] - y1[k]) + curve * bend
-            keep_within_rails(system, guess)
+                guess[k] = y[k] + ratio * (y[k] - y1[k]) + curvature * bend
+            keep_within_limits(system, work, guess)
             for k in range(size):
                 new[k] = guess[k]
-            for k in range(branches, len(system.a)):
-                within[system.a[k]] = tolerance * (goal.state_unit + abs(y[system.a[k]]))
-            error = np.inf
-            if converge(system, board, new, rate, past, within, 8 if known else 60):
-                share = h / (h + h1 + h2) * (known > 2)
-                error = share * _error(system, goal, new, guess, branches) / tolerance
-            step = h * min(2.5, max(0.85 / np.cbrt(error + 1e-10), 0.2))
+
+            _set_newton_tolerances(states, state, goal, tolerance, within)
+            iterations = _ITERATIONS if history else _ITERATIONS_AFTER_A_JUMP
+            if not converge(system, work, new, rate, past, within, iterations):
+                error = np.inf
+            elif history > 2:  # Milne's estimate, from the distance to the prediction
+                error = h / (h + h1 + h2) * _distance(states, new, guess) / tolerance
+            else:
+                error = 0.0
+            step = h * min(_MAX_GROWTH, max(_SAFETY / np.cbrt(error + 1e-10), _MAX_SHRINKAGE))
             if not error <= 1:
-                if not step > 1e-7 * goal.first_step:
-                    return FAILED, record, count
+                if not step > _SHORTEST_STEP * goal.first_step:
+                    return FAILED, record, samples
                 continue
+
             time = stop if h == stop - time else time + h
-            y, y1, y2, new, h1, h2, known = new, y, y1, y2, h, h1, known + 1
-            record, count = recorded(record, count, time, y), count + 1
-            if count > goal.max_steps:
-                return OUT_OF_STEPS, record, count
-    return SETTLED, record, count
-
-
-@compiled
-def prepared(system: Equations, values: Values, index: int) -> Board:
-    """One board's values, and room to work. `switch` completes them."""
-    size, slots = len(system.factors.order), len(system.factors.rows) + 1
-    ohms, farads = row(values.ohms, index), row(values.farads, index)
-    siemens, level = np.zeros(len(system.a) - len(farads)), np.zeros(len(system.a) - len(farads))
-    siemens[: len(ohms)], level[len(ohms) :] = 1 / ohms, row(values.level, index)
-    offset, held = row(values.offset, index), row(values.held, index)
-    matrices, vectors = np.zeros((3, slots)), np.empty((2, size))
-    return Board(
-        siemens,
-        level,
-        farads,
-        offset,
-        held,
-        matrices[0],
-        matrices[1],
-        matrices[2],
-        vectors[0],
-        vectors[1],
-    )
-
-
-@compiled
-def switch(
-    system: Equations, values: Values, index: int, board: Board, time: float, y: Floats
-) -> bool:
-    """Set the sources and switches as they are at `time`. Gives whether any has changed."""
-    volts = row(values.volts, index) * ((system.on <= time) & (time < system.off))
-    changed = bool((y[system.source] != volts).any())
-    y[system.source] = volts
-    switches = volts[system.control] / row(values.switch_ohms, index) + _OPEN_SWITCH
-    board.siemens[len(board.siemens) - len(switches) :] = switches
-    board.linear[:] = 0
-    for branch, siemens in enumerate(board.siemens):
-        stamp(board.linear, system, branch, siemens)
-    factors = system.factors
-    board.linear[factors.diagonal[factors.order[0]]] = 1
-    board.linear[factors.diagonal[factors.order[system.source]]] = 1
-    return changed
+            y, y1, y2, new = new, y, y1, y2
+            h1, h2 = h, h1
+            state, state1 = state1, state
+            read_states(states, y, state)
+            history += 1
+            record = with_sample(record, samples, time, y)
+            samples += 1
+            if samples > goal.max_steps:
+                return OUT_OF_STEPS, record, samples
+    return SETTLED, record, samples
 
 
 @leaf
-def _error(system: Equations, goal: Goal, new: Floats, guess: Floats, branches: int) -> float:
-    """How far the step fell from its prediction, on the capacitors and inside the op-amps."""
+def _set_newton_tolerances(
+    states: States, state: Floats, goal: Goal, tolerance: float, within: Floats
+) -> None:
+    """Hold each unknown to a share of the full scale, and a state's to its own finer scale."""
+    within[:] = tolerance * goal.full_scale
+    for k in range(len(state)):
+        allowed = tolerance * (states.scale[k] + states.relative[k] * abs(state[k]))
+        within[states.plus[k]] = min(within[states.plus[k]], allowed)
+
+
+@leaf
+def _distance(states: States, new: Floats, guess: Floats) -> float:
+    """Return how far the states are from their prediction, each against its own scale."""
     worst = 0.0
-    for k in range(branches, len(system.a)):
-        a, b = system.a[k], system.b[k]
-        volts = new[a] - new[b]
-        worst = max(worst, abs(volts - guess[a] + guess[b]) / (goal.state_unit + abs(volts)))
-    for k in range(len(system.kind)):
-        if system.kind[k] == OPAMP:
-            inner = system.pins[k, 5]
-            worst = max(worst, abs(new[inner] - guess[inner]) / (_INNER_UNIT * goal.v_ref))
+    for k in range(len(states.plus)):
+        plus, minus = states.plus[k], states.minus[k]
+        value = new[plus] - new[minus]
+        scale = states.scale[k] + states.relative[k] * abs(value)
+        worst = max(worst, abs(value - (guess[plus] - guess[minus])) / scale)
     return worst

@@ -1,140 +1,239 @@
-"""A circuit as nodal equations, with the sparse pattern and the order in which to factor them.
+"""A netlist as nodal equations, for the implicit solver.
 
-The unknowns are the nodes, then the inner node of each amplifier. The equations are exact. Their
-Jacobian leaves out how a light load moves an output, which keeps its factors sparse and costs
-Newton's method nothing but speed.
+The unknowns are the nodes, and then the inner unknowns of the devices. The equations are exact.
+Their Jacobian leaves out how a light load moves an amplifier's output, which keeps its factors
+sparse and costs Newton's method nothing but speed.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
-from hopwire.arrays import Bools, Floats, Ints
-from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.models import OpAmp, Sigmoid, Transfer
-from hopwire.circuits.parts import GROUND
-from hopwire.engines.fast.kernel import Indices, floats, indices
-from hopwire.engines.fast.transfer import numbers_of
+from hopwire.arrays import Bools, Floats, Ints, distinct_rows
+from hopwire.devices.catalog import EQUATIONS
+from hopwire.devices.equations import Accuracy, Equations, InstanceGroup
+from hopwire.devices.parts import GROUND
+from hopwire.devices.spice import Pulse
+from hopwire.engines.fast.arrays import Indices, by_board, floats, indices
+from hopwire.engines.fast.lu import Pattern, find_pattern
+from hopwire.engines.fast.stamps import MAX_COUPLINGS, MAX_TERMINALS, DeviceIndex, pack_parameters
+from hopwire.netlist.netlist import Netlist
+from hopwire.netlist.stimulus import Stimulus
 
-OPAMP, SIGMOID, TRANSFER, LINEAR = range(4)
-
-_KINDS = {OpAmp: OPAMP, Sigmoid: SIGMOID, Transfer: TRANSFER}
 _LIGHT_LOAD = 0.01
-"""A resistor's conductance, as a share of an output's own."""
+"""A resistor is a light load up to this share of the conductance of the output that drives it."""
 
 
-class Factors(NamedTuple):
-    """The pattern of L + U by columns, each sorted by row. Unknown k is number `order[k]` in it."""
+class States(NamedTuple):
+    """The quantities that are integrated. Each is unknown `plus` less unknown `minus`."""
 
-    order: Indices
-    first: Indices
-    diagonal: Indices
-    rows: Indices
-    sweep: Indices
-    """The slot, row and column of each entry of L from the left, then of U from the right."""
+    plus: Indices
+    minus: Indices
+    scale: Floats
+    """What a step's error is measured against. It is infinite if the error is not controlled."""
+    relative: Floats
+    """1 if the state's own size is added to `scale`, and otherwise 0."""
 
 
-class Equations(NamedTuple):
-    """Each part's nodes, and the `slots` of `Factors.rows` where its derivatives go.
-
-    The resistors, switches and capacitors are in that order in `a`, `b` and `branch_slots`, which
-    are for aa, ab, ba and bb. What is left out goes to one spare slot at the end.
-    """
+class NodalSystem(NamedTuple):
+    """The structure of the equations, which a group of boards shares."""
 
     nodes: int
     a: Indices
     b: Indices
-    branch_slots: Indices
-    control: Indices
-    """The source that works each switch."""
+    """The ends of each resistor."""
+    resistor_slots: Indices
+    """The places in the matrix of each resistor's entries aa, ab, ba and bb."""
     source: Indices
+    """The node of each source, which has its value from the time `on` to the time `off`."""
     on: Floats
     off: Floats
-    kind: Indices
-    pins: Indices
-    """Of each amplifier: plus, minus, high, low, out and inner."""
-    model: Floats
-    amplifier_slots: Indices
-    """For its drive by plus and by minus, inner by inner, out by inner, and out by out."""
-    factors: Factors
+    devices: DeviceIndex
+    states: States
+    pattern: Pattern
 
 
-def heavy_loads(circuit: Circuit) -> Bools:
-    """Which resistors can move a real amplifier's output, with a row for each board."""
-    ohms = circuit.opamp.output_resistance if circuit.opamp else 0.0
-    resistors = circuit.resistors
-    driven = np.isin(resistors.a, circuit.amplifiers.out) | np.isin(
-        resistors.b, circuit.amplifiers.out
+class NodalValues(NamedTuple):
+    """The values of the parts. The first axis of each array is of boards, or has length 1."""
+
+    ohms: Floats
+    source_volts: Floats
+    parameters: Floats
+    initial: Floats
+    """The value of each state at t = 0."""
+
+
+class NodalGroup(NamedTuple):
+    """The equations of those `boards` of a batch that share one pattern."""
+
+    system: NodalSystem
+    values: NodalValues
+    boards: Ints
+
+
+class _Device(NamedTuple):
+    """Instances of one device, with the unknown of each terminal and their first states."""
+
+    instances: InstanceGroup
+    equations: Equations
+    unknowns: dict[str, Ints]
+    initial: Floats
+
+
+def nodal_groups(
+    netlist: Netlist, stimulus: Stimulus, accuracy: Accuracy, boards: int
+) -> Iterator[NodalGroup]:
+    """Yield the equations for a batch of boards, or nothing if the solver cannot take the netlist.
+
+    Boards whose shorts load different outputs need different patterns, and so different groups.
+    """
+    found = _devices(netlist, stimulus)
+    if found is None:
+        return
+    devices, size = found
+    output_ohms = _output_resistances(netlist, devices)
+    if output_ohms is None:
+        return
+
+    resistors, sources = netlist.resistors, netlist.sources
+    states, first_state, initial = _states(devices, accuracy)
+    values = NodalValues(
+        ohms=by_board(resistors.value),
+        source_volts=by_board(sources.value),
+        parameters=pack_parameters([device.instances for device in devices]),
+        initial=initial,
     )
-    return np.atleast_2d(driven & (resistors.value * _LIGHT_LOAD < ohms))
+    on, off = np.reshape(
+        [stimulus.pulses.get(row, Pulse()) for row in range(len(sources))], (-1, 2)
+    ).T
+    free = ~np.isin(np.arange(size), [GROUND, *sources.node])
+    terminals, coupled_rows, coupled_columns = _wiring(devices)
+    counts = np.zeros(len(EQUATIONS), int)
+    for device in devices:
+        counts[EQUATIONS.index(device.equations)] += len(device.instances.rows)
 
-
-def equations(circuit: Circuit, heavy: Bools) -> Equations:
-    """For boards on which just the `heavy` resistors load their outputs."""
-    parts, sources, nodes = circuit.amplifiers, circuit.sources, len(circuit.nodes)
-    kind = np.array([_KINDS.get(type(model), LINEAR) for model in circuit.models])[parts.model]
-    inner = nodes + np.arange(len(parts))
-    tables = circuit.resistors, circuit.switches, circuit.capacitors
-    a, b = (np.concatenate([getattr(t, end) for t in tables]) for end in "ab")
-    light = np.append(~heavy, np.zeros(len(a) - len(heavy), bool))
-    driven, drive = np.isin(np.arange(nodes), parts.out), np.where(kind == OPAMP, inner, parts.out)
-    rows = [a, np.where(light & driven[a], GROUND, a), np.where(light & driven[b], GROUND, b), b]
-    stamps = [
-        (np.stack(rows, axis=1), np.stack([a, b, a, b], axis=1)),
-        (
-            np.stack([drive, drive, inner, parts.out, parts.out], axis=1),
-            np.stack(
-                [parts.plus, parts.minus, inner, np.where(kind == OPAMP, inner, GROUND), parts.out],
-                axis=1,
-            ),
-        ),
-    ]
-    factors, slots = _factored(stamps, ~np.isin(np.arange(inner[-1] + 1), [GROUND, *sources.node]))
-    by_node = np.argsort(sources.node)
-    return Equations(
-        nodes,
-        indices(a),
-        indices(b),
-        slots[0],
-        indices(by_node[np.searchsorted(sources.node[by_node], circuit.switches.control)]),
-        indices(sources.node),
-        floats(sources.on),
-        floats(sources.off),
-        indices(kind),
-        indices(
-            np.stack([parts.plus, parts.minus, parts.high, parts.low, parts.out, inner], axis=1)
-        ),
-        floats(np.array([numbers_of(model) for model in circuit.models])[parts.model]),
-        slots[1],
-        factors,
-    )
-
-
-def _factored(stamps: list[tuple[Ints, Ints]], free: Bools) -> tuple[Factors, list[Indices]]:
-    """SuperLU finds the order and the fill, on a matrix in which nothing can cancel."""
-    size = len(free)
-    rows, columns = (np.concatenate([stamp[side].ravel() for stamp in stamps]) for side in (0, 1))
-    kept = free[rows] & free[columns] & (rows != columns)
-    links = sparse.csc_array((np.ones(kept.sum()), (rows[kept], columns[kept])), shape=(size, size))
-    matrix = sparse.diags_array(1.01 * links.sum(axis=0) + 0.01) - links
-    lu = splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-    pattern = sparse.csc_array(abs(lu.L) + abs(lu.U))
-    pattern.sort_indices()
-    order = lu.perm_c.astype(np.int64)
-    keys = np.repeat(np.arange(size), np.diff(pattern.indptr)) * size + pattern.indices
-    slots = [
-        indices(
-            np.where(
-                free[r] & free[c], np.searchsorted(keys, order[c] * size + order[r]), len(keys)
-            )
+    is_driven, a, b = ~np.isnan(output_ohms), resistors.a, resistors.b
+    heavy = np.atleast_2d(resistors.value * _LIGHT_LOAD < np.fmax(output_ohms[a], output_ohms[b]))
+    examples, group_of = _alike(heavy)
+    for group, example in enumerate(examples):
+        light = ~heavy[example]
+        row_ab = np.where(light & is_driven[a], GROUND, a)
+        row_ba = np.where(light & is_driven[b], GROUND, b)
+        resistor_entries = np.column_stack([a, row_ab, row_ba, b]), np.column_stack([a, b, a, b])
+        pattern, (resistor_slots, device_slots) = find_pattern(
+            [resistor_entries, (coupled_rows, coupled_columns)], free
         )
-        for r, c in stamps
-    ]
-    diagonal = np.searchsorted(keys, np.arange(size) * (size + 1))
-    entries = np.column_stack([np.arange(len(keys)), *np.divmod(keys, size)[::-1]])
-    sweep = np.vstack(
-        [entries[entries[:, 1] > entries[:, 2]], entries[entries[:, 1] < entries[:, 2]][::-1]]
-    )
-    return Factors(*map(indices, (order, pattern.indptr, diagonal, pattern.indices, sweep))), slots
+        index = DeviceIndex(
+            first=indices(np.cumsum([0, *counts])),
+            terminals=indices(terminals),
+            slots=device_slots,
+            first_state=first_state,
+        )
+        system = NodalSystem(
+            nodes=len(netlist.nodes),
+            a=indices(a),
+            b=indices(b),
+            resistor_slots=resistor_slots,
+            source=indices(sources.node),
+            on=floats(on),
+            off=floats(off),
+            devices=index,
+            states=states,
+            pattern=pattern,
+        )
+        members = np.flatnonzero(np.broadcast_to(group_of, boards) == group)
+        yield NodalGroup(system, values, members)
+
+
+def _alike(heavy: Bools) -> tuple[Ints, Ints]:
+    """Return one board for each distinct set of heavy loads, and the set of each board."""
+    if not heavy.any():
+        return np.zeros(1, int), np.zeros(1, int)
+    return distinct_rows(heavy)
+
+
+def _devices(netlist: Netlist, stimulus: Stimulus) -> tuple[list[_Device], int] | None:
+    """Return the devices in the catalog's order and the count of unknowns, or None."""
+    devices, size = [], len(netlist.nodes)
+    for parts in netlist.tables.values():
+        if parts is netlist.resistors or parts is netlist.sources:
+            continue
+        for instances in parts.instances():
+            equations = instances.equations
+            if equations is None:
+                return None
+            values = {"temperature": netlist.temperature, **instances.values}
+            instances = instances._replace(values=values)
+            unknowns = {pin: np.asarray(instances.values[pin]) for pin in equations.pins}
+            for name in equations.inner:
+                unknowns[name] = size + np.arange(len(instances.rows))
+                size += len(instances.rows)
+            initial = stimulus.initial_state(parts)[..., instances.rows]
+            devices.append(_Device(instances, equations, unknowns, np.atleast_2d(initial)))
+    return sorted(devices, key=lambda device: EQUATIONS.index(device.equations)), size
+
+
+def _output_resistances(netlist: Netlist, devices: list[_Device]) -> Floats | None:
+    """Return the resistance of the output on each node, with NaN where there is none.
+
+    None declines the netlist: a supply pin is not on a source, or two ideal sources meet.
+    """
+    ohms = np.full(len(netlist.nodes), np.nan)
+    known = np.append(netlist.sources.node, GROUND)
+    fixed = [known]
+    for instances, equations, unknowns, _ in devices:
+        if not all(np.isin(unknowns[pin], known).all() for pin in equations.supplies):
+            return None
+        if equations.output:
+            resistance = instances.values.get("output_resistance", 0.0)
+            ohms[unknowns[equations.output]] = resistance
+            if not np.any(resistance):
+                fixed.append(unknowns[equations.output])
+    if np.bincount(np.concatenate(fixed)).max() > 1:
+        return None
+    return ohms
+
+
+def _wiring(devices: list[_Device]) -> tuple[Ints, Ints, Ints]:
+    """Return each instance's terminals, and the rows and the columns of its couplings."""
+    count = sum(len(device.instances.rows) for device in devices)
+    terminals = np.full((count, MAX_TERMINALS), GROUND)
+    rows, columns = np.full((2, count, MAX_COUPLINGS), GROUND)
+    start = 0
+    for instances, equations, unknowns, _ in devices:
+        own = slice(start, start + len(instances.rows))
+        for place, name in enumerate(equations.terminals):
+            terminals[own, place] = unknowns[name]
+        for place, (row, column) in enumerate(equations.couplings):
+            rows[own, place], columns[own, place] = unknowns[row], unknowns[column]
+        start = own.stop
+    return terminals, rows, columns
+
+
+def _states(devices: list[_Device], accuracy: Accuracy) -> tuple[States, Indices, Floats]:
+    """Return the states, the first state of each instance, and each board's initial values."""
+    per_instance = np.repeat(
+        [len(device.equations.states) for device in devices],
+        [len(device.instances.rows) for device in devices],
+    ).astype(int)
+    first_state = np.cumsum(per_instance) - per_instance
+    count = per_instance.sum() + 1  # the spare one is read by devices that have no state
+    plus, minus = np.full((2, count), GROUND)
+    scale, relative = np.full(count, np.inf), np.zeros(count)
+    initial = np.zeros((max((len(device.initial) for device in devices), default=1), count))
+
+    start = 0
+    for instances, equations, unknowns, first_values in devices:
+        firsts = first_state[start : start + len(instances.rows)]
+        for place, state in enumerate(equations.states):
+            own = firsts + place
+            plus[own] = unknowns[state.terminal]
+            if state.reference:
+                minus[own] = unknowns[state.reference]
+            if state.scale:
+                scale[own], relative[own] = state.scale(accuracy), state.relative
+        if equations.states:
+            initial[:, firsts] = first_values
+        start += len(instances.rows)
+    return States(indices(plus), indices(minus), scale, relative), indices(first_state), initial

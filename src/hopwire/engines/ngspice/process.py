@@ -29,9 +29,6 @@ from hopwire.errors import SimulatorError
 _COMPLAINT = re.compile(
     r"(?im)^.*(singular matrix|\berror\b|timestep too small|aborted).*?(:\s*\n.*\n.*|$)"
 )
-_IDEAL_OPAMP = re.compile(r"(?im)^\.subckt ideal_opamp\b")
-_INTEGRATOR = re.compile(r"(?im)^C\S+ (?!0 )\S+ (?!0 )\S+ \S+ ic=")
-"""A capacitor with a start state and with neither end on ground."""
 _POLL_SECONDS = 0.2
 _FULL_DISK = 2**20
 _FROM_OUTSIDE = (1, 2, 9, 15)
@@ -65,10 +62,12 @@ class Job:
     time_limit: float
     flags: Sequence[str] = ()
     max_steps: int = 1_000_000
+    suits_klu: bool = True
+    """Whether to try the KLU solver first, where ngspice has it."""
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class RawRun:
     """An accepted run: its times or steps, the wanted vectors as columns, and the raw file."""
 
     time: Floats
@@ -76,7 +75,7 @@ class Run:
     raw: bytes
 
 
-def run(job: Job) -> Run:
+def run(job: Job) -> RawRun:
     """Run a deck, with the KLU solver if ngspice has it, and return the checked results.
 
     KLU is the faster solver but the less robust, so a run that it fails is repeated with ngspice's
@@ -84,7 +83,7 @@ def run(job: Job) -> Run:
 
     Raises `Rejected` if the results cannot be trusted, and `SimulatorError` if there is no ngspice.
     """
-    if program.has_klu(program.find()) and _suits_klu(job.deck):
+    if job.suits_klu and program.has_klu(program.find()):
         try:
             return _run(replace(job, deck=_with_klu(job.deck)))
         except OutOfSteps:
@@ -94,7 +93,7 @@ def run(job: Job) -> Run:
     return _run(job)
 
 
-def _run(job: Job) -> Run:
+def _run(job: Job) -> RawRun:
     """Run a deck in a fresh folder, so that no old file can pass for its result."""
     with TemporaryDirectory(prefix="hopwire-") as folder:
         Path(folder, "deck.cir").write_text(job.deck, encoding="utf-8")
@@ -116,7 +115,7 @@ def _run(job: Job) -> Run:
     return accept(raw, job.vectors, job.stop)
 
 
-def accept(raw: bytes, vectors: Sequence[str], stop: float) -> Run:
+def accept(raw: bytes, vectors: Sequence[str], stop: float) -> RawRun:
     """Read a binary raw file, if it is whole, reaches `stop` and has every vector, all finite."""
     names, table = _read(raw)
     if not len(table):
@@ -133,12 +132,7 @@ def accept(raw: bytes, vectors: Sequence[str], stop: float) -> Run:
         raise Rejected(f"the run ended at {times[-1]:.4g} s of {stop:.4g} s")
     if not np.isfinite(values).all():
         raise Rejected("the results are not finite")
-    return Run(times, values, raw)
-
-
-def _suits_klu(deck: str) -> bool:
-    """KLU often stalls or fails on ideal op-amps and integrators, which the default one solves."""
-    return not _IDEAL_OPAMP.search(deck) and not _INTEGRATOR.search(deck)
+    return RawRun(times, values, raw)
 
 
 def _with_klu(deck: str) -> str:

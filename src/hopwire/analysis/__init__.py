@@ -1,1 +1,0 @@
-"""From waveforms to verdicts, and from verdicts to statistics."""

@@ -1,0 +1,52 @@
+"""From a problem or a network to its circuit."""
+
+from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.feedforward.compiler import compile_network
+from hopwire.circuits.hardware import Hardware
+from hopwire.circuits.hopfield.compiler import compile_energy
+from hopwire.circuits.library import Library, library
+from hopwire.circuits.redundancy import with_redundancy
+from hopwire.draws import Draws
+from hopwire.networks.network import Network
+from hopwire.problems.problem import Problem, Tuning
+from hopwire.settings import SettingError
+
+
+def build(
+    problem: Problem | Network,
+    hardware: Hardware | None = None,
+    tuning: Tuning | None = None,
+    seed: int = 0,
+    *,
+    measured: Library | None = None,
+) -> Circuit:
+    """Compile a problem or a network into its healthy circuit, with nominal values.
+
+    Args:
+        problem: What the circuit is to solve, or to compute.
+        hardware: The choice of neuron, wiring and parts. By default the parts are ideal.
+        tuning: The weights of the problem's energy. By default Hopwire chooses them.
+        seed: Picks the start noise, which breaks ties between equal answers.
+        measured: The hardware's amplifiers, if its model files have been measured already.
+
+    Returns:
+        The circuit, ready for `simulate`, `inject`, `check` or `deck`.
+
+    Raises:
+        InputError: The settings do not suit the problem, it is too large, or a model file is unfit.
+
+    Example:
+        >>> board = hw.build(problem, hw.Hardware(amplifier="opamp", series="E96"))
+        >>> len(board.amplifiers)
+        18
+    """
+    hardware, tuning = hardware or Hardware(), tuning or Tuning()
+    amplifiers = measured or library(hardware)
+    circuit: Circuit
+    if isinstance(problem, Network):
+        if tuning != Tuning():
+            raise SettingError(("energy",), "a network has none; remove this section")
+        circuit = compile_network(problem, hardware, amplifiers)
+    else:
+        circuit = compile_energy(problem, problem.energy(tuning), hardware, amplifiers)
+    return with_redundancy(circuit).restarted(Draws(seed))

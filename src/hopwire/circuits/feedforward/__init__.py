@@ -1,0 +1,1 @@
+"""Circuits of summing amplifiers that compute a trained feed-forward network."""

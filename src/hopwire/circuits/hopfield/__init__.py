@@ -1,0 +1,1 @@
+"""Hopfield circuits, whose outputs settle at a minimum of a quadratic energy."""

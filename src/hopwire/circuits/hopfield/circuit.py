@@ -1,0 +1,204 @@
+"""How a Hopfield circuit is driven, read and scored."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from hopwire.arrays import Bools, Floats, distinct_rows
+from hopwire.circuits.circuit import Answer, Circuit, WeightMap
+from hopwire.circuits.hardware import CopiedStage
+from hopwire.circuits.hopfield.stability import Loop
+from hopwire.circuits.hopfield.wiring import WeightPlan
+from hopwire.circuits.simulation_settings import Simulation
+from hopwire.devices.capacitor import Capacitors
+from hopwire.devices.parts import SHARED
+from hopwire.devices.roles import Role
+from hopwire.devices.sigmoid import steepness
+from hopwire.draws import Draws, Purpose
+from hopwire.netlist.analysis import Transient
+from hopwire.netlist.waveforms import Waveforms
+from hopwire.problems.energy import Energy
+from hopwire.problems.problem import Problem, Reference, Solution
+from hopwire.problems.quality import gap, quality
+
+_RUN_LENGTHS = (60, 240, 960)
+"""In time constants: the first run, and its extensions if it is still moving."""
+_AFTER_THE_LAST_EVENT = 1.5
+"""Those lengths count from this many times the last event, which thus precedes the judged part."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sizing:
+    """What the compiler decided for an energy's healthy circuit."""
+
+    wanted: WeightPlan
+    """The weights that the energy asks for."""
+    built: WeightPlan
+    """The weights that the values in stock give."""
+    unit_ohms: float
+    """The resistance of a weight of 1 into a neuron."""
+    volts_per_unit: float
+    """The voltage of a state node for a state u of 1. It is negative behind an integrator."""
+    wanted_gain: float
+    built_gain: float
+    """The voltage gain of an output stage, as the energy asks for it and as its parts give it."""
+    loop: Loop
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class HopfieldCircuit(Circuit):
+    """A circuit with one neuron for each of a problem's yes-or-no decisions."""
+
+    has_gap = True
+    has_graded_cost = False
+
+    problem: Problem
+    energy: Energy
+    """The Hopfield energy that this circuit minimises."""
+    sizing: Sizing
+
+    @property
+    def noise_driven(self) -> bool:
+        return self.energy.noise_driven
+
+    @property
+    def is_smaller_on_a_bus(self) -> bool:
+        return self.hardware.wiring == "crossbar" and bool(self.energy.squares.weight.any())
+
+    def restarted(self, draws: Draws) -> Self:
+        """Return the circuit with other start noise, which is what breaks ties.
+
+        A board with a reset powers up in any state, and the noise is what its switches leave.
+        """
+        capacitors, switches = self.capacitors, self.switches
+        noise_volts = self.sizing.volts_per_unit * self.energy.activation.noise
+        resets, circuit = switches.rows(Role.RESET), self
+        if resets.size:
+            left = noise_volts * draws.signed(Purpose.START, switches.neuron[resets])
+            circuit = self.with_parts(switches.changed(resets, level=left))
+            start = self.v_ref * draws.signed(Purpose.POWER_UP, capacitors.neuron)
+        else:
+            start = noise_volts * draws.signed(Purpose.START, capacitors.neuron)
+        volts = np.where(capacitors.role == Role.TIMING, start, 0.0)
+        return replace(circuit, stimulus=replace(self.stimulus, initial={Capacitors: volts}))
+
+    def analysis(self, settings: Simulation) -> Transient:
+        if settings.deadline:
+            stops: tuple[float, ...] = (self.release + settings.deadline,)
+        else:
+            quiet_from = _AFTER_THE_LAST_EVENT * max(self.stimulus.events, default=0.0)
+            stops = tuple(quiet_from + length * self.time_constant for length in _RUN_LENGTHS)
+        return Transient(
+            outputs=self.outputs,
+            full_scale=self.v_ref,
+            time_limit=settings.time_limit,
+            notes=self.notes(),
+            stops=stops,
+            fastest_response=self.time_constant / (1 + self.sizing.loop.largest_gain),
+            resolution=1 / steepness(self.sizing.built_gain, self.v_ref),
+            start=self.release,
+            behind_outputs=None if settings.deadline else self.states,
+            sensitive=self.noise_driven,
+        )
+
+    def _reading_notes(self) -> tuple[str, ...]:
+        return (
+            "nodes: in row 2, column 6, u2_6 is the state, v2_6 the output and n2_6 its inverse",
+            f"outputs: 0 V is off and {self.v_ref:.4g} V is on",
+            f"time constant: {self.time_constant:.4g} s",
+        )
+
+    def read(self, readings: Floats) -> Floats:
+        """Return each board's grid of outputs, from 0 to 1."""
+        return (readings[:, -1] / self.v_ref).clip(0, 1).reshape(-1, *self.problem.shape)
+
+    def margins(self, outputs: Floats) -> list[float | None]:
+        _, margins = self.problem.read_out(outputs)
+        return list(margins.tolist())
+
+    def answers(self, outputs: Floats, settings: Simulation) -> list[Answer]:
+        states, margins = self.problem.read_out(outputs)
+        decided = (margins > 0) & (margins >= settings.min_margin)
+        # Many boards give one answer, and each answer is scored only once.
+        examples, group_of = distinct_rows(
+            np.column_stack([decided, states.reshape(len(states), -1) & decided[:, None]])
+        )
+        distinct = [self._answer(states[board], decided[board]) for board in examples]
+        return [distinct[group] for group in group_of.tolist()]
+
+    def _answer(self, state: Bools, decided: bool) -> Answer:
+        problem = self.problem
+        if not decided:
+            reason = "an output is within min_margin of the threshold"
+            return Answer(valid=False, decided=False, reason=reason)
+        violation = problem.violation(state)
+        if violation:
+            return Answer(valid=False, reason=violation)
+        cost, reference = problem.cost(state), problem.reference
+        return Answer(
+            valid=True,
+            cost=cost,
+            quality=quality(problem, cost, reference),
+            gap=gap(problem, cost, reference.optimum),
+        )
+
+    @property
+    def reference(self) -> Reference:
+        return self.problem.reference
+
+    def solution(self, outputs: Floats) -> Solution:
+        state, _ = self.problem.read_out(outputs)
+        return self.problem.solution(state)
+
+    def conditional_quality(self, cost: float) -> float | None:
+        high, low = self._stuck_neurons()
+        allowed = self.problem.reference_given(high, low) if (high | low).any() else self.reference
+        return quality(self.problem, cost, allowed) if allowed else None
+
+    def _stuck_neurons(self) -> tuple[Bools, Bools]:
+        """Return grids of the neurons whose outputs are held high, and held low."""
+        parts, rows = self.amplifiers, self.amplifiers.rows(Role.OUTPUT)
+        # The mean over the copies of an output stage is NaN while any of them works.
+        held = np.bincount(parts.neuron[rows], parts.held[rows]) / np.bincount(parts.neuron[rows])
+        held = held.reshape(self.problem.shape)
+        return held > self.v_ref / 2, held <= self.v_ref / 2
+
+    def waveform_columns(self, waveforms: Waveforms) -> dict[str, Floats]:
+        energy = self.energy(waveforms.volts[:, self.outputs] / self.v_ref)
+        nodes = {self.nodes[n]: waveforms.volts[:, n] for n in (*self.outputs, *self.states)}
+        return {"time": waveforms.time, "energy": energy, **nodes}
+
+    def facts(self) -> dict[str, object]:
+        return {
+            "time_constant": self.time_constant,
+            "optimum": self.reference.optimum,
+            "optimum_source": self.reference.source,
+            "average": self.reference.average,
+        }
+
+    def output_range(self, amplifier: int) -> tuple[float, float]:
+        if self.amplifiers.role[amplifier] == Role.OUTPUT:
+            return 0.0, self.v_ref
+        return super().output_range(amplifier)
+
+    def ideal_rails(self) -> tuple[Floats, Floats]:
+        low, high = super().ideal_rails()
+        is_output = self.amplifiers.role == Role.OUTPUT
+        return np.where(is_output, 0.0, low), np.where(is_output, self.v_ref, high)
+
+    def amplifiers_of(self, stage: CopiedStage) -> Bools:
+        parts = self.amplifiers
+        if stage == "neurons":
+            return np.asarray(parts.neuron != SHARED)
+        role = {"outputs": Role.OUTPUT, "inverters": Role.INVERTER, "summers": Role.SUMMER}[stage]
+        return np.asarray(parts.role == role)
+
+    def weight_map(self) -> WeightMap:
+        built = self.sizing.built
+        signals = "summers, reference" if built.summers.nnz else "reference"
+        return WeightMap(
+            siemens=built.neurons.tocoo() / self.sizing.unit_ohms,
+            rows="into neuron, row by row",
+            columns=f"from neuron, then {signals}",
+        )

@@ -1,0 +1,164 @@
+"""From an energy to a Hopfield circuit: the paper's Figure 1, and its buildable relatives."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hopwire.arrays import Ints
+from hopwire.circuits.builder import BoardBuilder, Channels
+from hopwire.circuits.hardware import Hardware
+from hopwire.circuits.hopfield import neurons
+from hopwire.circuits.hopfield.circuit import HopfieldCircuit, Sizing
+from hopwire.circuits.hopfield.neurons import InputStage
+from hopwire.circuits.hopfield.output_stage import OutputStage, add_output_stages
+from hopwire.circuits.hopfield.stability import Loop
+from hopwire.circuits.hopfield.wiring import Interconnect, plan_weights
+from hopwire.circuits.library import Library
+from hopwire.circuits.stages import INVERTER_NOISE_GAIN
+from hopwire.circuits.values import capacitance
+from hopwire.devices.capacitor import Capacitors
+from hopwire.devices.parts import GROUND
+from hopwire.devices.roles import Role
+from hopwire.devices.sigmoid import Sigmoid
+from hopwire.devices.switch import CLOSED_VOLTS, Switches
+from hopwire.netlist.stimulus import Pulse, Stimulus
+from hopwire.problems.energy import Energy
+from hopwire.problems.problem import Problem
+from hopwire.settings import SettingError
+
+_USUAL_TIME_CONSTANT = 10e-6
+_TIME_MARGIN = 10
+"""How much slower than they must be the neurons are made, when the designer leaves τ open."""
+_MIN_SWING_SHARE = 0.1
+_RESET_TIME_CONSTANTS = 30
+"""A reset lasts until a start at V_ref has decayed to far below the start noise."""
+_RESET_SLEWS = 3
+"""Up to three amplifiers in a row may each have to slew from one rail to the other."""
+
+
+class _Lags(NamedTuple):
+    """The time constants round the inhibiting loop, apart from the neuron's own."""
+
+    integrator: float
+    output_stage: float
+    summer_or_inverter: float
+
+
+def compile_energy(
+    problem: Problem, energy: Energy, hardware: Hardware, library: Library
+) -> HopfieldCircuit:
+    """Return the circuit that minimises an energy, with every capacitor empty."""
+    board, activation = BoardBuilder(hardware, library), energy.activation
+    if board.swing < _MIN_SWING_SHARE * hardware.supply:
+        raise SettingError(("hardware", "supply"), "leaves the op-amp no swing; raise it")
+    cells = [(row + 1, column + 1) for row, column in np.ndindex(energy.shape)]
+    channels = Channels(
+        neuron=np.arange(energy.size),
+        suffixes=[f"{row}_{column}" for row, column in cells],
+        titles=[f"neuron {row},{column}" for row, column in cells],
+    )
+    outputs = board.channel_nodes("v", channels)
+    amplifier_outputs = _switch_off(board, channels, np.flatnonzero(energy.off), outputs)
+
+    # A user's neuron has its gain and threshold already, so the node's scale and zero adapt to it.
+    least_load, start = 0.0, activation.start
+    if library.neuron:
+        measured = library.neuron.measured
+        least_load = measured.gain / activation.gain
+        start = activation.threshold - measured.threshold * least_load / board.v_ref
+
+    wanted = plan_weights(energy, start, hardware.wiring)
+    interconnect = Interconnect(board, wanted, channels, outputs, energy.shape)
+    if hardware.neuron == "integrator":
+        resting_drive = energy.pull(energy.resting_state) + energy.I - start
+        inputs = neurons.add_integrators(board, interconnect, channels, resting_drive)
+    else:
+        inputs = neurons.add_passive_nodes(board, interconnect, channels, least_load)
+
+    transfer = Sigmoid(
+        gain=activation.gain * board.v_ref / inputs.volts_per_unit,
+        threshold=(activation.threshold - start) * inputs.volts_per_unit,
+        swing=board.v_ref,
+    )
+    output_stage = add_output_stages(
+        board, channels, transfer, inputs.states, amplifier_outputs, interconnect.inverses
+    )
+
+    lags = _lags(board, inputs, output_stage)
+    loop = Loop(
+        energy=energy,
+        gain=output_stage.gain * abs(inputs.volts_per_unit) / board.v_ref,
+        lags=lags,
+        slew_time=board.v_ref / board.opamp.slew_rate if board.opamp else 0.0,
+    )
+    shortest = max(loop.limit_at_start(), sum(lags), loop.slew_time)
+    safe_time_constant = max(_USUAL_TIME_CONSTANT, _TIME_MARGIN * shortest)
+    farads = capacitance(inputs.ohms, safe_time_constant, hardware)
+    across = {"a": inputs.states, "b": inputs.returns, **inputs.stage}
+    board.add(Capacitors.of(role=Role.TIMING, value=farads, **across))
+
+    has_reset = library != Library() if hardware.reset is None else hardware.reset
+    if has_reset:
+        control, ohms = board.source("reset", Role.RESET, CLOSED_VOLTS), hardware.switch_resistance
+        board.add(Switches.of(role=Role.RESET, control=control, value=ohms, **across))
+    netlist, reset = board.finish(), Pulse(off=_reset_time(board, farads, lags))
+
+    return HopfieldCircuit(
+        problem=problem,
+        hardware=hardware,
+        netlist=netlist,
+        stimulus=Stimulus(pulses=dict.fromkeys(netlist.sources.rows(Role.RESET).tolist(), reset)),
+        outputs=outputs,
+        states=inputs.states,
+        v_ref=board.v_ref,
+        supply=hardware.supply,
+        time_constant=farads * inputs.ohms,
+        energy=energy,
+        sizing=Sizing(
+            wanted=wanted,
+            built=inputs.built,
+            unit_ohms=interconnect.unit_ohms,
+            volts_per_unit=inputs.volts_per_unit,
+            wanted_gain=abs(transfer.gain),
+            built_gain=output_stage.gain,
+            loop=loop,
+        ),
+    )
+
+
+def _switch_off(board: BoardBuilder, channels: Channels, off: Ints, outputs: Ints) -> Ints:
+    """Part some outputs from their amplifiers and ground them. Return each amplifier's own node."""
+    amplifier_outputs = outputs.copy()
+    if off.size:
+        disabled = channels.take(off)
+        amplifier_outputs[off] = board.channel_nodes("a", disabled)
+        switches = Switches.of(
+            role=Role.DISABLE,
+            a=outputs[off],
+            b=GROUND,
+            control=board.source("disable", Role.DISABLE, CLOSED_VOLTS),
+            value=board.hardware.switch_resistance,
+            **board.stage("disable switch", Role.DISABLE, disabled),
+        )
+        board.add(switches)
+    return amplifier_outputs
+
+
+def _lags(board: BoardBuilder, inputs: InputStage, output_stage: OutputStage) -> _Lags:
+    built, opamp = inputs.built, board.opamp
+    if built.summers.nnz:
+        noise_gain = 1 + (abs(built.summers).sum(axis=1) * built.summer_gain).max()
+        back = opamp.lag(noise_gain) if opamp else 0.0
+    elif board.library.neuron:
+        _, back = board.library.neuron.lags
+    else:
+        back = opamp.lag(INVERTER_NOISE_GAIN) if opamp else 0.0
+    return _Lags(integrator=inputs.lag, output_stage=output_stage.lag, summer_or_inverter=back)
+
+
+def _reset_time(board: BoardBuilder, farads: float, lags: _Lags) -> float:
+    """Return a round time in which the capacitors empty, and every amplifier slews and settles."""
+    hardware = board.hardware
+    decay = hardware.switch_resistance * farads + sum(lags)
+    slew = 2 * hardware.supply / board.opamp.slew_rate if board.opamp else 0.0
+    return float(f"{_RESET_TIME_CONSTANTS * decay + _RESET_SLEWS * slew:.2g}")

@@ -1,0 +1,171 @@
+"""The passes that add parts against faults. Each added part is like any other, and can fail too."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from hopwire.arrays import Floats, Ints
+from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.hardware import MAX_COPIES, CopiedStage
+from hopwire.circuits.populations import narrowest_key, table_of
+from hopwire.circuits.values import stocked
+from hopwire.devices.parts import GROUND, P
+from hopwire.devices.resistor import Resistors
+from hopwire.devices.roles import Role
+from hopwire.errors import InputError, at
+from hopwire.limits import require_weights
+
+C = TypeVar("C", bound=Circuit)
+
+_PASSES = ("inverters", "neurons", "outputs", "summers", "parallel", "in_series")
+"""The passes in their order. Each counts its copies of a part in one digit of the part's `copy`."""
+_READ_OUT_OHMS = 100e3
+
+
+def with_redundancy(circuit: C) -> C:
+    """Return the circuit with the copied stages and split resistors of its hardware."""
+    hardware = circuit.hardware
+    circuit = with_copied_stages(circuit, hardware.copies)
+    with at("hardware.parallel"):
+        circuit = with_parallel_resistors(circuit, hardware.parallel)
+    with at("hardware.in_series"):
+        return with_series_resistors(circuit, hardware.in_series)
+
+
+def with_copied_stages(circuit: C, copies: Mapping[CopiedStage, int]) -> C:
+    """Return the circuit with that many copies of each kind of stage."""
+    if "neurons" in copies and "outputs" in copies:
+        overlap = circuit.amplifiers_of("neurons") & circuit.amplifiers_of("outputs")
+        if overlap.any():
+            raise InputError("hardware.copies: a neuron includes its output; keep one of the two")
+    for stage, count in sorted(copies.items()):
+        if count > 1:
+            with at(f"hardware.copies.{stage}"):
+                circuit = _copied(circuit, stage, count)
+    return circuit
+
+
+def with_parallel_resistors(circuit: C, counts: Mapping[str, int]) -> C:
+    """Return the circuit with each named resistor replaced by that many in parallel."""
+    if not counts:
+        return circuit
+    resistors, count = _repeated_resistors(circuit, counts, "parallel")
+    split = count > 1
+    ohms = _stocked_or_larger(circuit, resistors.value[split] * count[split])
+    return circuit.with_parts(resistors.changed(split, value=ohms))
+
+
+def with_series_resistors(circuit: C, counts: Mapping[str, int]) -> C:
+    """Return the circuit with each named resistor replaced by that many in series."""
+    if not counts:
+        return circuit
+    resistors, count = _repeated_resistors(circuit, counts, "in_series")
+    followers = np.flatnonzero(copy_number(resistors.copy, "in_series") > 0)
+    circuit, joints = circuit.with_nodes(*(f"j{row}" for row in followers))
+    resistors = resistors.changed(followers - 1, b=joints).changed(followers, a=joints)
+    split = count > 1
+    ohms = stocked(resistors.value[split] / count[split], circuit.hardware)
+    return circuit.with_parts(resistors.changed(split, value=ohms))
+
+
+def copy_number(copy: Ints, name: str) -> Ints:
+    """Return which of the copies that one pass made each part is, from the parts' `copy` column."""
+    return copy // _place_value(name) % MAX_COPIES
+
+
+def _place_value(name: str) -> int:
+    return int(MAX_COPIES ** _PASSES.index(name))
+
+
+def _repeated_resistors(
+    circuit: Circuit, counts: Mapping[str, int], name: str
+) -> tuple[Resistors, Ints]:
+    """Return the table with each resistor repeated in place, and the count that each is one of."""
+    for key in counts:
+        table_of(key, (Resistors,))
+    each = np.array([*counts.values(), 1])[narrowest_key(circuit, Resistors, list(counts))]
+    require_weights(int(each.sum()))
+    rows = np.repeat(np.arange(len(each)), each)
+    number = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    resistors = circuit.resistors.take(rows)
+    return resistors.changed(copy=resistors.copy + number * _place_value(name)), each[rows]
+
+
+def _copied(circuit: C, stage: CopiedStage, count: int) -> C:
+    """Copy a stage. Whatever it fed takes an equal share from each copy, as does the read-out."""
+    amplifiers, nodes = _extent(circuit, stage)
+    size = len(circuit.nodes)
+    names = [f"{circuit.nodes[node]}c{size + k}" for k in range(count - 1) for node in nodes]
+    circuit, added = circuit.with_nodes(*names)
+    moves = np.tile(np.arange(size), (count, 1))  # for each copy, the node that stands for each
+    moves[1:, nodes] = added.reshape(count - 1, -1)
+    is_inside = np.isin(np.arange(size), nodes)
+
+    resistors = circuit.resistors
+    leaving = np.flatnonzero(is_inside[resistors.b] & ~is_inside[resistors.a])
+    shared_ohms = _stocked_or_larger(circuit, resistors.value[leaving] * count)
+    circuit = circuit.with_parts(resistors.changed(leaving, value=shared_ohms))
+    for parts in circuit.netlist.tables.values():
+        if parts is circuit.amplifiers:
+            rows = amplifiers
+        else:
+            rows = np.flatnonzero(np.any([is_inside[parts.column(p)] for p in parts.pins], axis=0))
+        circuit = circuit.with_parts(_with_copies(parts, rows, moves, stage))
+
+    if is_inside[circuit.outputs].all():
+        return _with_averaged_outputs(circuit, moves, stage)
+    return circuit
+
+
+def _extent(circuit: Circuit, stage: CopiedStage) -> tuple[Ints, Ints]:
+    """Return the amplifiers of a kind of stage, and the nodes that belong to it alone."""
+    parts, resistors = circuit.amplifiers, circuit.resistors
+    own = circuit.amplifiers_of(stage)
+    has_grounded_outputs = circuit.switches.rows(Role.DISABLE).size > 0
+    if not own.any() or (has_grounded_outputs and stage in ("outputs", "neurons")):
+        raise InputError(f"this circuit has no {stage} that can be copied; remove it")
+
+    # Each copy gets an inverter of its own.
+    fed_nodes = resistors.a[np.isin(resistors.b, parts.out[own])]
+    follows = np.isin(parts.plus, parts.out[own]) | np.isin(parts.minus, fed_nodes)
+    own = own | ((parts.role == Role.INVERTER) & follows)
+
+    nodes = [parts.out[own], parts.inverse[own], parts.minus[own]]
+    if stage == "neurons":
+        nodes.append(circuit.capacitors.a[circuit.capacitors.rows(Role.TIMING)])
+    return np.flatnonzero(own), np.setdiff1d(np.concatenate(nodes), [GROUND])
+
+
+def _with_copies(parts: P, rows: Ints, moves: Ints, stage: CopiedStage) -> P:
+    some, copies = parts.take(rows), []
+    for number in range(1, len(moves)):
+        pins = {pin: moves[number, some.column(pin)] for pin in parts.pins}
+        copies.append(some.changed(copy=some.copy + number * _place_value(stage), **pins))
+    return parts.joined(*copies).sorted_by_role()
+
+
+def _with_averaged_outputs(circuit: C, moves: Ints, stage: CopiedStage) -> C:
+    """Read each output as the mean of its copies, through equal resistors."""
+    count, size = moves.shape
+    outputs, amplifiers = circuit.outputs, circuit.amplifiers
+    circuit, means = circuit.with_nodes(*(f"{circuit.nodes[node]}m{size}" for node in outputs))
+    driver_of = np.zeros(len(circuit.nodes), int)
+    driver_of[amplifiers.out] = np.arange(len(amplifiers))
+    drivers = np.tile(driver_of[outputs], count)
+    resistors = circuit.resistors.extended(
+        role=Role.READ_OUT,
+        neuron=amplifiers.neuron[drivers],
+        block=amplifiers.block[drivers],
+        copy=np.repeat(np.arange(count), len(outputs)) * _place_value(stage),
+        a=np.tile(means, count),
+        b=moves[:, outputs].ravel(),
+        value=_READ_OUT_OHMS,
+    )
+    return replace(circuit.with_parts(resistors.sorted_by_role()), outputs=means)
+
+
+def _stocked_or_larger(circuit: Circuit, ohms: Floats) -> Floats:
+    """Return stocked values. One past the range stays as it is, since it is too large to matter."""
+    return np.where(ohms > circuit.hardware.max_resistance, ohms, stocked(ohms, circuit.hardware))

@@ -1,0 +1,36 @@
+"""What ``campaign`` and ``report`` print about a campaign.
+
+This module imports NumPy, so the commands import it only when they run.
+"""
+
+from dataclasses import asdict
+from math import inf
+
+from hopwire.campaigns.results import Results
+from hopwire.cli.common import table
+from hopwire.reports import claims
+
+
+def campaign_facts(results: Results) -> dict[str, object]:
+    """Return a campaign's figures, for ``--json`` and for summary.json."""
+    points = [asdict(point) for point in results.points]
+    for point in points:
+        if point["worst_gap"] == inf:
+            point["worst_gap"] = "infinite"  # JSON has no number for it
+    facts: dict[str, object] = {
+        "points": points,
+        "reliability": [asdict(mission) for mission in results.missions],
+        "shown": results.shown,
+        "complete": results.complete,
+        **asdict(results.versions),
+    }
+    audit = results.audit
+    if audit:
+        disagreements = [trial._asdict() for trial in audit.disagreements]
+        facts["audit"] = {**asdict(audit), "disagreements": disagreements}
+    return facts
+
+
+def campaign_lines(results: Results) -> list[str]:
+    """Return the table of a campaign's points, followed by the remarks on it."""
+    return [*table([claims.HEADER, *claims.rows(results.points)]), *claims.remarks(results)]

@@ -1,0 +1,52 @@
+"""What an engine is asked to work out: a transient to rest, or a DC sweep over patterns."""
+
+from dataclasses import dataclass
+
+from hopwire.arrays import Ints
+
+_FIRST_STEPS_IN_A_RUN = 100
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Analysis:
+    """What both kinds of analysis are given."""
+
+    outputs: Ints
+    """The nodes that are read, and that must come to rest."""
+    full_scale: float
+    """The swing of an output, in volts, against which its movement is measured."""
+    time_limit: float | None = None
+    """Wall-clock seconds for one call of ngspice. By default it follows from the netlist's size."""
+    notes: tuple[str, ...] = ()
+    """Comments for the head of a deck."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Transient(Analysis):
+    """A run from the stimulus's initial state, until the outputs are at rest."""
+
+    stops: tuple[float, ...]
+    """When the run ends, in seconds, and then when each longer one does if it is still moving."""
+    fastest_response: float
+    """The time constant of the fastest loop, which the solver's first step must resolve."""
+    resolution: float
+    """The least change that matters on a capacitor, in volts."""
+    start: float = 0.0
+    """When a reset ends. Before then only the final state matters, and not the way there."""
+    behind_outputs: Ints | None = None
+    """For each output, the node that decides it, whose threshold is 0 V.
+
+    A saturated output is not at rest while that node creeps towards the threshold. With None, the
+    outputs alone count.
+    """
+    sensitive: bool = False
+    """Whether differences of a thousandth of `resolution` decide the outcome."""
+
+    def first_step(self, stop: float) -> float:
+        """Return the first step of a run to `stop`, whose error no solver checks."""
+        return min(self.fastest_response, stop / _FIRST_STEPS_IN_A_RUN)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sweep(Analysis):
+    """The DC solution for each of the stimulus's patterns."""

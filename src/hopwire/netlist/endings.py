@@ -1,0 +1,81 @@
+"""What an engine returns for a batch of boards: how each run ended, without its waveforms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hopwire.arrays import Floats
+from hopwire.netlist.analysis import Analysis, Transient
+from hopwire.netlist.currents import Loads, steady_amps
+from hopwire.netlist.netlist import Netlist
+from hopwire.netlist.settling import settling_time
+from hopwire.netlist.stimulus import Stimulus
+from hopwire.netlist.waveforms import Attempt, Status, Waveforms
+
+
+@dataclass(frozen=True)
+class Run:
+    """The bare facts of one board's run."""
+
+    status: Status
+    engine: str
+    attempts: tuple[Attempt, ...]
+    end: float = 0.0
+    """The time, or the pattern, that it reached."""
+    waveforms: Waveforms | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Endings:
+    """All that scoring needs of some runs, with an entry or a row for each board.
+
+    A transient is read at its last instant, and a sweep at each of its patterns.
+    """
+
+    runs: list[Run | None]
+    """None for a board that has not been solved yet."""
+    readings: Floats
+    """The volts on the analysis's outputs, by board, reading and output."""
+    volts: Floats
+    """The volts on every node at the last reading."""
+    loads: Loads
+    settling_time: Floats
+    """From t = 0. It is NaN unless the run is a transient that has settled."""
+
+    @classmethod
+    def unsolved(
+        cls, netlist: Netlist, stimulus: Stimulus, analysis: Analysis, boards: int
+    ) -> "Endings":
+        """Return endings that are still to be filled in."""
+        readings = 1 if isinstance(analysis, Transient) else len(stimulus.patterns)
+        shape = boards, len(netlist.nodes)
+        return cls(
+            runs=[None] * boards,
+            readings=np.zeros((boards, readings, len(analysis.outputs))),
+            volts=np.zeros(shape),
+            loads=Loads._make(np.zeros(shape) for _ in Loads._fields),
+            settling_time=np.full(boards, np.nan),
+        )
+
+    def fill(
+        self, board: int, netlist: Netlist, analysis: Analysis, waveforms: Waveforms, *, keep: bool
+    ) -> None:
+        """Fill in one board from its own netlist and waveforms, and `keep` those if asked."""
+        status, time, volts = waveforms.status, waveforms.time, waveforms.volts
+        self.runs[board] = Run(
+            status=status,
+            engine=waveforms.engine,
+            attempts=waveforms.attempts,
+            end=float(time[-1]) if time.size else 0.0,
+            waveforms=waveforms if keep else None,
+        )
+        if status is Status.SOLVER_FAILED:
+            return
+        read = volts[-self.readings.shape[1] :]
+        self.readings[board], self.volts[board] = read[:, analysis.outputs], read[-1]
+        loads = Loads.at_instants(read, steady_amps(netlist, read)).over_all()
+        for column, value in zip(self.loads, loads, strict=True):
+            column[board] = value[0]
+        if isinstance(analysis, Transient) and status is Status.SETTLED:
+            outputs = volts[:, analysis.outputs] / analysis.full_scale
+            self.settling_time[board] = settling_time(time, outputs)

@@ -1,0 +1,91 @@
+"""Named nodes, and a table of parts for each kind of device."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from hopwire.arrays import Ints
+from hopwire.devices.amplifier import Amplifiers
+from hopwire.devices.capacitor import Capacitors
+from hopwire.devices.parts import P, Parts
+from hopwire.devices.resistor import Resistors
+from hopwire.devices.roles import Role
+from hopwire.devices.source import Sources
+from hopwire.devices.switch import Switches
+
+ROOM_TEMPERATURE = 27.0
+"""In °C, as in SPICE."""
+
+
+class Block(NamedTuple):
+    """A stage of a circuit, such as ``row 1 summer``, and the role of its main part."""
+
+    name: str
+    role: Role
+
+
+@dataclass(frozen=True, eq=False)
+class Netlist:
+    """Parts on named nodes. It is immutable, so every change gives another netlist.
+
+    Node 0 is ground. If some columns of values have a first axis of boards, the netlist stands for
+    a batch of boards that share their wiring.
+    """
+
+    nodes: tuple[str, ...]
+    tables: Mapping[type[Parts], Parts]
+    """A table for every kind of part, which may be empty."""
+    blocks: tuple[Block, ...]
+    temperature: float = ROOM_TEMPERATURE
+
+    @property
+    def resistors(self) -> Resistors:
+        """The table of resistors."""
+        return self.table(Resistors)
+
+    @property
+    def capacitors(self) -> Capacitors:
+        """The table of capacitors."""
+        return self.table(Capacitors)
+
+    @property
+    def amplifiers(self) -> Amplifiers:
+        """The table of amplifiers."""
+        return self.table(Amplifiers)
+
+    @property
+    def sources(self) -> Sources:
+        """The table of sources."""
+        return self.table(Sources)
+
+    @property
+    def switches(self) -> Switches:
+        """The table of switches."""
+        return self.table(Switches)
+
+    def table(self, kind: type[P]) -> P:
+        """Return the parts of one kind."""
+        return cast(P, self.tables[kind])
+
+    def block_of(self, kind: type[Parts], row: int) -> Block:
+        """Return the block that a part is in."""
+        return self.blocks[int(self.table(kind).block[row])]
+
+    def with_parts(self, *tables: Parts) -> "Netlist":
+        """Return the netlist with these tables in place of those of their kinds."""
+        return replace(self, tables={**self.tables, **{type(parts): parts for parts in tables}})
+
+    def with_nodes(self, names: Iterable[str]) -> tuple["Netlist", Ints]:
+        """Return the netlist with more nodes, and their indices."""
+        nodes = (*self.nodes, *names)
+        return replace(self, nodes=nodes), np.arange(len(self.nodes), len(nodes))
+
+    def without_limits(self, *limits: str) -> "Netlist":
+        """Return the netlist with the named limits of its amplifiers out of reach."""
+        return self.with_parts(self.amplifiers.with_models(lambda m: m.without_limits(*limits)))
+
+    def board(self, index: int) -> "Netlist":
+        """Return the netlist of one board of a batch."""
+        return self.with_parts(*(parts.board(index) for parts in self.tables.values()))

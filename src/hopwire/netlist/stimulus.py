@@ -1,0 +1,55 @@
+"""What is done to a netlist from outside: its sources' waveforms, its inputs and its start."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from math import isfinite
+
+import numpy as np
+
+from hopwire.arrays import Floats, Ints
+from hopwire.devices.parts import Parts
+from hopwire.devices.spice import Pulse
+
+__all__ = ["Pulse", "Stimulus"]
+
+
+@dataclass(frozen=True, eq=False)
+class Stimulus:
+    """By default every source stays at its value, and every state begins at 0."""
+
+    pulses: Mapping[int, Pulse] = field(default_factory=dict)
+    """The sources that switch during a transient, by their rows."""
+    inputs: Ints = field(default_factory=lambda: np.empty(0, int))
+    """The rows of the sources that the patterns multiply in a sweep."""
+    patterns: Floats = field(default_factory=lambda: np.empty((1, 0)))
+    """A row for each pattern, and a column for each of `inputs`."""
+    initial: Mapping[type[Parts], Floats] = field(default_factory=dict)
+    """The state of each part at t = 0, such as a capacitor's volts. It may differ among boards."""
+
+    @property
+    def events(self) -> list[float]:
+        """The times at which a source changes, in order."""
+        times = {time for pulse in self.pulses.values() for time in pulse}
+        return sorted(time for time in times if time > 0 and isfinite(time))
+
+    def initial_state(self, parts: Parts) -> Floats:
+        """Return the state at t = 0 of each part of a table. Parts that were added later have 0."""
+        given = self.initial.get(type(parts), np.zeros(0))
+        state = np.zeros((*given.shape[:-1], len(parts)))
+        state[..., : given.shape[-1]] = given
+        return state
+
+    def with_pulse(self, source: int, pulse: Pulse) -> "Stimulus":
+        """Return the stimulus with one more source pulsed."""
+        return replace(self, pulses={**self.pulses, source: pulse})
+
+    def with_patterns(self, patterns: Floats) -> "Stimulus":
+        """Return the stimulus with other patterns on the same inputs."""
+        return replace(self, patterns=patterns)
+
+    def board(self, index: int) -> "Stimulus":
+        """Return the stimulus of one board of a batch."""
+        initial = {
+            kind: state[index] if state.ndim > 1 else state for kind, state in self.initial.items()
+        }
+        return replace(self, initial=initial)

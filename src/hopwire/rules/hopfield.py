@@ -1,0 +1,213 @@
+"""The rules for a Hopfield circuit.
+
+Errors are measured against the *cost signal*, which is the typical difference between the currents
+that the costs drive into competing neurons. An error as large as that leaves the answer to chance.
+"""
+
+from collections.abc import Iterator
+from math import sqrt
+
+import numpy as np
+
+from hopwire.arrays import Floats
+from hopwire.circuits.hopfield.circuit import HopfieldCircuit
+from hopwire.devices.opamp import OpAmp
+from hopwire.devices.roles import Role
+from hopwire.devices.sigmoid import Sigmoid
+from hopwire.devices.vendor import datasheet
+from hopwire.rules import board
+from hopwire.rules.finding import Finding
+from hopwire.settings import engineering
+
+_MAX_RANDOM_ERROR = 0.1
+_MAX_RANGE_ERROR = 0.01
+_LEAST_FARADS, _MOST_FARADS = 10e-12, 100e-6
+"""Strays swamp a smaller timing capacitor, and a larger one must be electrolytic."""
+_LEAST_SHARE_OF_GAIN = 0.9
+_OPEN_LOOP_MARGIN = 10
+"""An op-amp's open-loop gain must be this many times the gain that it is to give."""
+_BIAS_CURRENT_SIGMAS = 3
+"""A datasheet's bias current is taken for this many σ of its spread."""
+_MAX_RESET_RESIDUE = 0.01
+
+
+def findings(circuit: HopfieldCircuit, offset: float | None) -> list[Finding]:
+    """Return the finding of every rule that applies. `offset` replaces the op-amp's σ."""
+    return [
+        _weight_range(circuit),
+        _capacitor_range(circuit),
+        board.load(circuit),
+        *_headroom(circuit),
+        *_gain(circuit),
+        *_offset(circuit, offset),
+        *_rounding(circuit),
+        *_stability(circuit),
+        *_reset(circuit),
+        board.floating(circuit),
+        board.run_time(circuit),
+    ]
+
+
+def _weight_range(circuit: HopfieldCircuit) -> Finding:
+    sizing = circuit.sizing
+    weights = abs(sizing.wanted.neurons).tocoo()
+    too_weak = weights.data < sizing.unit_ohms / circuit.hardware.max_resistance
+    errors = abs(sizing.built.neurons - sizing.wanted.neurons)
+    worst = errors[weights.row[too_weak], weights.col[too_weak]].max() if too_weak.any() else 0.0
+    return Finding(
+        rule="range",
+        what=f"error of {too_weak.sum():,} weights past max_resistance, against the cost signal",
+        value=_share_of_cost_signal(circuit, worst),
+        limit=_MAX_RANGE_ERROR,
+        unit="%",
+        remedy="raise max_resistance or max_load, or lower min_resistance",
+    )
+
+
+def _capacitor_range(circuit: HopfieldCircuit) -> Finding:
+    """Hold the timing capacitor to whichever of its two limits is nearer."""
+    farads = _timing_farads(circuit)
+    is_small = farads < sqrt(_LEAST_FARADS * _MOST_FARADS)
+    return Finding(
+        rule="range",
+        what="timing capacitor",
+        value=farads,
+        limit=_LEAST_FARADS if is_small else _MOST_FARADS,
+        unit="F",
+        remedy=f"{'raise' if is_small else 'lower'} time_constant, or change min_resistance",
+        least=is_small,
+    )
+
+
+def _headroom(circuit: HopfieldCircuit) -> Iterator[Finding]:
+    opamp, sizing, signals = circuit.opamp, circuit.sizing, _resting_signals(circuit)
+    needs = {}
+    if opamp and circuit.amplifiers.rows(Role.INVERTER).size:
+        needs["inverters"] = circuit.v_ref
+    if sizing.built.summers.nnz:  # one neuron too many gives V_ref times the summer's gain
+        at_rest = np.abs(signals[circuit.energy.size : -1])
+        needs["summers"] = circuit.v_ref * np.maximum(at_rest, sizing.built.summer_gain).max()
+    if circuit.amplifiers.rows(Role.INTEGRATOR).size:
+        needs["integrators"] = np.abs(sizing.built.neurons @ signals * sizing.volts_per_unit).max()
+    for stages, volts in needs.items():
+        yield Finding(
+            rule="headroom",
+            what=f"swing that the {stages} need",
+            value=float(volts),
+            limit=float(opamp.swing(circuit.supply) if opamp else circuit.supply),
+            unit="V",
+            remedy="raise supply, or use an op-amp with more swing",
+        )
+
+
+def _gain(circuit: HopfieldCircuit) -> Iterator[Finding]:
+    amplifiers, sizing = circuit.amplifiers, circuit.sizing
+    model = amplifiers.model_of(amplifiers.rows(Role.OUTPUT)[0])
+    if isinstance(model, Sigmoid):  # it has whatever gain is asked for
+        return
+    limit, against = sizing.built_gain / _LEAST_SHARE_OF_GAIN, "what its parts give"
+    opamp = datasheet(model)
+    if opamp and opamp.gain / _OPEN_LOOP_MARGIN < limit:
+        limit, against = opamp.gain / _OPEN_LOOP_MARGIN, "a tenth of the open-loop gain"
+    yield Finding(
+        rule="gain",
+        what=f"gain of the output stage, against {against}",
+        value=sizing.wanted_gain,
+        limit=limit,
+        unit="",
+        remedy='lower the energy\'s gain, raise max_resistance, or try neuron = "integrator"',
+    )
+
+
+def _offset(circuit: HopfieldCircuit, sigma: float | None) -> Iterator[Finding]:
+    """Add up each neuron's own errors. What a summer adds to a whole row changes no choice.
+
+    A shifted threshold acts from the start, while the state has to grow. The neurons decide within
+    τ/(λ·μ), with μ the greatest eigenvalue of T, so it counts λ·μ times as much as a current. Where
+    noise makes the first choice anyway, it only takes the place of that noise.
+    """
+    if circuit.opamp is None and sigma is None:
+        return
+    opamp, energy, sizing = circuit.opamp or OpAmp(bias_current=0), circuit.energy, circuit.sizing
+    if sigma is None:
+        sigma = opamp.offset
+    growth = 1.0
+    if not energy.noise_driven:
+        _, greatest_eigenvalue = energy.eigenvalue_range()
+        growth = max(1, energy.activation.gain * greatest_eigenvalue)
+
+    errors = [sigma / abs(sizing.volts_per_unit) * growth]
+    if circuit.amplifiers.rows(Role.INTEGRATOR).size:  # its virtual ground shifts every input
+        total_weight = np.median(abs(sizing.built.neurons).sum(axis=1))
+        errors.append(sigma / circuit.v_ref * total_weight)
+    errors.append(abs(opamp.bias_current) * sizing.unit_ohms / circuit.v_ref / _BIAS_CURRENT_SIGMAS)
+    yield Finding(
+        rule="offset",
+        what=f"error from offsets of σ = {engineering(sigma, 'V')}, against the cost signal",
+        value=_share_of_cost_signal(circuit, float(np.linalg.norm(errors))),
+        limit=_MAX_RANDOM_ERROR,
+        unit="%",
+        remedy=(
+            "use an op-amp with less offset, a higher supply, the bus, or an energy with less gain"
+        ),
+    )
+
+
+def _rounding(circuit: HopfieldCircuit) -> Iterator[Finding]:
+    series, sizing = circuit.hardware.series, circuit.sizing
+    if series == "exact":
+        return
+    errors = (sizing.built.neurons - sizing.wanted.neurons) @ _resting_signals(circuit)
+    yield Finding(
+        rule="rounding",
+        what=f"error from {series} values, against the cost signal",
+        value=_share_of_cost_signal(circuit, float(errors.std())),
+        limit=_MAX_RANDOM_ERROR,
+        unit="%",
+        remedy="use a finer series, or raise D",
+    )
+
+
+def _stability(circuit: HopfieldCircuit) -> Iterator[Finding]:
+    loop = circuit.sizing.loop
+    for rule, against, limit in (
+        ("stability", "the onset of oscillation", loop.limit_at_rest()),
+        ("slew", "the time to slew over V_ref", loop.slew_time),
+    ):
+        if limit:
+            yield Finding(
+                rule=rule,
+                what=f"time constant, against {against}",
+                value=circuit.time_constant,
+                limit=limit,
+                unit="s",
+                remedy="raise time_constant or leave it out, or use a faster op-amp",
+                least=True,
+            )
+
+
+def _reset(circuit: HopfieldCircuit) -> Iterator[Finding]:
+    if circuit.switches.rows(Role.RESET).size:
+        yield Finding(
+            rule="reset",
+            what="a reset switch, against 1% of the resistance that it shorts",
+            value=circuit.hardware.switch_resistance,
+            limit=_MAX_RESET_RESIDUE * circuit.time_constant / _timing_farads(circuit),
+            unit="Ω",
+            remedy="lower switch_resistance, or raise min_resistance",
+        )
+
+
+def _timing_farads(circuit: HopfieldCircuit) -> float:
+    capacitors = circuit.capacitors
+    return float(np.median(capacitors.value[capacitors.rows(Role.TIMING)]))
+
+
+def _resting_signals(circuit: HopfieldCircuit) -> Floats:
+    return circuit.sizing.built.signals(circuit.energy.resting_state)
+
+
+def _share_of_cost_signal(circuit: HopfieldCircuit, error: float) -> float:
+    """Where all costs are equal there is no such signal, and no error can lose the optimum."""
+    signal = circuit.energy.cost_signal
+    return float(error / signal) if signal else 0.0

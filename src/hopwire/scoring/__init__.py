@@ -1,0 +1,1 @@
+"""Read the end of a run as an answer, and score it."""

@@ -1,0 +1,74 @@
+"""Which subcircuits of a model file may be the part, and in which orders its pins may be."""
+
+from collections.abc import Iterable, Sequence
+from itertools import permutations
+
+from hopwire.errors import InputError, suggest
+from hopwire.vendors.model_file import ModelFile
+from hopwire.vendors.vetting import Definition, Vetted
+
+PinOrder = tuple[str, ...]
+"""What each pin of a subcircuit is for, in the subcircuit's own order."""
+
+UNUSED = "unused"
+
+_NAMES_OF_PIN = {
+    "plus": ("in+", "+", "+in", "in"),
+    "minus": ("in-", "-", "-in"),
+    "high": ("v+", "vcc", "vdd"),
+    "low": ("v-", "vee", "vss"),
+    "out": ("out", "output"),
+    "inverse": ("inverse",),
+    UNUSED: ("nc",),
+}
+"""What users may call each pin. Error messages give the first name."""
+_PIN_OF_NAME = {name: pin for pin, names in _NAMES_OF_PIN.items() for name in names}
+
+
+def candidate_subcircuits(vetted: Vetted, file: ModelFile, pins: Sequence[str]) -> list[Definition]:
+    """Return the subcircuits that may be a part with these `pins`.
+
+    The one that the user chose comes into question, or else the one that is named like the file, or
+    else all that no other subcircuit calls. Raises `InputError` if none has the right pin count.
+    """
+    by_label = {definition.label.lower(): definition for definition in vetted.definitions}
+    definitions = list(by_label.values())
+    if file.subckt and file.subckt.lower() not in by_label:
+        remedy = suggest(file.subckt, (definition.label for definition in definitions))
+        raise InputError(f"there is no subcircuit {file.subckt!r:.60}; {remedy:.200}")
+    chosen = by_label.get((file.subckt or file.model.stem).lower())
+    mains = [chosen] if chosen else [each for each in definitions if not each.is_helper]
+
+    count = len(file.pins or pins)
+    fitting = [definition for definition in mains if len(definition.pins) == count]
+    if not fitting:
+        has = ", ".join(f"{each.label} has {len(each.pins)}" for each in definitions)
+        raise InputError(
+            f'its main subcircuit lacks {count} pins ({has:.200}); choose one with subckt = "…", '
+            'or list the pins, with "nc" for one left open and another "v+" for an enable, as in '
+            'pins = ["in+", "in-", "v+", "v-", "out", "nc"]'
+        )
+    return fitting
+
+
+def pin_orders(definition: Definition, file: ModelFile, pins: Sequence[str]) -> Iterable[PinOrder]:
+    """Return the orders of `pins` to try, which are all of them unless the user has stated one.
+
+    A stated list can say what each pin is for, or give the subcircuit's own names for the pins in
+    their usual order. Raises `InputError` if it can be read in neither way.
+    """
+    if not file.pins:
+        return permutations(pins)
+    stated = [str(word).lower() for word in file.pins]
+    own_names = [name.lower() for name in definition.pins]
+
+    readings = []
+    purposes = tuple(_PIN_OF_NAME.get(word, "") for word in stated)
+    if set(purposes) - {UNUSED} == set(pins):
+        readings.append(purposes)
+    if sorted(stated) == sorted(own_names) and len(stated) == len(pins):
+        readings.append(tuple(pins[stated.index(name)] for name in own_names))
+    if not readings:
+        needed = ", ".join(_NAMES_OF_PIN[pin][0] for pin in pins)
+        raise InputError(f"pins cannot be read; list {needed} in the subcircuit's order")
+    return readings

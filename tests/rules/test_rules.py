@@ -1,0 +1,71 @@
+import pytest
+from support import figure6, preset
+
+import hopwire as hw
+from hopwire.devices.roles import Role
+
+
+def missed(circuit):
+    return {finding.rule for finding in hw.check(circuit) if not finding.passed}
+
+
+@pytest.mark.parametrize("amplifier", ["ideal", "opamp"])
+@pytest.mark.parametrize("wiring", ["crossbar", "bus"])
+@pytest.mark.parametrize("neuron", ["passive", "integrator"])
+@pytest.mark.parametrize("problem", [figure6(), hw.TSP.random(6)], ids=["assignment", "tsp"])
+def test_defaults_pass(problem, neuron, wiring, amplifier):
+    assert not missed(
+        hw.build(problem, hw.Hardware(neuron=neuron, wiring=wiring, amplifier=amplifier))
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "rule"),
+    [
+        ({"max_resistance": "100k", "wiring": "bus"}, "range"),
+        ({"time_constant": "1ns"}, "range"),
+        ({"amplifier": {"current_limit": "2mA"}}, "load"),
+        ({"amplifier": {"headroom_high": 3}, "wiring": "bus"}, "headroom"),
+        ({"amplifier": {"gain": 1000}}, "gain"),
+        ({"amplifier": {"offset": "5mV"}}, "offset"),
+        (
+            {"amplifier": {"slew_rate": "0.05V/us"}, "wiring": "bus", "time_constant": "60us"},
+            "slew",
+        ),
+        ({"reset": True, "switch_resistance": "1k"}, "reset"),
+        ({"series": "E24"}, "rounding"),
+        ({"amplifier": "opamp", "wiring": "bus", "time_constant": "5us"}, "stability"),
+    ],
+)
+def test_each_rule_can_fail(keys, rule):
+    assert missed(hw.build(figure6(), hw.Hardware(**keys))) == {rule}
+
+
+def test_the_passive_neuron_with_row_2_drowns_in_1_mv_offsets():
+    assert "offset" in missed(hw.build(figure6(), hw.Hardware(amplifier="opamp"), preset(2)))
+
+
+def test_a_floating_node():
+    circuit = hw.build(hw.Assignment.random(2), hw.Hardware(amplifier="opamp"))
+    resistors = circuit.resistors
+    ends = [k for k in resistors.rows(Role.GAIN) if circuit.nodes[resistors.a[k]] == "i1_1"]
+    assert missed(hw.inject(circuit, *(hw.Open(resistors.designator(k)) for k in ends))) == {
+        "floating"
+    }
+
+
+def test_a_crossbar_too_large_for_ngspice():
+    problem = hw.Assignment.random(40)
+    assert missed(hw.build(problem)) == {"run-time"}
+    assert not missed(hw.build(problem, hw.Hardware(wiring="bus")))
+
+
+def test_the_stability_limit_is_within_a_factor_of_2_of_the_onset():
+    def circuit(**keys):
+        return hw.build(
+            hw.Assignment.random(3), hw.Hardware(amplifier="opamp", wiring="bus", **keys)
+        )
+
+    limit = next(finding.limit for finding in hw.check(circuit()) if finding.rule == "stability")
+    statuses = [hw.simulate(circuit(time_constant=k * limit)).status for k in (2, 0.5)]
+    assert statuses == ["settled", "oscillating"]
