@@ -3,6 +3,7 @@
 Usage: python benchmarks/performance.py [speed] [cores] [memory] [size] [agreement]
 """
 
+import gc
 import os
 import resource
 import subprocess
@@ -73,6 +74,7 @@ def memory():
 
 def size():
     for n in (30, 50, 100):
+        gc.collect()  # or a full collection may fall into one of these short runs
         start, problem = perf_counter(), hw.Assignment.random(n)
         circuit = hw.build(problem)
         verdict = hw.evaluate(problem, hw.simulate(circuit, engine="fast"))

@@ -23,11 +23,11 @@ class PartIdentity(NamedTuple):
 
 def identities(circuit: Circuit, table: type[Parts]) -> list[PartIdentity]:
     """Return the identity of each part of a table that is on the board."""
-    parts, blocks = circuit.table(table), circuit.netlist.blocks
+    parts, blocks = circuit.table(table), circuit.netlist.block_names
     signals = parts.signal.tolist() if isinstance(parts, Resistors) else [Signal.NONE] * len(parts)
     columns = parts.block.tolist(), parts.role.tolist(), signals, parts.copy.tolist()
     found = [
-        PartIdentity(blocks[block].name, Role(role), signal, copy)
+        PartIdentity(blocks[block], Role(role), signal, copy)
         for block, role, signal, copy in zip(*columns, strict=True)
     ]
     return found[: parts.on_board]

@@ -14,7 +14,7 @@ from hopwire.devices.catalog import TABLES
 from hopwire.devices.model import AmplifierModel
 from hopwire.devices.parts import P, Parts
 from hopwire.devices.roles import Role
-from hopwire.netlist.netlist import Block, Netlist
+from hopwire.netlist.netlist import Netlist
 
 
 class NetlistBuilder:
@@ -30,7 +30,7 @@ class NetlistBuilder:
 
     def __init__(self) -> None:
         self._nodes = ["0"]
-        self._blocks = [Block("board", Role.FAULT)]  # for parts that belong to no stage
+        self._block_names, self._block_roles = ["board"], [Role.FAULT]  # for parts of no stage
         self._models: list[AmplifierModel] = []
         self._parts: dict[type[Parts], list[Parts]] = defaultdict(list)
 
@@ -42,9 +42,10 @@ class NetlistBuilder:
 
     def blocks(self, names: Iterable[str], role: Role) -> Ints:
         """Add blocks that are built around parts of one role, and return their indices."""
-        first = len(self._blocks)
-        self._blocks += [Block(name, role) for name in names]
-        return np.arange(first, len(self._blocks))
+        first = len(self._block_names)
+        self._block_names += names
+        self._block_roles += [role] * (len(self._block_names) - first)
+        return np.arange(first, len(self._block_names))
 
     def add(self, parts: Parts) -> None:
         """Add some parts. Amplifiers are added by `add_amplifiers`."""
@@ -59,7 +60,12 @@ class NetlistBuilder:
     def finish(self) -> Netlist:
         """Return the netlist, with its parts numbered by role and then in the order of adding."""
         tables = {kind: self._table(kind) for kind in TABLES}
-        netlist = Netlist(tuple(self._nodes), tables, tuple(self._blocks))
+        netlist = Netlist(
+            nodes=tuple(self._nodes),
+            tables=tables,
+            block_names=tuple(self._block_names),
+            block_roles=tuple(self._block_roles),
+        )
         return netlist.with_parts(replace(netlist.amplifiers, models=tuple(self._models)))
 
     def _table(self, kind: type[P]) -> P:

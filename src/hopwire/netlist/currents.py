@@ -73,6 +73,7 @@ def capacitor_amps(netlist: Netlist, time: Floats, volts: Floats) -> Floats:
 
 def _drawn(volts: Floats, a: Ints, b: Ints, admittance: Floats) -> Floats:
     """Return, for each node, the sum of admittance times voltage over the branches on it."""
-    between = sparse.coo_array((admittance, (a, b)), shape=(volts.shape[1],) * 2)
-    total = between.sum(axis=0) + between.sum(axis=1)
-    return np.asarray(volts * total - (between @ volts.T + between.T @ volts.T).T)
+    size, by_node = volts.shape[1], np.ascontiguousarray(volts.T)
+    between = sparse.coo_array((admittance, (a, b)), shape=(size, size))
+    total = np.bincount(a, admittance, size) + np.bincount(b, admittance, size)
+    return np.asarray(volts * total - (between @ by_node + between.T @ by_node).T)

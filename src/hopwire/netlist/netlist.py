@@ -37,7 +37,9 @@ class Netlist:
     nodes: tuple[str, ...]
     tables: Mapping[type[Parts], Parts]
     """A table for every kind of part, which may be empty."""
-    blocks: tuple[Block, ...]
+    block_names: tuple[str, ...]
+    block_roles: tuple[Role, ...]
+    """These two are the columns of the table of blocks, which a part's `block` is a row of."""
     temperature: float = ROOM_TEMPERATURE
 
     @property
@@ -71,7 +73,8 @@ class Netlist:
 
     def block_of(self, kind: type[Parts], row: int) -> Block:
         """Return the block that a part is in."""
-        return self.blocks[int(self.table(kind).block[row])]
+        index = int(self.table(kind).block[row])
+        return Block(self.block_names[index], self.block_roles[index])
 
     def with_parts(self, *tables: Parts) -> "Netlist":
         """Return the netlist with these tables in place of those of their kinds."""

@@ -90,7 +90,7 @@ class Interconnect:
         weights = sparse.vstack([wanted.neurons, wanted.summers], format="coo")
         if (weights.data[weights.col == self._reference] > 0).any():
             self._true[self._reference] = board.reference(+1)
-        self._invert(np.unique(weights.col[weights.data < 0]))
+        self._invert(np.flatnonzero(np.bincount(weights.col[weights.data < 0])))
 
         self.unit_ohms = self._unit_resistance(wanted.neurons, _WEIGHTS_LOAD)
         """The resistance of a weight of 1 into a neuron."""

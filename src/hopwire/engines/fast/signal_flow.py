@@ -132,9 +132,10 @@ def _flow(netlist: Netlist, kind: Ints) -> Flow | None:
     driven = np.concatenate([[GROUND], sources.node, amplifiers.out, netlist.switches.a])
     is_firm = np.isin(np.arange(size), driven)
     a, b = netlist.resistors.a, netlist.resistors.b
-    if (is_firm[a] == is_firm[b]).any():
+    a_drives = is_firm[a]
+    if (a_drives == is_firm[b]).any():
         return None
-    collector, driver = np.where(is_firm[a], b, a), np.where(is_firm[a], a, b)
+    collector, driver = np.where(a_drives, b, a), np.where(a_drives, a, b)
     is_divider = ~is_firm
     is_divider[np.append(capacitors.a, amplifiers.minus[is_summing])] = False
     is_fed = np.bincount(collector, minlength=size) > 0
@@ -147,9 +148,11 @@ def _flow(netlist: Netlist, kind: Ints) -> Flow | None:
         return None
 
     node = np.concatenate([capacitors.a, sources.node, amplifiers.out[order]])
-    unit_of = np.full(size, len(node))  # resistors from 0 V come after the edges of every unit
+    # Resistors from 0 V come after the edges of every unit. Short integers sort much faster.
+    unit_of = np.full(size, len(node), np.min_scalar_type(len(node)))
     unit_of[node] = np.arange(len(node))
-    edges = np.argsort(unit_of[driver], kind="stable")
+    feeding_unit = unit_of[driver]
+    edges = np.argsort(feeding_unit, kind="stable")
     row = np.concatenate([integrator, np.full(len(sources), _NOTHING), order])
     has_amplifier = row != _NOTHING
     packed_index, supplies = np.zeros(len(node), int), np.zeros((len(node), 2), int)
@@ -171,7 +174,7 @@ def _flow(netlist: Netlist, kind: Ints) -> Flow | None:
         part=indices(np.concatenate(rows)),
         amplifier=indices(packed_index),
         supplies=indices(supplies),
-        first=indices(np.searchsorted(unit_of[driver][edges], np.arange(len(node) + 1))),
+        first=indices(np.searchsorted(feeding_unit[edges], np.arange(len(node) + 1))),
         target=indices(collector[edges]),
         resistor=indices(edges),
         a=indices(a),
