@@ -72,6 +72,7 @@ def until(condition):
         time.sleep(0.01)
 
 
+@pytest.mark.slow
 def test_killed_at_ten_random_moments(design, expected, tmp_path):
     moments = random.Random(1)
     for turn in range(10):
@@ -95,6 +96,7 @@ def test_two_workers_of_which_one_crashes(design, expected):
     assert list(hw.run_campaign(hw.load(design), workers=2, progress=crash).trials()) == expected
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_with_and_without_a_lost_worker(design, expected):
     from distributed import LocalCluster
 

@@ -22,6 +22,7 @@ def test_single_faults_are_exact_and_ranked_by_rate():
     assert results.points[0].survival_ci == pytest.approx((1 - 35 / 60,) * 2)
 
 
+@pytest.mark.slow
 def test_r_of_t_agrees_with_boards_that_age():
     results = run(
         trials=1500, mission="600y", faults=[{"mission": "600y"}], rates={"references": 1}

@@ -52,6 +52,7 @@ def test_retuning_costs_no_parts_and_gives_an_ordinary_design(harden, hopwire):
     assert "meets the target of 90.0%" in Path("new/h.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_parts_go_where_the_failures_come_from(harden):
     found = harden(DESIGN + 'faults = [{ kind = "open", on = "bias", counts = [4] }]').json
     assert list(found["changes"]["hardware.parallel"]) == ["bias"]
@@ -60,6 +61,7 @@ def test_parts_go_where_the_failures_come_from(harden):
 
 
 @pytest.mark.parametrize(("more", "code"), [([], 1), (["--min-tolerance=1%"], 0)])
+@pytest.mark.slow
 def test_tolerance_tightens_only_when_allowed(harden, more, code):
     outcome = harden(DESIGN + 'tolerance = "90%"', "--max-parts=1", *more)
     assert (outcome.code, "campaign.tolerance" in outcome.json["changes"]) == (code, bool(more))
@@ -106,6 +108,7 @@ def between(circuit, branch):
     return [f"R{row + 1}" for row in rows if ends(circuit, row) == branch]
 
 
+@pytest.mark.slow
 def test_designators_stay_on_their_branches_in_the_written_design(harden, write):
     plain = hw.load(write("plain.toml", DESIGN)).circuit()
     weight, bias = plain.resistors.rows(Role.CONNECTION)[7], plain.resistors.rows(Role.BIAS)[5]
