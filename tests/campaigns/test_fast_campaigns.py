@@ -93,3 +93,18 @@ def test_only_an_answer_that_flips_under_a_nudge_is_marginal():
 
     assert edge([[0.2, 0.5], [0.5, 0.800001]])
     assert not edge([[0.2, 0.5], [0.5, 0.9]])
+
+
+@pytest.mark.parametrize("reset", [False, True])
+def test_a_campaign_starts_its_boards_with_the_designs_start_noise(reset):
+    def start_of_trial_2(**keys):
+        study = hw.Study(
+            hw.TSP.random(4), hw.Hardware(reset=reset), simulation=hw.Simulation(**keys)
+        )
+        _, board = TrialRunner(tasks(study)).circuits(2)
+        assert hw.deck(board, study.simulation) == hw.deck(board)  # it is not scaled twice
+        return board.switches.level if reset else board.stimulus.initial_state(board.capacitors)
+
+    usual = start_of_trial_2()
+    assert usual.all()
+    assert start_of_trial_2(start_noise=1e-5) == pytest.approx(usual / 100)

@@ -114,3 +114,13 @@ def test_a_slow_circuit_gets_a_longer_run(engine):
     trace = simulate(slow, engine=engine, solver="explicit")
     assert (trace.status, trace.engine) == ("settled", engine)
     assert trace.time[-1] > 2 * trace.attempts[0].stop
+
+
+@pytest.mark.parametrize("noise", [1e-6, 1e-2])
+def test_the_solver_follows_any_start_noise(noise, engine):
+    circuit = hw.build(hw.TSP.random(5), tuning=preset(3))
+    trace = simulate(circuit, hw.Simulation(start_noise=noise), engine, "explicit")
+    assert (
+        0.8 * noise < np.abs(equation_2(trace.circuit, np.array([0, 1e-12]))[0] - 0.5).max() < noise
+    )
+    assert np.abs(trace.outputs - equation_2(trace.circuit, trace.time)).max() < 0.01

@@ -150,4 +150,5 @@ class Study:
     def circuit(self, instance: int = 0, seed: int = 0) -> Circuit:
         """Build the healthy circuit of one instance, with the start noise of a seed."""
         problem = self.instance(instance)
-        return build(problem, self.hardware, self.tuning, seed, measured=self.library)
+        circuit = build(problem, self.hardware, self.tuning, seed, measured=self.library)
+        return circuit.prepared_for(self.simulation)

@@ -181,6 +181,10 @@ class Circuit(ABC):
         """Return the circuit with the start noise of `draws`, if it has a state to start from."""
         return self
 
+    def prepared_for(self, settings: Simulation) -> Self:
+        """Return the circuit as these settings start it. Doing so twice changes nothing more."""
+        return self
+
     @abstractmethod
     def analysis(self, settings: Simulation) -> Analysis:
         """Return what an engine must work out for the circuit to be read."""

@@ -45,14 +45,14 @@ def ngspice_seconds(netlist: Netlist, stimulus: Stimulus, analysis: Analysis) ->
     connections = np.count_nonzero((resistors.role == Role.CONNECTION) & (resistors.copy == 0))
     if connections > _SPARSE_CONNECTIONS * states:
         step += _STEP_SECONDS_PER_DENSE_STATE_CUBED * states**3
-    steps = _STEPS_IF_SENSITIVE if analysis.sensitive else _STEPS
+    steps = _STEPS_IF_SENSITIVE if analysis.deciding_share else _STEPS
     if amplifiers.imported:
         step += _STEP_SECONDS_PER_VENDOR_MODEL * len(amplifiers)
     elif amplifiers.opamp:
         step += _STEP_SECONDS_PER_OPAMP * len(amplifiers)
     if amplifiers.imported or amplifiers.opamp:
         steps += _MORE_STEPS_IF_REAL
-    return _START_UP_SECONDS + steps * step
+    return _START_UP_SECONDS + steps * step * analysis.refinement
 
 
 def fast_seconds(netlist: Netlist, stimulus: Stimulus, analysis: Analysis) -> float:
@@ -64,4 +64,6 @@ def fast_seconds(netlist: Netlist, stimulus: Stimulus, analysis: Analysis) -> fl
     if netlist.amplifiers.opamp or stimulus.pulses:  # these need the implicit solver
         return ngspice_seconds(netlist, stimulus, analysis) / _IMPLICIT_SPEED_UP
     seconds = overhead + _FAST_SECONDS_PER_RESISTOR * resistors
-    return seconds * _FAST_SLOWDOWN_IF_SENSITIVE if analysis.sensitive else seconds
+    if analysis.deciding_share:
+        seconds *= _FAST_SLOWDOWN_IF_SENSITIVE * analysis.refinement
+    return seconds

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from hopwire.arrays import Ints
 
 _FIRST_STEPS_IN_A_RUN = 100
+_USUAL_DECIDING_SHARE = 1e-3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,8 +40,17 @@ class Transient(Analysis):
     A saturated output is not at rest while that node creeps towards the threshold. With None, the
     outputs alone count.
     """
-    sensitive: bool = False
-    """Whether differences of a thousandth of `resolution` decide the outcome."""
+    deciding_share: float | None = None
+    """If tiny differences at the start decide the outcome, their size as a share of full scale.
+
+    A solver's errors grow as those differences do, so its tolerance must stay well below them.
+    """
+
+    @property
+    def refinement(self) -> float:
+        """How many times as many steps as usual a second-order method takes, for a small share."""
+        share = min(self.deciding_share or _USUAL_DECIDING_SHARE, _USUAL_DECIDING_SHARE)
+        return float((_USUAL_DECIDING_SHARE / share) ** (1 / 3))
 
     def first_step(self, stop: float) -> float:
         """Return the first step of a run to `stop`, whose error no solver checks."""

@@ -23,7 +23,7 @@ _EQUAL_DRIVE = 1e-9
 """Two drives are taken as equal within this share of the largest bias."""
 
 START_NOISE = 1e-3
-"""How far outputs start from one another. SPICE's tolerances would lose the paper's 1e-6."""
+"""How far outputs start from one half. The paper's 1e-6 takes ten times as many time steps."""
 
 
 @dataclass(frozen=True, eq=False)

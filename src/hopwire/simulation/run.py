@@ -25,7 +25,7 @@ def simulate(
 
     Args:
         circuit: What `build` or `inject` returned.
-        settings: A deadline, the least margin, and a time limit for ngspice.
+        settings: A deadline, the least margin, the start noise, and a time limit for ngspice.
         engine: ``"ngspice"``, or ``"fast"``, which hands over to ngspice whatever it cannot solve.
 
     Returns:
@@ -41,14 +41,16 @@ def simulate(
         5.0 V
     """
     settings = settings or Simulation()
+    circuit = circuit.prepared_for(settings)
     waveforms = solve(circuit.netlist, circuit.stimulus, circuit.analysis(settings), engine)
     return Trace.of(waveforms, circuit, settings)
 
 
 def deck(circuit: Circuit, settings: Simulation | None = None) -> str:
     """Return the text of the deck that `simulate` gives ngspice first. Plain ngspice runs it."""
-    analysis = circuit.analysis(settings or Simulation())
-    return first_deck(circuit.netlist, circuit.stimulus, analysis)
+    settings = settings or Simulation()
+    circuit = circuit.prepared_for(settings)
+    return first_deck(circuit.netlist, circuit.stimulus, circuit.analysis(settings))
 
 
 def to_pyspice(circuit: Circuit) -> Any:

@@ -18,7 +18,7 @@ from hopwire.devices.sigmoid import steepness
 from hopwire.draws import Draws, Purpose
 from hopwire.netlist.analysis import Transient
 from hopwire.netlist.waveforms import Waveforms
-from hopwire.problems.energy import Energy
+from hopwire.problems.energy import START_NOISE, Energy
 from hopwire.problems.problem import Problem, Reference, Solution
 from hopwire.problems.quality import gap, quality
 
@@ -57,6 +57,8 @@ class HopfieldCircuit(Circuit):
     energy: Energy
     """The Hopfield energy that this circuit minimises."""
     sizing: Sizing
+    start_noise: float | None = None
+    """The spread of the outputs at the start as a share of V_ref, or None for the energy's own."""
 
     @property
     def noise_driven(self) -> bool:
@@ -66,13 +68,19 @@ class HopfieldCircuit(Circuit):
     def is_smaller_on_a_bus(self) -> bool:
         return self.hardware.wiring == "crossbar" and bool(self.energy.squares.weight.any())
 
+    @property
+    def _state_noise(self) -> float:
+        """The start noise in units of the state u."""
+        activation = self.energy.activation
+        return activation.noise if self.start_noise is None else self.start_noise / activation.gain
+
     def restarted(self, draws: Draws) -> Self:
         """Return the circuit with other start noise, which is what breaks ties.
 
         A board with a reset powers up in any state, and the noise is what its switches leave.
         """
         capacitors, switches = self.capacitors, self.switches
-        noise_volts = self.sizing.volts_per_unit * self.energy.activation.noise
+        noise_volts = self.sizing.volts_per_unit * self._state_noise
         resets, circuit = switches.rows(Role.RESET), self
         if resets.size:
             left = noise_volts * draws.signed(Purpose.START, switches.neuron[resets])
@@ -83,12 +91,25 @@ class HopfieldCircuit(Circuit):
         volts = np.where(capacitors.role == Role.TIMING, start, 0.0)
         return replace(circuit, stimulus=replace(self.stimulus, initial={Capacitors: volts}))
 
+    def prepared_for(self, settings: Simulation) -> Self:
+        """Return the circuit with the same draw of start noise, at the size in the settings."""
+        if settings.start_noise is None:
+            return self
+        circuit = replace(self, start_noise=settings.start_noise)
+        scale, resets = circuit._state_noise / self._state_noise, self.switches.rows(Role.RESET)
+        if resets.size:
+            levels = scale * self.switches.level[..., resets]
+            return circuit.with_parts(self.switches.changed(resets, level=levels))
+        volts = scale * self.stimulus.initial_state(self.capacitors)
+        return replace(circuit, stimulus=replace(self.stimulus, initial={Capacitors: volts}))
+
     def analysis(self, settings: Simulation) -> Transient:
         if settings.deadline:
             stops: tuple[float, ...] = (self.release + settings.deadline,)
         else:
             quiet_from = _AFTER_THE_LAST_EVENT * max(self.stimulus.events, default=0.0)
             stops = tuple(quiet_from + length * self.time_constant for length in _RUN_LENGTHS)
+        noise = min(self.start_noise or START_NOISE, START_NOISE)
         return Transient(
             outputs=self.outputs,
             full_scale=self.v_ref,
@@ -99,7 +120,7 @@ class HopfieldCircuit(Circuit):
             resolution=1 / steepness(self.sizing.built_gain, self.v_ref),
             start=self.release,
             behind_outputs=None if settings.deadline else self.states,
-            sensitive=self.noise_driven,
+            deciding_share=noise if self.noise_driven else None,
         )
 
     def _reading_notes(self) -> tuple[str, ...]:

@@ -22,8 +22,8 @@ from hopwire.netlist.waveforms import Attempt, Status, Waveforms
 
 TOLERANCE = 5e-3
 """The error allowed in one step, as a share of the analysis's resolution."""
-_TOLERANCE_IF_SENSITIVE = 2e-5
-"""This is 200 times finer than the start noise that decides such a run."""
+_TOLERANCE_PER_DECIDING_SHARE = 0.02
+"""The resolution is a quarter of full scale, so this is 200 times finer than the start noise."""
 
 _FIRST_STEP_LIMIT = 4_000
 """After this many steps, a run is examined for an oscillation that would never let it end."""
@@ -73,7 +73,7 @@ def solve_together(
     """Fill in the endings of those boards that settle in a first run of the first solver."""
     boards, stop = len(endings.runs), analysis.stops[0]
     outcomes = Outcomes.empty(boards, len(netlist.nodes))
-    goal = _goal(stimulus, analysis, stop, _FIRST_STEP_LIMIT)
+    goal = _goal(stimulus, analysis, stop, _first_step_limit(analysis))
     for solver in _solvers(netlist, stimulus, analysis, boards):
         solver.run(goal, solver.boards, outcomes)
         run = Run(Status.SETTLED, "fast", (Attempt(solver.name, stop),), end=stop)
@@ -113,7 +113,7 @@ def _run(
     """Run one board to `stop`. The status is None if the solver gave no result to be trusted."""
     nodes, full_scale = len(netlist.nodes), analysis.full_scale
     affordable = max(min(_MAX_VALUES // nodes, _STEP_LIMIT), _FIRST_STEP_LIMIT)
-    for max_steps in (_FIRST_STEP_LIMIT, affordable):
+    for max_steps in (min(_first_step_limit(analysis), affordable), affordable):
         outcomes = Outcomes.empty(1, nodes)
         record = solver.run(_goal(stimulus, analysis, stop, max_steps), solver.boards, outcomes)
         record.flags.writeable = False
@@ -133,6 +133,12 @@ def _run(
     return None, record
 
 
+def _first_step_limit(analysis: Transient) -> int:
+    return round(_FIRST_STEP_LIMIT * analysis.refinement)
+
+
 def _goal(stimulus: Stimulus, analysis: Transient, stop: float, max_steps: int) -> Goal:
-    tolerance = _TOLERANCE_IF_SENSITIVE if analysis.sensitive else TOLERANCE
+    tolerance = TOLERANCE
+    if analysis.deciding_share:
+        tolerance = _TOLERANCE_PER_DECIDING_SHARE * analysis.deciding_share
     return Goal.of(analysis, stimulus, stop, tolerance, max_steps)

@@ -16,9 +16,10 @@ _FOR_REAL_AMPLIFIERS: dict[str, Options] = {
     "loosest": {**_USUAL, **_LOOSE},
 }
 
-# A step's error is reltol × trtol. Start noise is amplified a thousandfold, and errors with it.
+# A step's error is reltol × trtol. Start noise is amplified to full scale, and errors with it.
 _ACCURATE: Options = {"reltol": 1e-3, "vntol": 1e-9, "abstol": 1e-12, "chgtol": 1e-20}
-_TRTOL, _TRTOL_IF_SENSITIVE = 3e-2, 3e-4
+_TRTOL = 3e-2
+_TRTOL_PER_DECIDING_SHARE = 0.3
 
 
 def option_sets(netlist: Netlist, analysis: Analysis) -> dict[str, Options]:
@@ -26,7 +27,9 @@ def option_sets(netlist: Netlist, analysis: Analysis) -> dict[str, Options]:
     all_ideal = all(model.is_ideal for model in netlist.amplifiers.models)
     if not (all_ideal and isinstance(analysis, Transient)):
         return _FOR_REAL_AMPLIFIERS
-    accurate = {**_ACCURATE, "trtol": _TRTOL_IF_SENSITIVE if analysis.sensitive else _TRTOL}
+    accurate = {**_ACCURATE, "trtol": _TRTOL}
+    if analysis.deciding_share:
+        accurate["trtol"] = _TRTOL_PER_DECIDING_SHARE * analysis.deciding_share
     return {
         "trapezoidal": accurate,
         "gear": {**accurate, "method": "gear", "itl4": 100},
