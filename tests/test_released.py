@@ -173,3 +173,12 @@ def test_a_key_that_is_newer_than_the_results_is_not_ignored(hopwire, stored):
     design.write_text(design.read_text() + 'max_gap = "1%"')
     outcome = hopwire("campaign", design, "-o", folder)
     assert (outcome.code, "campaign.max_gap" in outcome.err) == (2, True)
+
+
+def test_an_audit_that_another_version_would_have_to_make_is_refused(hopwire, stored):
+    design = unpack_design(folder := stored("network"))
+    outcome = hopwire("campaign", design, "-o", folder, "--engine=fast", "--audit=50")
+    assert (outcome.code, "only Hopwire 0.1.0 with ngspice 41 can audit" in outcome.err) == (
+        2,
+        True,
+    )

@@ -144,3 +144,13 @@ def test_other_patterns_can_be_judged_on_the_same_resistors():
     part = whole.on([[0.1]])
     values = [list(hw.build(n).resistors.value) for n in (whole, whole.judged_on(part), part)]
     assert values[0] == values[1] != values[2]
+
+
+@pytest.mark.parametrize("supply", ["vcc", "vee"])
+def test_the_engines_agree_on_a_lost_supply(supply):
+    fast, judge = (
+        outputs(hw.build(NETWORK, REAL), hw.Lost(supply), engine=engine, solver=None)
+        for engine in ("fast", "ngspice")
+    )
+    assert fast == pytest.approx(judge, abs=5e-3 * NETWORK.output_range)
+    assert np.abs(judge - NETWORK.healthy).max() > 0.1 * NETWORK.output_range

@@ -51,5 +51,6 @@ def problem_digest(study: Study) -> str:
         energy, reference = problem.energy(study.tuning), problem.reference
         facts += problem.sense, f"{reference.optimum:.9g} {reference.average:.9g}"
         squares = energy.squares
-        arrays = [energy.direct_I, energy.direct_T.data, squares.coefficients.data, squares.target]
+        coefficients = squares.coefficients.sorted_indices()  # as compiling left them
+        arrays = [energy.direct_I, energy.direct_T.data, coefficients.data, squares.target]
     return fingerprint(facts, *(array.astype(np.float32).tobytes() for array in arrays))

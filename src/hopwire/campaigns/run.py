@@ -23,7 +23,7 @@ from hopwire.campaigns.trial import TrialRunner, batch_size
 from hopwire.campaigns.workers import Workers
 from hopwire.circuits.circuit import Circuit
 from hopwire.engines.solve import Engine, require_engine
-from hopwire.errors import SimulatorError
+from hopwire.errors import InputError, SimulatorError
 from hopwire.netlist.waveforms import Status
 from hopwire.simulation.durations import announce_long_run, expected_seconds, quicker_ways
 
@@ -83,6 +83,11 @@ def run_campaign(
         results = Results(store)
         if engine == "fast" and results.versions == versions:
             _audit(results, pool, planned, audit)
+        elif engine == "fast" and audit:
+            raise InputError(
+                f"--audit: only {results.versions} can audit these trials, since it made them; "
+                "use that, or run the campaign in another folder"
+            )
     return results
 
 

@@ -285,7 +285,7 @@ class Quadratic(_Arithmetic):
             shape=shape,
             squares=squares,
             direct_T=_without_negligible(T, largest),
-            direct_I=frozen(np.where(abs(I) < _NEGLIGIBLE * largest, 0, I)),
+            direct_I=frozen(np.where(_is_negligible(I, largest), 0, I)),
             activation=activation,
             cost_signal=cost_signal,
             switched_off=tuple(np.flatnonzero(np.broadcast_to(off, shape)).tolist()),
@@ -301,8 +301,13 @@ def _largest(values: Floats) -> float:
     return float(np.abs(values).max(initial=0))
 
 
+def _is_negligible(values: Floats, largest: float) -> Bools:
+    """Tell which values are mere rounding. Zeros are not, so that they keep their sign."""
+    return (values != 0) & (np.abs(values) < _NEGLIGIBLE * largest)
+
+
 def _without_negligible(matrix: sparse.csr_array, largest: float) -> sparse.csr_array:
-    negligible = (matrix.data != 0) & (np.abs(matrix.data) < _NEGLIGIBLE * largest)
+    negligible = _is_negligible(matrix.data, largest)
     if not negligible.any():
         return matrix
     kept = matrix.copy()
