@@ -6,6 +6,7 @@ from hopwire.circuits.library import library
 from hopwire.devices.vendor import Subcircuit
 from hopwire.vendors import measure
 from hopwire.vendors.bench import Bench
+from hopwire.vendors.model_file import ModelFile
 from hopwire.vendors.vetting import vet
 
 SMALL = hw.Assignment.random(4)
@@ -34,6 +35,11 @@ USUAL = MODEL.format(pins="p m vp vn o", input=SPICE_INPUT)
 
 def hardware(path, **keys):
     return hw.Hardware(amplifier={"model": path, **keys})
+
+
+def vetted_text(path, subckt=None, pins=measure.OPAMP_PINS):
+    (definition,) = vet(ModelFile(model=path, subckt=subckt), pins, "v").definitions
+    return definition.text
 
 
 @pytest.mark.parametrize(
@@ -147,18 +153,19 @@ FILE_TYPES = (
     ],
 )
 @pytest.mark.parametrize(
-    "text", ["{}\n.subckt a b\n.ends", ".subckt a b\n{}\n.ends"], ids=["top", "inside"]
+    "text", ["{}\n.subckt a b\nD1 b 0 m\n.ends", ".subckt a b\n{}\n.ends"], ids=["top", "inside"]
 )
 def test_a_model_type_that_could_name_files_is_refused(write, text, card):
     with pytest.raises(hw.InputError, match=r"line \d: .*(could name files|has no clear type)"):
-        vet(write("a.lib", text.format(card)), "v")
+        vetted_text(write("a.lib", text.format(card)), pins=["out"])
 
 
 @pytest.mark.parametrize(
     "card", [".model numd D", ".MODEL q-1.a NPN(BF=80)", ".model m AKO:base PMOS (VTO=-1)"]
 )
 def test_a_plain_model_type_is_kept(write, card):
-    assert card in vet(write("a.lib", f"{USUAL}{card}"), "v").text
+    text = USUAL.replace("Rout", f"D1 y o {card.split()[1]}\nRout")
+    assert card in vetted_text(write("a.lib", text + card))
 
 
 @pytest.mark.parametrize(
@@ -169,7 +176,8 @@ def test_a_plain_model_type_is_kept(write, card):
     ],
 )
 def test_the_model_types_of_vendors_files_are_allowed(name):
-    assert ".model" in vet(public(f"opamps/{name}"), "v").text.lower()
+    subckt = "OPA340" if name == "Operational_Amplifiers.LIB" else None
+    assert ".model" in vetted_text(public(f"opamps/{name}"), subckt).lower()
 
 
 def test_options_are_left_out_with_a_note_and_includes_are_copied_in(write, caplog):

@@ -8,6 +8,7 @@ from hopwire.devices.opamp import OpAmp
 from hopwire.devices.vendor import VendorNeuron, VendorOpAmp
 from hopwire.errors import InputError
 from hopwire.vendors.characterise import characterise_neuron, characterise_opamp
+from hopwire.vendors.measure import NEURON_PINS, OPAMP_PINS
 from hopwire.vendors.model_file import ModelFile
 from hopwire.vendors.vetting import vet
 
@@ -29,7 +30,7 @@ def library(hardware: Hardware) -> Library:
     files: tuple[Path, ...] = ()
     taken_names: frozenset[str] = frozenset()
     if isinstance(amplifier, ModelFile):
-        vetted = vet(amplifier.model, prefix="vendor")
+        vetted = vet(amplifier, OPAMP_PINS, prefix="vendor")
         opamp = characterise_opamp(vetted, amplifier, supply, max_load)
         files, taken_names = vetted.files, vetted.shared_names
     elif isinstance(amplifier, OpAmp):
@@ -39,7 +40,7 @@ def library(hardware: Hardware) -> Library:
 
     if not isinstance(hardware.neuron, ModelFile):
         return Library(opamp, None, files)
-    vetted = vet(hardware.neuron.model, prefix="own")
+    vetted = vet(hardware.neuron, NEURON_PINS, prefix="own")
     clashes = taken_names & vetted.shared_names
     if clashes:
         raise InputError(

@@ -15,7 +15,7 @@ from hopwire.engines.ngspice import process
 from hopwire.errors import InputError
 from hopwire.netlist.deck import flags
 from hopwire.vendors.model_file import ModelFile
-from hopwire.vendors.pins import UNUSED, PinOrder, candidate_subcircuits, pin_orders
+from hopwire.vendors.pins import UNUSED, PinOrder, pin_orders
 from hopwire.vendors.vetting import Definition, Vetted
 
 _PLAIN_MODE = ""
@@ -164,7 +164,7 @@ def find(
     """Find the one subcircuit of a file that works, with its order of pins and ngspice's mode.
 
     Args:
-        vetted: The text of the file.
+        vetted: The subcircuits that may be the part.
         file: What the user has said about its subcircuit and its pins.
         pins: The pins that the part must have, in their usual order.
         supply: The supplies are at plus and minus this many volts.
@@ -175,10 +175,10 @@ def find(
         InputError: Several do, or what the user has said does not fit the file.
     """
     passed, failures = [], []
-    for definition in candidate_subcircuits(vetted, file, pins):
-        orders = pin_orders(definition, file, pins)
+    for definition in vetted.definitions:
+        orders = pin_orders(definition.pins, file, pins)
         try:
-            passed.append(_first_working(vetted, definition, orders, supply=supply, probe=probe))
+            passed.append(_first_working(definition, orders, supply=supply, probe=probe))
         except Unfit as reason:
             failures.append(f"{definition.label}: {reason}")
     if not passed:
@@ -190,7 +190,6 @@ def find(
 
 
 def _first_working(
-    vetted: Vetted,
     definition: Definition,
     orders: Iterable[PinOrder],
     *,
@@ -198,7 +197,7 @@ def _first_working(
     probe: Callable[[Bench], None],
 ) -> Bench:
     """Try each order of the pins in each mode in which ngspice can load the subcircuit."""
-    modes = _modes_for(vetted)
+    modes = _modes_for(definition)
     deadline = monotonic() + _SEARCH_SECONDS
     reasons: list[str] = []
     for order in orders:
@@ -206,7 +205,7 @@ def _first_working(
             part = Subcircuit(
                 label=definition.label,
                 name=definition.name,
-                text=vetted.text,
+                text=definition.text,
                 pins=order,
                 mode=mode,
             )
@@ -229,8 +228,8 @@ def _first_working(
     raise Unfit(f"no wiring that was tried works, and in the first {reasons[0]}")
 
 
-def _modes_for(vetted: Vetted) -> list[str]:
+def _modes_for(definition: Definition) -> list[str]:
     # Outside PSpice's modes, limit() loads without complaint and gives a random number.
-    if _USES_LIMIT.search(vetted.text):
+    if _USES_LIMIT.search(definition.text):
         return list(_PSPICE_MODES)
     return [_PLAIN_MODE, *_PSPICE_MODES]

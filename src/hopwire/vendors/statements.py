@@ -13,14 +13,18 @@ _MAX_FILES = 50
 _DOS_END_OF_FILE = "\x1a"
 
 _INCLUDE = re.compile(r"(?i)\.(?:inc|include|lib) +(?P<quote>[\"']?)(?P<file>.+)(?P=quote)")
-_COMMAND = re.compile(r"(?i)\s*(\.control|\*#\s*[a-z]|\*ng_script)")
+COMMAND = re.compile(r"(?i)\s*(\.control|\*#\s*[a-z]|\*ng_script)")
 """The ways in which a line makes ngspice run commands. Two of them look like comments."""
 _TRAILING_COMMENT = re.compile(r";|//|(?:^|\s)\$")
+_PSPICE_NODE = re.compile(r"(?i)\$(?=N_\d)")
+"""PSpice names nodes like ``$N_0001``, which ngspice would take for the start of a comment."""
+_KEYWORD = re.compile(r"\.ends\b|\(?[^ (]*")
+"""A statement's first word. Some libraries run a comment straight on from ``.ends``."""
 _UNREADABLE = {
     r"\*?[* ]*(\$CDNENC|LTspice Encrypted|\.prot)": "the model is encrypted; ask for a plain one",
     r"\.endl": "this ends a library section; copy the section you need into a file of its own",
 }
-"""How a line begins that shows a file to be of no use, and what to tell the user."""
+"""How a line begins that shows a model to be of no use, and what to tell the user."""
 
 
 class Statement(NamedTuple):
@@ -28,6 +32,19 @@ class Statement(NamedTuple):
 
     place: str
     text: str
+    flaw: str = ""
+    """Why a subcircuit with this line cannot be used, and the remedy, if the reader can tell."""
+
+    @property
+    def keyword(self) -> str:
+        """Its first word, in lower case."""
+        first_word: str = _KEYWORD.findall(self.text.partition(" ")[0].lower())[0]
+        return first_word
+
+    @property
+    def is_call(self) -> bool:
+        """Whether it is an instance of a subcircuit."""
+        return self.text[0] in "xX"
 
 
 class StatementReader:
@@ -42,56 +59,64 @@ class StatementReader:
     def statements(self) -> Iterator[Statement]:
         """Yield each statement, with those of an included file where it is first included.
 
-        Raises `InputError` for a file that would run commands, is encrypted, or is out of reach.
+        A line that would run commands, is encrypted or includes a file that cannot be read is
+        yielded with its `flaw`. Raises `InputError` if the model file itself cannot be read.
         """
-        return self._read(self._path)
+        return self._expanded(self._read(self._path), beside=self._path)
 
-    def _read(self, path: Path) -> Iterator[Statement]:
-        self.files.append(path)
+    def _read(self, path: Path) -> list[Statement]:
         with at(path):
-            lines = _logical_lines(read_text(path))
-        for number, line in lines:
-            place = f"{path}: line {number}"
-            include = _INCLUDE.fullmatch(line)
-            if include:
-                yield from self._included(include["file"], beside=path, place=place)
-            else:
-                yield Statement(place, line)
+            text = read_text(path)
+        self.files.append(path)
+        return _logical_lines(path, text)
 
-    def _included(self, name: str, beside: Path, place: str) -> Iterator[Statement]:
+    def _expanded(self, lines: list[Statement], beside: Path) -> Iterator[Statement]:
+        for statement in lines:
+            include = _INCLUDE.fullmatch(statement.text)
+            if not include:
+                yield statement
+                continue
+            try:
+                included = self._included(include["file"], beside)
+            except InputError as error:
+                yield statement._replace(flaw=str(error))
+            else:
+                yield from self._expanded(included, beside=beside.parent / include["file"])
+
+    def _included(self, name: str, beside: Path) -> list[Statement]:
         path = beside.parent / name
         if not path.resolve().is_relative_to(self._folder) or not path.is_file():
-            raise InputError(
-                f"{place}: {name!r:.60} is not a file in the model's own folder; copy it there"
-            )
+            raise InputError(f"{name!r:.60} is not a file in the model's own folder; copy it there")
         if any(path.samefile(file) for file in self.files):
-            return
+            return []
         if len(self.files) >= _MAX_FILES:
-            raise InputError(f"{place}: over {_MAX_FILES} files are included; join them")
-        yield from self._read(path)
+            raise InputError(f"over {_MAX_FILES} files are included; join them")
+        return self._read(path)
 
 
-def _logical_lines(text: str) -> list[tuple[int, str]]:
-    """Return each line's number and its text, with its continuations and without comments."""
-    lines: list[tuple[int, list[str]]] = []
+def _logical_lines(path: Path, text: str) -> list[Statement]:
+    """Return the lines of a file, each with its continuations and without comments."""
+    lines: list[tuple[int, list[str], str]] = []
+    pieces: list[str] = []
     for number, raw in enumerate(text.replace(_DOS_END_OF_FILE, "").split("\n"), 1):
-        _require_readable(number, raw)
-        code = _TRAILING_COMMENT.split(re.sub("[µμ]", "u", raw))[0]
-        line = " ".join(code.split())
-        if line.startswith("+") and lines:
-            _, pieces = lines[-1]
+        code = _PSPICE_NODE.sub("pspice_", re.sub("[µμ]", "u", raw))
+        line = " ".join(_TRAILING_COMMENT.split(code)[0].split())
+        if flaw := _flaw(raw):
+            lines.append((number, raw.split(), flaw))
+        elif line.startswith("+") and pieces:
             pieces.append(line[1:].strip())
         elif line and not line.startswith("*"):
-            lines.append((number, [line]))
-    return [(number, " ".join(pieces)) for number, pieces in lines]
+            pieces = [line]
+            lines.append((number, pieces, ""))
+    return [
+        Statement(f"{path}: line {number}", " ".join(words), flaw) for number, words, flaw in lines
+    ]
 
 
-def _require_readable(number: int, raw: str) -> None:
-    if _COMMAND.match(raw):
-        raise InputError(
-            f"line {number}: {raw.strip()!r:.40} would run commands; "
-            "remove them, or use another model"
-        )
+def _flaw(raw: str) -> str:
+    if COMMAND.match(raw):
+        return f"{raw.strip()!r:.40} would run commands; remove them, or use another model"
     for pattern, message in _UNREADABLE.items():
         if re.match(pattern, raw.strip(), re.IGNORECASE):
-            raise InputError(f"line {number}: {message}")
+            return message
+    return ""

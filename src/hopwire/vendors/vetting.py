@@ -1,22 +1,28 @@
 """From a model file to text that can only describe a circuit.
 
 A SPICE file can run shell commands, read other files and change the solver's options. So a model is
-never included. It is read here, and only statements on an allow-list are written out again.
+never included. It is read here, and only the chosen subcircuit and what that uses are written out
+again. Each statement of those must be on an allow-list.
 """
 
 import logging
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from hopwire.devices.spice import comment_line
 from hopwire.errors import InputError, at
 from hopwire.formats.text import read_text
-from hopwire.vendors.statements import StatementReader
+from hopwire.vendors.blocks import Block, before_parameters, not_plain, split_into_blocks, used_by
+from hopwire.vendors.model_file import ModelFile
+from hopwire.vendors.pins import candidate_subcircuits
+from hopwire.vendors.statements import COMMAND, Statement, StatementReader
 
 _MAX_NOTICE_LINES = 80
 """A licence notice is looked for in this many lines at the top of a file."""
+_MAX_NOTES = 5
+"""This many left-out lines are named, so that a large library does not fill the screen."""
 _MAX_LABEL_LENGTH = 40
 """A subcircuit's new name keeps this many characters of its old one."""
 
@@ -48,124 +54,130 @@ _ANALYSES = {
 """Statements that belong to a test circuit. They are left out, with a warning."""
 _UNSAFE = re.compile(r"(?i)[`\\]|[^ -~]|\bfile\s*=")
 """Shell quoting, any character that is not printable ASCII, and a parameter that names a file."""
-_DEFINED_NAME = re.compile(r"\S+ +(?P<name>[^\s=(]+)")
-_FIRST_PARAMETER = re.compile(r"(?i) params:| [^\s=]+ ?=")
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Definition:
-    """A subcircuit at the top level of a model file."""
+    """A subcircuit of a model file, as text that is safe to give to ngspice."""
 
     label: str
     """Its name in the file."""
     name: str
-    """Its name in the vetted text."""
+    """Its name in `text`."""
     pins: tuple[str, ...]
-    is_helper: bool
-    """Whether another subcircuit calls it."""
+    text: str
+    """The subcircuit, with the subcircuits, models, parameters and functions that it uses."""
+    shared_names: frozenset[str]
+    """The names of those models, parameters and functions that stand outside any subcircuit."""
 
 
 @dataclass(frozen=True)
 class Vetted:
-    """Text that is safe to give to ngspice, what it defines, and the files that it came from."""
+    """The subcircuits that may be the user's part, and the files that they came from."""
 
-    text: str
     definitions: tuple[Definition, ...]
-    shared_names: frozenset[str]
-    """The names of the models, parameters and functions that stand outside any subcircuit."""
     files: tuple[Path, ...]
 
-
-@dataclass
-class _KeptStatements:
-    """The safe statements of a file while it is being read, and what they define."""
-
-    texts: list[str] = field(default_factory=list)
-    headers: list[list[str]] = field(default_factory=list)
-    """The name and the pins of each subcircuit at the top level."""
-    shared_names: set[str] = field(default_factory=set)
-    depth: int = 0
-    """How many subcircuits are open."""
-
-    def add(self, word: str, statement: str) -> None:
-        """Keep a statement whose first word, in lower case, is `word`."""
-        if word == ".subckt":
-            if self.depth == 0:
-                self.headers.append(_before_parameters(statement)[1:] or [""])
-            self.depth += 1
-        elif word == ".ends":
-            if self.depth == 0:
-                raise InputError("this .ends closes nothing; remove it")
-            self.depth -= 1
-            statement = ".ends"  # The name that may follow would be the subcircuit's old one.
-        elif self.depth == 0 and (defined := _DEFINED_NAME.match(statement)):
-            self.shared_names.add(defined["name"].lower())
-        self.texts.append(statement)
+    @property
+    def shared_names(self) -> frozenset[str]:
+        """The names that any of them would define for the whole deck."""
+        return frozenset(name for each in self.definitions for name in each.shared_names)
 
 
-def vet(path: Path, prefix: str) -> Vetted:
-    """Read a model file, and keep only what describes a circuit.
+def vet(file: ModelFile, pins: Sequence[str], prefix: str) -> Vetted:
+    """Read a model file, and keep only the subcircuits that may be the part, with what they use.
 
     Args:
-        path: The file.
+        file: The file, and what the user has said about its subcircuit and its pins.
+        pins: The pins that the part must have.
         prefix: Begins the new name of each subcircuit, so that none can replace one of Hopwire's.
 
     Raises:
-        InputError: The file is unreadable or incomplete, or it has a statement that is not safe.
+        InputError: The file is unreadable or has no such subcircuit, or each one is incomplete or
+            uses a statement that is not safe.
     """
-    reader, kept = StatementReader(path), _KeptStatements()
-    for place, statement in reader.statements():
-        word = statement.replace("(", " (").split()[0].lower()
-        is_loose_part = kept.depth == 0 and not word.startswith(".")
-        if word in _ANALYSES or is_loose_part:
-            if word != ".end":
-                _log.warning("%s: %.40r is left out, as no part of a model", place, statement)
-            continue
-        with at(place):
-            _require_safe(word, statement)
-            kept.add(word, statement)
-    if kept.depth or not kept.headers:
-        wrong = "a .subckt has no .ends" if kept.depth else "there is no .subckt"
-        raise InputError(f"{path}: {wrong}; use the whole of the vendor's SPICE model")
+    reader = StatementReader(file.model)
+    blocks, loose = split_into_blocks(list(reader.statements()))
+    if not any(block.is_subcircuit for block in blocks):
+        _require_no_flaw(loose)  # An encrypted file shows no subcircuit.
+        raise InputError(
+            f"{file.model}: there is no .subckt; use the whole of the vendor's SPICE model"
+        )
+    with at(file.model):
+        candidates = candidate_subcircuits(blocks, file, pins)
+
+    notice = list(_notice(file.model))
+    definitions, refusals = [], []
+    for candidate in candidates:
+        try:
+            definitions.append(_definition(candidate, blocks, prefix, notice))
+        except InputError as error:
+            refusals.append((candidate.label, error))
+    if not definitions:
+        raise refusals[0][1]
+    for label, refusal in refusals:
+        _log.warning("the subcircuit %.40r is passed over: %s", label, refusal)
+    _note_left_out(loose)
+    return Vetted(tuple(definitions), tuple(reader.files))
+
+
+def _definition(
+    chosen: Block, blocks: Sequence[Block], prefix: str, notice: Sequence[str]
+) -> Definition:
+    """Vet a subcircuit and all that it uses, and write them out under new names."""
+    used = used_by(chosen, blocks)
+    statements = [statement for block in used for statement in block.statements]
+    _require_no_flaw([*(flaw for block in used for flaw in block.flaws), *statements])
+    kept = [statement for statement in statements if statement.keyword not in _ANALYSES]
+    for statement in kept:
+        with at(statement.place):
+            _require_safe(statement)
+    _note_left_out([statement for statement in statements if statement.keyword in _ANALYSES])
 
     new_names = {}
-    for number, (label, *_) in enumerate(kept.headers, 1):
-        plain_label = re.sub(r"[^A-Za-z0-9]", "_", label)[:_MAX_LABEL_LENGTH]
-        new_names[label.lower()] = f"{prefix}{number}_{plain_label}"
-    called = {_before_parameters(text)[-1].lower() for text in kept.texts if _is_call(text)}
-    definitions = tuple(
-        Definition(
-            label=label,
-            name=new_names[label.lower()],
-            pins=tuple(pins),
-            is_helper=label.lower() in called,
-        )
-        for label, *pins in kept.headers
-    )
-    lines = [*_notice(path), *(_renamed(text, new_names) for text in kept.texts)]
-    return Vetted(
+    for number, block in enumerate((each for each in blocks if each.is_subcircuit), 1):
+        if block in used:
+            plain_label = re.sub(r"[^A-Za-z0-9]", "_", block.label)[:_MAX_LABEL_LENGTH]
+            new_names[block.label.lower()] = f"{prefix}{number}_{plain_label}"
+    lines = [*notice, *(_renamed(statement, new_names) for statement in kept)]
+    shared = [block for block in used if not block.is_subcircuit]
+    return Definition(
+        label=chosen.label,
+        name=new_names[chosen.label.lower()],
+        pins=chosen.pins,
         text="\n".join(lines) + "\n",
-        definitions=definitions,
-        shared_names=frozenset(kept.shared_names),
-        files=tuple(reader.files),
+        shared_names=frozenset(name.text for block in shared for name in block.defines),
     )
 
 
-def _require_safe(word: str, statement: str) -> None:
+def _note_left_out(statements: Sequence[Statement]) -> None:
+    left_out = [statement for statement in statements if statement.keyword != ".end"]
+    for place, text, _ in left_out[:_MAX_NOTES]:
+        _log.warning("%s: %.40r is left out, as no part of a model", place, text)
+    if len(left_out) > _MAX_NOTES:
+        _log.warning("%d more such lines are left out", len(left_out) - _MAX_NOTES)
+
+
+def _require_no_flaw(statements: Sequence[Statement]) -> None:
+    for statement in statements:
+        if statement.flaw:
+            raise InputError(f"{statement.place}: {statement.flaw}")
+
+
+def _require_safe(statement: Statement) -> None:
+    word = statement.keyword
     if word[0] in _CODE_MODELS:
         raise InputError(
             f"{word!r:.30} is a code model; use the part's PSpice or plain SPICE model"
         )
     if word not in _DEFINITIONS and word[0] not in _DEVICES:
-        raise InputError(
-            f"{word!r:.30} is not a plain circuit statement; remove it, or use another model"
-        )
-    if found := _UNSAFE.search(statement):
+        raise InputError(not_plain(statement))
+    if found := _UNSAFE.search(statement.text):
         raise InputError(f"{found[0]!r} is not allowed in a model; remove it, or use another model")
     if word == ".model":
-        _require_plain_model(statement)
+        _require_plain_model(statement.text)
 
 
 def _require_plain_model(statement: str) -> None:
@@ -182,26 +194,18 @@ def _require_plain_model(statement: str) -> None:
         )
 
 
-def _is_call(statement: str) -> bool:
-    """Tell whether a statement is an instance of a subcircuit."""
-    return statement[0] in "xX"
-
-
-def _before_parameters(statement: str) -> list[str]:
-    """Return the words of a statement up to its first parameter."""
-    return _FIRST_PARAMETER.split(statement)[0].split()
-
-
-def _renamed(statement: str, new_names: dict[str, str]) -> str:
+def _renamed(statement: Statement, new_names: dict[str, str]) -> str:
     """Return a statement with the new name of the subcircuit that it calls or defines, if any."""
-    words = _before_parameters(statement)
-    if _is_call(statement):
+    words = before_parameters(statement.text)
+    if statement.is_call:
         index = -1
-    elif words[0].lower() == ".subckt" and len(words) > 1:
+    elif statement.keyword == ".subckt" and len(words) > 1:
         index = 1
+    elif statement.keyword == ".ends":
+        return ".ends"  # The name that may follow would be the subcircuit's old one.
     else:
-        return statement
-    parameters = statement[len(" ".join(words)) :]
+        return statement.text
+    parameters = statement.text[len(" ".join(words)) :]
     words[index] = new_names.get(words[index].lower(), words[index])
     return " ".join(words) + parameters
 
@@ -211,5 +215,6 @@ def _notice(path: Path) -> Iterator[str]:
     for line in read_text(path).split("\n")[:_MAX_NOTICE_LINES]:
         if line.strip()[:1] not in ("*", ""):
             return
-        if text := line.strip("* \t"):
+        text = line.strip("* \t")
+        if text and not COMMAND.match(line):
             yield comment_line(f"model: {text}")
