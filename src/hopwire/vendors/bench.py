@@ -29,8 +29,13 @@ _OPTION_SETS = (
     "reltol=5e-3 abstol=1e-9 vntol=1e-4 rshunt=1e10 itl4=100",
 )
 """From the most accurate to the most forgiving."""
-_SOLVER_TROUBLE = re.compile(r"(?i)singular|timestep|time steps|time_limit|aborted|finite")
-"""Words that show that ngspice could load a deck, and then failed to solve it."""
+_SOLVER_TROUBLE = re.compile(
+    r"(?i)singular|timestep|time steps|time_limit|aborted|finite|out of range for"
+)
+"""Words that show that ngspice could load a deck, and then failed to solve it.
+
+The last are those of a maths error, such as the root of a supply that is wired in reverse.
+"""
 
 _POINTS_PER_RUN = 500
 _MAX_STEPS = 40 * _POINTS_PER_RUN
@@ -55,7 +60,13 @@ _MAX_ZOOM = 100
 
 
 class Unfit(Exception):
-    """A part does not behave as it must. The message says how."""
+    """A part does not behave as it must. The message says how, and `remedy` what to do."""
+
+    def __init__(
+        self, reason: str, remedy: str = "check the supply and the pins, or use another model"
+    ) -> None:
+        super().__init__(reason)
+        self.remedy = remedy
 
 
 @dataclass(frozen=True)
@@ -180,9 +191,9 @@ def find(
         try:
             passed.append(_first_working(definition, orders, supply=supply, probe=probe))
         except Unfit as reason:
-            failures.append(f"{definition.label}: {reason}")
+            failures.append(Unfit(f"{definition.label}: {reason}", reason.remedy))
     if not passed:
-        raise Unfit(failures[0])
+        raise failures[0]
     if len(passed) > 1:
         labels = ", ".join(bench.part.label for bench in passed)
         raise InputError(f'more than one subcircuit works: {labels:.200}; choose with subckt = "…"')
@@ -220,12 +231,15 @@ def _first_working(
                 else:
                     modes.remove(mode)
                 if not modes:
-                    raise Unfit(f"ngspice cannot load it ({rejection})") from None
+                    raise Unfit(
+                        f"ngspice cannot load it ({rejection})",
+                        "correct that in the model, or use another",
+                    ) from None
             else:
                 return bench
         if monotonic() > deadline:
-            raise Unfit(f"no order of its pins was found in {_SEARCH_SECONDS} s")
-    raise Unfit(f"no wiring that was tried works, and in the first {reasons[0]}")
+            break
+    raise Unfit(f"no wiring that was tried works, and in the likeliest {reasons[0]}")
 
 
 def _modes_for(definition: Definition) -> list[str]:

@@ -47,7 +47,10 @@ def _blamed_on(file: ModelFile) -> Iterator[None]:
     with at(file.model):
         try:
             yield
-        except (Unfit, Rejected) as reason:
+        except Unfit as reason:
+            raise InputError(f"fails the bench: {reason}; {reason.remedy}") from None
+        except Rejected as rejection:
             raise InputError(
-                f"fails the bench: {reason}; check the supply and the pins, or use another model"
+                f"fails the bench: ngspice cannot solve it ({rejection}); "
+                "check the supply, or use another model"
             ) from None

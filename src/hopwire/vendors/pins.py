@@ -1,5 +1,6 @@
 """Which subcircuits of a model file may be the part, and in which orders its pins may be."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import permutations
 
@@ -23,6 +24,16 @@ _NAMES_OF_PIN = {
 }
 """What users may call each pin. Error messages give the first name."""
 _PIN_OF_NAME = {name: pin for pin, names in _NAMES_OF_PIN.items() for name in names}
+
+_VENDORS_NAMES = {
+    "plus": r"(v?in?)?_?[+p]|[+p]_?v?in?|v?in|plus|ni|non_?inv",
+    "minus": r"(v?in?)?_?[-nm]|[-nm]_?v?in?|minus|inv",
+    "high": r"(vcc|vdd)\+?|vs?[+p]|\+vs?|vpos",
+    "low": r"(vee|vss)-?|vcc-|vs?[-nm]|-vs?|vneg|gnd",
+    "out": r"v?o(ut(put)?)?",
+    "inverse": r"inv(erse)?|out_?[bn]|nout",
+}
+"""Patterns for what a subcircuit may call each pin. They only decide what the bench tries first."""
 
 _MAX_CANDIDATES = 8
 """Each may take the bench seconds or minutes, so the user must choose among more than this."""
@@ -72,12 +83,14 @@ def candidate_subcircuits(
 def pin_orders(names: Sequence[str], file: ModelFile, pins: Sequence[str]) -> Iterable[PinOrder]:
     """Return the orders of `pins` to try, which are all of them unless the user has stated one.
 
+    Those that agree best with the subcircuit's own `names` for its pins come first.
+
     A stated list can say what each pin is for, or give the subcircuit's own names for the pins in
     their usual order. Raises `InputError` if it can be read in neither way.
     """
     own_names = [name.lower() for name in names]
     if not file.pins:
-        return permutations(pins)
+        return sorted(permutations(pins), key=lambda order: _disagreements(order, own_names))
     stated = [str(word).lower() for word in file.pins]
 
     readings = []
@@ -90,3 +103,9 @@ def pin_orders(names: Sequence[str], file: ModelFile, pins: Sequence[str]) -> It
         needed = ", ".join(_NAMES_OF_PIN[pin][0] for pin in pins)
         raise InputError(f"pins cannot be read; list {needed} in the subcircuit's order")
     return readings
+
+
+def _disagreements(order: PinOrder, names: Sequence[str]) -> int:
+    """Count the pins whose name does not suggest the purpose that `order` gives them."""
+    pairs = zip(order, names, strict=True)
+    return sum(re.fullmatch(_VENDORS_NAMES[pin], name) is None for pin, name in pairs)

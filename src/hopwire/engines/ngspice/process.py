@@ -29,6 +29,10 @@ from hopwire.errors import SimulatorError
 _COMPLAINT = re.compile(
     r"(?im)^.*(singular matrix|\berror\b|timestep too small|aborted).*?(:\s*\n.*\n.*|$)"
 )
+_FATAL = "fatal error in ngspice"
+"""This line gives no cause. That is on the lines before it, which need not say "error"."""
+_NO_CAUSE = re.compile(r"(?i)\s*(note|warning|netlist line no)\b")
+_MAX_COMPLAINT_LENGTH = 200
 _POLL_SECONDS = 0.2
 _FULL_DISK = 2**20
 _FROM_OUTSIDE = (1, 2, 9, 15)
@@ -104,8 +108,8 @@ def _run(job: Job) -> RawRun:
         if -code == getattr(signal, "SIGXFSZ", None) or shutil.disk_usage(folder).free < _FULL_DISK:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), gettempdir())
         raw = results.read_bytes() if results.exists() else b""
-    if complaint := _COMPLAINT.search(messages):
-        raise Rejected(" ".join(complaint[0].split())[:200])
+    if complaint := _complaint(messages):
+        raise Rejected(complaint)
     # By the count of steps, so that it makes no difference when the process was stopped.
     _, table = _read(raw)
     if len(table) > job.max_steps:
@@ -113,6 +117,18 @@ def _run(job: Job) -> RawRun:
     if code:
         raise Rejected(f"ngspice exited with {code}")
     return accept(raw, job.vectors, job.stop)
+
+
+def _complaint(messages: str) -> str:
+    """Return the cause of ngspice's first complaint as one line, or nothing if it has none."""
+    found = _COMPLAINT.search(messages)
+    if not found:
+        return ""
+    cause = found[0]
+    if _FATAL in cause:
+        earlier = messages[: found.start()].splitlines()
+        cause = " ".join(line for line in earlier if not _NO_CAUSE.match(line)).strip() or cause
+    return " ".join(cause.split())[:_MAX_COMPLAINT_LENGTH]
 
 
 def accept(raw: bytes, vectors: Sequence[str], stop: float) -> RawRun:
