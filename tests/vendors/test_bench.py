@@ -1,5 +1,7 @@
 """The search for a model's pins, ngspice's complaints, and figures that no real part has."""
 
+import re
+
 import pytest
 from support import ROOT, public, solve
 
@@ -61,3 +63,63 @@ def test_any_deck_is_rejected_with_the_cause_of_a_fatal_error():
     deck = "title\nV1 a 0 1\nR1 a 0 {absent}\n.tran 1u 1m\n.end\n"
     with pytest.raises(process.Rejected, match=r"Undefined parameter \[absent\]"):
         process.run(process.Job(deck=deck, vectors=["v(a)"], stop=1e-3, time_limit=10))
+
+
+def test_a_sound_model_gets_no_note(caplog):
+    library(hardware(CASES / "good.lib"))
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "note"),
+    [
+        ("Rq vp vn 20k", "", 'supply_current of .* the power .* supply_current = "1mA"'),
+        ("Rq vp vn 20k", "Rq vp vn 100", "supply_current of 150 mA is outside"),
+        ("C1 n1 0 1n", "C1 n1 0 20f", "gain_bandwidth of 10 GHz .* the time constant"),
+        ("C1 n1 0 1n", "C1 n1 0 20f", "slew_rate of .* GV/s is outside"),
+        ("Ro n2 out 50", "Ro n2 out 0.1", "current_limit of 6.8.? A is outside"),
+    ],
+)
+def test_a_figure_that_no_real_part_has_gets_a_note_each_time(write, caplog, old, new, note):
+    parts = hardware(write("a.lib", GOOD.replace(old, new)))
+    for _ in range(2):
+        caplog.clear()
+        library(parts)
+        assert re.search(f"a.lib: on the bench, its {note}", caplog.text)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Rq vp vn 20k", "Rq vp vn 5", "supply_current of 3 A is no real .* supply_current ="),
+        ("Ro n2 out 50", "Ro n2 out 20k", "spans -7.* V to -.* V on ±7.5 V; lower max_load"),
+    ],
+)
+def test_an_absurd_figure_is_refused_with_its_remedy(write, old, new, message):
+    with pytest.raises(hw.InputError, match=message):
+        library(hardware(write("a.lib", GOOD.replace(old, new))))
+
+
+def test_a_stated_supply_current_replaces_an_absurd_one(write, caplog):
+    parts = hardware(write("a.lib", GOOD.replace("20k", "5")), supply_current="1mA")
+    assert library(parts).opamp.idle_current() == 1e-3
+    assert not caplog.text
+
+
+def test_a_neuron_that_draws_amperes_is_refused(write):
+    text = (ROOT / "spice_models" / "cmos-neuron.lib").read_text()
+    path = write("a.lib", text.replace("Rtap", "Rq vdd vss 5\nRtap"))
+    with pytest.raises(hw.InputError, match=r"supply_current of 3.0. A is no real"):
+        library(hw.Hardware(neuron={"model": path}))
+
+
+def test_diodes_between_the_inputs_do_not_pass_for_a_high_slew_rate(write):
+    diodes = "Da inp inn guard\nDb inn inp guard\n.model guard d\nRin"
+    opamp = library(hardware(write("a.lib", GOOD.replace("Rin", diodes)))).opamp
+    assert opamp.measured.slew_rate == pytest.approx(1e6, rel=0.05)
+
+
+def test_the_slew_rate_of_a_vendors_model_is_its_datasheets():
+    path = public("opamps/Operational_Amplifiers.LIB")
+    parts = hw.Hardware(amplifier={"model": path, "subckt": "OPA704"}, supply=5)
+    assert library(parts).opamp.measured.slew_rate == pytest.approx(3e6, rel=0.1)

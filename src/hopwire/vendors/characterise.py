@@ -1,5 +1,6 @@
 """From a vetted model file to an amplifier with measured figures. Each is measured only once."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,36 +11,57 @@ from hopwire.engines.ngspice.process import Rejected
 from hopwire.errors import InputError, at
 from hopwire.vendors import measure
 from hopwire.vendors.bench import Unfit, find
-from hopwire.vendors.model_file import ModelFile
+from hopwire.vendors.model_file import MAX_SUPPLY_CURRENT, ModelFile
+from hopwire.vendors.plausibility import absurd, doubts
 from hopwire.vendors.vetting import Vetted
 
+_log = logging.getLogger(__name__)
 
-@lru_cache(maxsize=8)
+
 def characterise_opamp(
     vetted: Vetted, file: ModelFile, supply: float, max_load: float
 ) -> VendorOpAmp:
-    """Find how to wire a vendor's op-amp, and measure it on ± `supply` volts."""
-    with _blamed_on(file):
-        bench = find(vetted, file, measure.OPAMP_PINS, supply, measure.probe_opamp)
-        measured = measure.opamp(bench, max_load)
-    return VendorOpAmp(bench.part, measured.model_copy(update=_stated_figures(file)))
+    """Find how to wire a vendor's op-amp, measure it on ± `supply` volts, and note odd figures."""
+    opamp = _measured_opamp(vetted, file, supply, max_load)
+    _note_doubts(file, opamp.measured.model_dump())
+    return opamp
 
 
-@lru_cache(maxsize=8)
 def characterise_neuron(
     vetted: Vetted, file: ModelFile, supply: float, max_load: float
 ) -> VendorNeuron:
-    """Find how to wire a user's whole neuron, and measure it on ± `supply` volts."""
+    """Find how to wire a user's neuron, measure it on ± `supply` volts, and note odd figures."""
+    neuron = _measured_neuron(vetted, file, supply, max_load)
+    _note_doubts(file, {"supply_current": neuron.supply_current})
+    return neuron
+
+
+@lru_cache(maxsize=8)
+def _measured_opamp(vetted: Vetted, file: ModelFile, supply: float, max_load: float) -> VendorOpAmp:
+    with _blamed_on(file):
+        bench = find(vetted, file, measure.OPAMP_PINS, supply, measure.probe_opamp)
+        return VendorOpAmp(bench.part, measure.opamp(bench, max_load, file.supply_current))
+
+
+@lru_cache(maxsize=8)
+def _measured_neuron(
+    vetted: Vetted, file: ModelFile, supply: float, max_load: float
+) -> VendorNeuron:
     with _blamed_on(file):
         bench = find(vetted, file, measure.NEURON_PINS, supply, measure.probe_neuron)
         measured = measure.neuron(bench, max_load)
-    if file.supply_current is None:
-        return measured
-    return replace(measured, supply_current=file.supply_current)
+        if file.supply_current is not None:
+            return replace(measured, supply_current=file.supply_current)
+        if measured.supply_current > MAX_SUPPLY_CURRENT:
+            raise absurd("supply_current", measured.supply_current)
+    return measured
 
 
-def _stated_figures(file: ModelFile) -> dict[str, float]:
-    return file.model_dump(include={"supply_current"}, exclude_none=True)
+def _note_doubts(file: ModelFile, figures: dict[str, float]) -> None:
+    """Warn of each figure that no real part has, unless it is one that the user has stated."""
+    measured = {name: value for name, value in figures.items() if getattr(file, name, None) is None}
+    for doubt in doubts(measured):
+        _log.warning("%s: on the bench, %s", file.model, doubt)
 
 
 @contextmanager

@@ -9,8 +9,9 @@ from hopwire.devices.opamp import OpAmp
 from hopwire.devices.sigmoid import Sigmoid
 from hopwire.devices.spice import number
 from hopwire.devices.vendor import VendorNeuron
-from hopwire.settings import SettingError
+from hopwire.settings import SettingError, engineering
 from hopwire.vendors.bench import Bench, Unfit
+from hopwire.vendors.plausibility import absurd
 
 OPAMP_PINS = ("plus", "minus", "high", "low", "out")
 NEURON_PINS = ("plus", "out", "inverse", "high", "low")
@@ -41,7 +42,8 @@ _MAX_SLEW_RATE = 1e11
 _MAX_CURRENT = 10
 """These are the most that `OpAmp` takes. A model that lacks such a limit is given this figure."""
 
-_FOLLOWER = "Vloop out minus 0"
+_FOLLOWER = "Rback out minus 10k"
+"""Without the resistor, a step would reach the output through the diodes between the inputs."""
 _INVERTER = "Rin drive minus 10k\nRback out minus 10k"
 _GAIN_OF_100 = "Rin minus 0 1k\nRback out minus 99k"
 
@@ -79,11 +81,12 @@ def probe_opamp(bench: Bench) -> None:
         raise Unfit(f"its output does not follow its inputs on ±{supply:g} V")
 
 
-def opamp(bench: Bench, max_load: float) -> OpAmp:
+def opamp(bench: Bench, max_load: float, supply_current: float | None = None) -> OpAmp:
     """Measure an op-amp's datasheet figures, for a design whose outputs drive `max_load` amperes.
 
     The swing is measured as in a neuron's output stage, which is loaded when it is high and not
-    when it is low. Raises `Unfit` if the part does not behave as an op-amp.
+    when it is low. A `supply_current` in amperes takes the place of the measured one. Raises
+    `Unfit` if the part does not behave as an op-amp, or has a figure that `OpAmp` does not take.
     """
     supply = bench.supply
     both_ways = {"plus": [_OVERDRIVE, -_OVERDRIVE], "minus": [0.0, 0.0]}
@@ -92,24 +95,29 @@ def opamp(bench: Bench, max_load: float) -> OpAmp:
     (short_circuit_amps,) = bench.levels("Rload out 0 1", both_ways, read=["v(out)"])
     swing = min(high, -low)
     if swing < _MIN_SWING_SHARE * supply:
-        raise Unfit(f"it cannot drive half of max_load, {max_load / 2:.3g} A")
+        raise Unfit(
+            f"it cannot drive half of max_load, {engineering(max_load / 2, 'A')}: "
+            f"its output then spans {low:.3g} V to {high:.3g} V on ±{supply:g} V",
+            "lower max_load, raise the supply, or use another model",
+        )
 
     dc = _dc_figures(bench, swing)
+    figures = {
+        "gain": dc.gain,
+        "gain_bandwidth": _gain_bandwidth(bench, dc.null),
+        "slew_rate": _slew_rate(bench, swing),
+        "offset": abs(dc.null),
+        "bias_current": dc.bias_current,
+        "current_limit": min(np.abs(short_circuit_amps).min(), _MAX_CURRENT),
+        "headroom_high": round(max(supply - high, 0), 3),
+        "headroom_low": round(max(supply + low, 0), 3),
+        "supply_current": dc.supply_current if supply_current is None else supply_current,
+    }
     try:
-        return OpAmp(
-            gain=dc.gain,
-            gain_bandwidth=_gain_bandwidth(bench, dc.null),
-            slew_rate=_slew_rate(bench, swing),
-            offset=abs(dc.null),
-            bias_current=dc.bias_current,
-            current_limit=min(np.abs(short_circuit_amps).min(), _MAX_CURRENT),
-            headroom_high=round(max(supply - high, 0), 3),
-            headroom_low=round(max(supply + low, 0), 3),
-            supply_current=dc.supply_current,
-        )
+        return OpAmp(**figures)
     except SettingError as error:
-        figure, value = error.path[0], error.reason.split()[0]
-        raise Unfit(f"its {figure} of {value} is no op-amp's") from None
+        figure = str(error.path[0])
+        raise absurd(figure, figures[figure]) from None
 
 
 def _dc_figures(bench: Bench, swing: float) -> _DcFigures:
