@@ -126,7 +126,7 @@ def _complaint(messages: str) -> str:
         return ""
     cause = found[0]
     if _FATAL in cause:
-        earlier = messages[: found.start()].splitlines()
+        earlier = dict.fromkeys(messages[: found.start()].splitlines())  # It repeats itself.
         cause = " ".join(line for line in earlier if not _NO_CAUSE.match(line)).strip() or cause
     return " ".join(cause.split())[:_MAX_COMPLAINT_LENGTH]
 
