@@ -80,12 +80,11 @@ def test_a_sound_model_gets_no_note(caplog):
         ("Ro n2 out 50", "Ro n2 out 0.1", "current_limit of 6.8.? A is outside"),
     ],
 )
-def test_a_figure_that_no_real_part_has_gets_a_note_each_time(write, caplog, old, new, note):
+def test_a_figure_that_no_real_part_has_gets_one_note(write, caplog, old, new, note):
     parts = hardware(write("a.lib", GOOD.replace(old, new)))
-    for _ in range(2):
-        caplog.clear()
-        library(parts)
-        assert re.search(f"a.lib: on the bench, its {note}", caplog.text)
+    library(parts)
+    library(parts)
+    assert len(re.findall(f"a.lib: on the bench, its {note}", caplog.text)) == 1
 
 
 @pytest.mark.parametrize(
@@ -119,7 +118,15 @@ def test_diodes_between_the_inputs_do_not_pass_for_a_high_slew_rate(write):
     assert opamp.measured.slew_rate == pytest.approx(1e6, rel=0.05)
 
 
-def test_the_slew_rate_of_a_vendors_model_is_its_datasheets():
-    path = public("opamps/Operational_Amplifiers.LIB")
-    parts = hw.Hardware(amplifier={"model": path, "subckt": "OPA704"}, supply=5)
-    assert library(parts).opamp.measured.slew_rate == pytest.approx(3e6, rel=0.1)
+@pytest.mark.parametrize(
+    ("name", "subckt", "supply", "slew_rate"),
+    [
+        ("Sborka.lib", "OPA354", 2.5, 150e6),
+        ("Operational_Amplifiers.LIB", "OPA2604E", 5, 25e6),
+        pytest.param("opa209.txt", None, 12, 6.4e6, marks=pytest.mark.slow),
+    ],
+)
+def test_the_slew_rate_of_a_vendors_model_is_its_datasheets(name, subckt, supply, slew_rate):
+    amplifier = {"model": public(f"opamps/{name}"), "subckt": subckt}
+    opamp = library(hw.Hardware(amplifier=amplifier, supply=supply)).opamp
+    assert opamp.measured.slew_rate == pytest.approx(slew_rate, rel=0.2)

@@ -3,7 +3,6 @@
 Nothing here decides what is safe. It only chooses the statements that `vetting` then examines.
 """
 
-import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from hopwire.errors import InputError
+from hopwire.vendors.notes import note
 from hopwire.vendors.statements import Statement
 
 _WHOLE_FILE = re.compile(r"\.(control.*|inc|include|lib|endl|if|elseif|else|endif)")
@@ -28,8 +28,6 @@ _SIZE_BIN = re.compile(r"\.\d+$")
 """A transistor that asks for the model ``nch`` gets one of ``nch.1``, ``nch.2`` and so on."""
 _LEADING_WORDS = 3
 """A device's own name and its first two nodes never name a model or a parameter."""
-
-_log = logging.getLogger(__name__)
 
 
 class Name(NamedTuple):
@@ -194,12 +192,10 @@ def _blame_last_subcircuit(blocks: list[Block], spare_ends: Statement) -> None:
 def _note_rivals(block: Block, namesakes: Sequence[Block]) -> None:
     versions = {tuple(each.text.lower() for each in other.statements[:-1]) for other in namesakes}
     if len(versions) > 1:
-        _log.warning(
-            "%s: this is the %.40r that is used, of %d that differ; "
-            "if it is the wrong one, copy the part into a file of its own",
-            block.statements[0].place,
-            block.label,
-            len(versions),
+        note(
+            f"{block.statements[0].place}: this is the {block.label!r:.40} that is used, "
+            f"of {len(versions)} that differ; "
+            "if it is the wrong one, copy the part into a file of its own"
         )
 
 

@@ -1,6 +1,5 @@
 """From a vetted model file to an amplifier with measured figures. Each is measured only once."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,10 +11,9 @@ from hopwire.errors import InputError, at
 from hopwire.vendors import measure
 from hopwire.vendors.bench import Unfit, find
 from hopwire.vendors.model_file import MAX_SUPPLY_CURRENT, ModelFile
+from hopwire.vendors.notes import note
 from hopwire.vendors.plausibility import absurd, doubts
 from hopwire.vendors.vetting import Vetted
-
-_log = logging.getLogger(__name__)
 
 
 def characterise_opamp(
@@ -61,7 +59,7 @@ def _note_doubts(file: ModelFile, figures: dict[str, float]) -> None:
     """Warn of each figure that no real part has, unless it is one that the user has stated."""
     measured = {name: value for name, value in figures.items() if getattr(file, name, None) is None}
     for doubt in doubts(measured):
-        _log.warning("%s: on the bench, %s", file.model, doubt)
+        note(f"{file.model}: on the bench, {doubt}")
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from hopwire.devices.opamp import OpAmp
 from hopwire.devices.sigmoid import Sigmoid
 from hopwire.devices.spice import number
 from hopwire.devices.vendor import VendorNeuron
+from hopwire.engines.ngspice.process import Rejected
 from hopwire.settings import SettingError, engineering
 from hopwire.vendors.bench import Bench, Unfit
 from hopwire.vendors.plausibility import absurd
@@ -44,6 +45,7 @@ _MAX_CURRENT = 10
 
 _FOLLOWER = "Rback out minus 10k"
 """Without the resistor, a step would reach the output through the diodes between the inputs."""
+_GAIN_OF_2 = "Rin minus 0 10k\nRback out minus 10k"
 _INVERTER = "Rin drive minus 10k\nRback out minus 10k"
 _GAIN_OF_100 = "Rin minus 0 1k\nRback out minus 99k"
 
@@ -147,11 +149,20 @@ def _gain_bandwidth(bench: Bench, null: float) -> float:
 
 
 def _slew_rate(bench: Bench, swing: float) -> float:
-    """Return the slower of a follower's rising and falling edges, in volts a second."""
+    """Return the slower of the output's rising and falling edges, in volts a second."""
+    try:
+        return _slew_rate_in(bench, _GAIN_OF_2, swing / 2)
+    except Rejected:
+        # Many fast op-amps oscillate as followers, so this comes second. It is for a model that
+        # finds no operating point at a gain of 2.
+        return _slew_rate_in(bench, _FOLLOWER, swing)
+
+
+def _slew_rate_in(bench: Bench, fixture: str, input_swing: float) -> float:
     rates = []
-    for end in (_LARGE_STEP_SHARE * swing, -_LARGE_STEP_SHARE * swing):
+    for end in (_LARGE_STEP_SHARE * input_swing, -_LARGE_STEP_SHARE * input_swing):
         times, move = bench.step_response(
-            _FOLLOWER, step=(-end, end), read="v(out)", shares=[_SLEWING_FROM, _SLEWING_TO]
+            fixture, step=(-end, end), read="v(out)", shares=[_SLEWING_FROM, _SLEWING_TO]
         )
         rates.append((_SLEWING_TO - _SLEWING_FROM) * abs(move) / float(np.ptp(times)))
     return min(*rates, _MAX_SLEW_RATE)

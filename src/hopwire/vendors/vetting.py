@@ -5,7 +5,6 @@ never included. It is read here, and only the chosen subcircuit and what that us
 again. Each statement of those must be on an allow-list.
 """
 
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from hopwire.errors import InputError, at
 from hopwire.formats.text import read_text
 from hopwire.vendors.blocks import Block, before_parameters, not_plain, split_into_blocks, used_by
 from hopwire.vendors.model_file import ModelFile
+from hopwire.vendors.notes import note
 from hopwire.vendors.pins import candidate_subcircuits
 from hopwire.vendors.statements import COMMAND, Statement, StatementReader
 
@@ -54,8 +54,6 @@ _ANALYSES = {
 """Statements that belong to a test circuit. They are left out, with a warning."""
 _UNSAFE = re.compile(r"(?i)[`\\]|[^ -~]|\bfile\s*=")
 """Shell quoting, any character that is not printable ASCII, and a parameter that names a file."""
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -118,7 +116,7 @@ def vet(file: ModelFile, pins: Sequence[str], prefix: str) -> Vetted:
     if not definitions:
         raise refusals[0][1]
     for label, refusal in refusals:
-        _log.warning("the subcircuit %.40r is passed over: %s", label, refusal)
+        note(f"the subcircuit {label!r:.40} is passed over: {refusal}")
     _note_left_out(loose)
     return Vetted(tuple(definitions), tuple(reader.files))
 
@@ -155,9 +153,9 @@ def _definition(
 def _note_left_out(statements: Sequence[Statement]) -> None:
     left_out = [statement for statement in statements if statement.keyword != ".end"]
     for place, text, _ in left_out[:_MAX_NOTES]:
-        _log.warning("%s: %.40r is left out, as no part of a model", place, text)
+        note(f"{place}: {text!r:.40} is left out, as no part of a model")
     if len(left_out) > _MAX_NOTES:
-        _log.warning("%d more such lines are left out", len(left_out) - _MAX_NOTES)
+        note(f"{left_out[_MAX_NOTES].place}: from here on, more such lines are left out")
 
 
 def _require_no_flaw(statements: Sequence[Statement]) -> None:
