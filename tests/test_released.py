@@ -128,8 +128,9 @@ def test_a_trial_replays_as_the_very_same_circuit(hopwire, stored, deck):
         assert statements(Path(outcome.json["deck"]).read_text()) == statements(deck.read_text())
 
 
-def test_a_file_that_is_now_read_differently_is_not_replayed(hopwire, stored):
-    folder = stored("misread")
+@pytest.mark.parametrize("name", ["misread", "vendor"])
+def test_a_file_that_is_now_read_differently_is_not_replayed(hopwire, stored, name):
+    folder = stored(name)
     outcome = hopwire("replay", folder, 1)
     assert outcome.code == 2
     assert "builds a different circuit" in outcome.err

@@ -12,6 +12,7 @@ from hopwire.campaigns.store import Store
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.trial import TrialRunner
 from hopwire.circuits.circuit import Circuit
+from hopwire.devices.vendor import VendorOpAmp
 from hopwire.errors import InputError, SimulatorError
 from hopwire.netlist.fingerprint import fingerprints
 from hopwire.scoring.verdict import Verdict, evaluate
@@ -86,6 +87,8 @@ def _require_same_programs(store: Store, study: Study) -> None:
     if made_by.hopwire not in _SAME_CIRCUITS_AS:
         raise other_circuit(store, "it may draw other boards")
     # A circuit is sized from what ngspice measures of its models.
+    if any(isinstance(design.library.opamp, VendorOpAmp) for design in study.designs.values()):
+        raise other_circuit(store, "it measures an op-amp's slew rate differently")
     has_models = any(design.library.files for design in study.designs.values())
     if has_models and Versions.here(made_by.engine).ngspice != made_by.ngspice:
         raise other_circuit(store, "this ngspice may measure the model differently")
