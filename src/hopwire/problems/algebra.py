@@ -303,7 +303,7 @@ def _largest(values: Floats) -> float:
 
 def _is_negligible(values: Floats, largest: float) -> Bools:
     """Tell which values are mere rounding. Zeros are not, so that they keep their sign."""
-    return (values != 0) & (np.abs(values) < _NEGLIGIBLE * largest)
+    return np.asarray((values != 0) & (np.abs(values) < _NEGLIGIBLE * largest))
 
 
 def _without_negligible(matrix: sparse.csr_array, largest: float) -> sparse.csr_array:
