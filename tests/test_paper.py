@@ -20,6 +20,7 @@ def script(tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(("name", "rows"), [("tables", 6), ("stuck", 1), ("allocation", 3)])
+@pytest.mark.slow
 def test_a_seeded_subset_of_the_published_results(script, name, rows):
     assert script(name).count("| yes |") == rows
 

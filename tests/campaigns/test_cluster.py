@@ -16,6 +16,8 @@ import hopwire as hw
 from hopwire.campaigns.facts import Versions
 from hopwire.campaigns.workers import Workers
 
+pytestmark = pytest.mark.slow
+
 PATIENCE = 120
 """Seconds after which a process counts as hung."""
 
