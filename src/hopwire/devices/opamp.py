@@ -66,6 +66,10 @@ class OpAmpParameters(NamedTuple):
     bias_current: float
     offset: float
     held: float
+    pole: float
+    drive_per_volt: float
+    load_per_volt: float
+    """These three are quotients of the others. They spare each Newton iteration its divisions."""
 
 
 @kernel
@@ -89,10 +93,10 @@ def _stamp(p: OpAmpParameters, volts: Numbers, slopes: Numbers, rate: float) -> 
         return (0.0, 0.0, 0.0, 0.0, stuck_amps, 0.0), (0.0, 0.0, 1.0, 0.0, FIRM_SIEMENS)
     inner_slope, out_slope = slopes
 
-    drive = _tanh(p.omega / p.slew_rate * (plus + p.offset - minus))
-    pole, clamp = p.omega / p.gain, p.slew_rate / _CLAMP_VOLTS
-    inner_error = inner_slope + pole * inner - p.slew_rate * drive
-    by_inner, by_input = rate + pole, p.omega * (1 - drive**2)
+    drive = _tanh(p.drive_per_volt * (plus + p.offset - minus))
+    clamp = p.slew_rate * (1 / _CLAMP_VOLTS)
+    inner_error = inner_slope + p.pole * inner - p.slew_rate * drive
+    by_inner, by_input = rate + p.pole, p.omega * (1 - drive**2)
     bottom, top = _rails(p, high, low)
     # While x is clamped, leaving its inputs out of the Jacobian keeps the factors sparse.
     if inner > top:
@@ -102,9 +106,9 @@ def _stamp(p: OpAmpParameters, volts: Numbers, slopes: Numbers, rate: float) -> 
         inner_error += clamp * (inner - bottom)
         by_inner, by_input = by_inner + clamp, 0.0
 
-    load = _tanh((inner - out) / (p.output_resistance * p.current_limit))
+    load = _tanh(p.load_per_volt * (inner - out))
     out_amps = _OUTPUT_FARADS * out_slope - p.current_limit * load
-    siemens = (1 - load**2) / p.output_resistance
+    siemens = (1 - load**2) * p.current_limit * p.load_per_volt
     return (
         (p.bias_current, p.bias_current, 0.0, 0.0, out_amps, inner_error),
         (-by_input, by_input, by_inner, -siemens, siemens + _OUTPUT_FARADS * rate),
@@ -271,8 +275,14 @@ class OpAmp(Settings, AmplifierModel):
         return f"op-amp, {engineering(self.gain_bandwidth, 'Hz')}"
 
     def parameters(self) -> dict[str, float]:
-        figures = self.model_dump(exclude={"offset", "offset_drift"})
-        return {**figures, "omega": 2 * pi * self.gain_bandwidth}
+        omega = 2 * pi * self.gain_bandwidth
+        return {
+            **self.model_dump(exclude={"offset", "offset_drift"}),
+            "omega": omega,
+            "pole": omega / self.gain,
+            "drive_per_volt": omega / self.slew_rate,
+            "load_per_volt": 1 / (self.output_resistance * self.current_limit),
+        }
 
     def idle_current(self) -> float:
         return self.supply_current

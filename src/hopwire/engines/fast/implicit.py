@@ -85,13 +85,14 @@ def _run(
             # A ratio of 0 makes the formula backward Euler, until there is a history to use.
             ratio = h / h1 if history > 1 else 0.0
             rate = (1 + 2 * ratio) / (1 + ratio) / h
+            of_last, of_earlier = -(1 + ratio) / h, ratio**2 / (1 + ratio) / h
             for k in range(len(state)):
-                past[k] = (ratio**2 / (1 + ratio) * state1[k] - (1 + ratio) * state[k]) / h
+                past[k] = of_last * state[k] + of_earlier * state1[k]
 
             curvature = h * (h + h1) / (h1 + h2) if history > 2 else 0.0
+            of_last, of_earlier = ratio + curvature / h1, curvature / h2
             for k in range(size):
-                bend = (y[k] - y1[k]) / h1 - (y1[k] - y2[k]) / h2
-                guess[k] = y[k] + ratio * (y[k] - y1[k]) + curvature * bend
+                guess[k] = y[k] + of_last * (y[k] - y1[k]) - of_earlier * (y1[k] - y2[k])
             keep_within_limits(system, work, guess)
             for k in range(size):
                 new[k] = guess[k]
@@ -139,6 +140,8 @@ def _distance(states: States, new: Floats, guess: Floats) -> float:
     """Return how far the states are from their prediction, each against its own scale."""
     worst = 0.0
     for k in range(len(states.plus)):
+        if states.scale[k] == np.inf:
+            continue
         plus, minus = states.plus[k], states.minus[k]
         value = new[plus] - new[minus]
         scale = states.scale[k] + states.relative[k] * abs(value)
