@@ -98,11 +98,9 @@ def _announce_duration(
         store.query(f"SELECT point, COUNT(*) FROM trials WHERE NOT {UNSOLVED} GROUP BY 1")
     )
     left = [point.planned - solved.get(number, 0) for number, point in enumerate(store.points)]
-    seconds = sum(
-        trials * expected_seconds(circuit, engine)
-        for trials, circuit in zip(left, circuits, strict=True)
-    )
-    slowest = max(circuits, key=lambda circuit: expected_seconds(circuit, engine))
+    each = {circuit: expected_seconds(circuit, engine) for circuit in dict.fromkeys(circuits)}
+    seconds = sum(trials * each[circuit] for trials, circuit in zip(left, circuits, strict=True))
+    slowest = max(each, key=lambda circuit: each[circuit])
     ways = [*quicker_ways(slowest, engine), "fewer trials"]
     what = f"{sum(left):,} trials"
     if store.points[0].precision:

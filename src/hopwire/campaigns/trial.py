@@ -59,6 +59,7 @@ class TrialRunner:
         task, index = self.tasks[point], np.array(indices)
         settings, conditional = task.study.simulation, task.study.campaign.conditional_quality
         universe, draw = self._draw_faults(task, index)
+        is_weighted = task.point.plan is FaultPlan.EVERY
         results = []
         for members, boards in self._groups(task, index, universe, draw):
             netlist, stimulus, count = boards.netlist, boards.stimulus, len(members)
@@ -75,7 +76,6 @@ class TrialRunner:
                 assert run is not None
                 faults = [universe.record(entry) for entry in entries if entry != NO_FAULT]
                 board, answer = task.point.board(own_index), scored.answer
-                is_weighted = task.point.plan is FaultPlan.EVERY
                 result = Result(
                     trial=trial_number(point, own_index, len(self.tasks)),
                     point=point,

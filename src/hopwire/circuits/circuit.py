@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -271,3 +271,7 @@ class Circuit(ABC):
     def error_class(self, table: type[Parts], row: int) -> str | None:
         """Return the class of behavioural error that a part's faults cause, if it has classes."""
         return None
+
+
+C = TypeVar("C", bound=Circuit)
+"""For a pass, a fault or a draw, each of which returns a circuit of the kind that it is given."""

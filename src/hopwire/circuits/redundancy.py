@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from hopwire.arrays import Floats, Ints
-from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.circuit import C, Circuit
 from hopwire.circuits.hardware import MAX_COPIES, CopiedStage
 from hopwire.circuits.populations import narrowest_key, table_of
 from hopwire.circuits.values import stocked
@@ -16,8 +15,6 @@ from hopwire.devices.resistor import Resistors
 from hopwire.devices.roles import Role
 from hopwire.errors import InputError, at
 from hopwire.limits import require_weights
-
-C = TypeVar("C", bound=Circuit)
 
 _PASSES = ("inverters", "neurons", "outputs", "summers", "parallel", "in_series")
 """The passes in their order. Each counts its copies of a part in one digit of the part's `copy`."""

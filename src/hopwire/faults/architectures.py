@@ -10,13 +10,13 @@ import numpy as np
 from pydantic import Field
 
 from hopwire.arrays import Bools, Ints
-from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.circuit import C, Circuit
 from hopwire.circuits.feedforward.circuit import as_network
 from hopwire.circuits.places import Site
 from hopwire.devices.amplifier import Amplifiers
 from hopwire.devices.resistor import Resistors
 from hopwire.devices.roles import Role
-from hopwire.faults.fault import C, Fault
+from hopwire.faults.fault import Fault
 from hopwire.settings import Number
 
 _REMOVED_OHMS = 1e12

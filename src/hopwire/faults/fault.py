@@ -1,21 +1,19 @@
 """What all faults share: their names, ``kind:PLACE[+PLACE][=VALUE][@START]``, and `inject`."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
 from hopwire.arrays import Bools, Ints
-from hopwire.circuits.circuit import Circuit, InjectedFault
+from hopwire.circuits.circuit import C, Circuit, InjectedFault
 from hopwire.circuits.places import Place, Site, locate, place_name
 from hopwire.devices.failures import Edit, Shunt, edited
 from hopwire.devices.parts import SHARED, Parts
 from hopwire.devices.roles import Role
 from hopwire.errors import InputError, at
 from hopwire.settings import Ohms, checked, measured_in
-
-C = TypeVar("C", bound=Circuit)
 
 _LEAST_OHMS, _MOST_OHMS = 1e-3, 1e12
 """Outside these, ngspice gives wrong voltages and no warning."""

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from hopwire.arrays import Bools, Ints
-from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.circuit import C, Circuit
 from hopwire.circuits.places import Site
 from hopwire.devices.amplifier import Amplifiers
 from hopwire.devices.failures import SHORT_OHMS, Edit
@@ -16,7 +16,7 @@ from hopwire.devices.parts import GROUND
 from hopwire.devices.roles import Role, Signal
 from hopwire.devices.switch import CLOSED_VOLTS
 from hopwire.errors import InputError
-from hopwire.faults.fault import C, Fault, FaultOhms, with_fault_resistor
+from hopwire.faults.fault import Fault, FaultOhms, with_fault_resistor
 from hopwire.netlist.stimulus import Pulse
 from hopwire.settings import Seconds
 

@@ -8,14 +8,13 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from scipy.special import ndtr, ndtri
 
 from hopwire.arrays import Floats
-from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.circuit import C, Circuit
 from hopwire.circuits.populations import narrowest_key, table_of
 from hopwire.devices.catalog import TABLES
 from hopwire.devices.parts import Parts
 from hopwire.devices.roles import Role
 from hopwire.devices.vendor import datasheet
 from hopwire.draws import Draws, Purpose
-from hopwire.faults.fault import C
 from hopwire.netlist.netlist import ROOM_TEMPERATURE
 from hopwire.settings import Change, Settings, Share, Volts, checked, measured_in
 
