@@ -10,9 +10,8 @@ demo: ngspice
 	$(BIN)/hopwire report out/demo/campaign > /dev/null
 	@echo "The deck, the plots and the report are in out/demo."
 
-# The first line compiles the fast engine once, and not in every worker.
 test: ngspice
-	$(BIN)/hopwire simulate circuits/real-parts.toml --engine fast > /dev/null
+	$(BIN)/python tests/compile_solvers.py
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
 
 test-slow: ngspice

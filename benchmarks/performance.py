@@ -1,6 +1,10 @@
 """The fast engine against ngspice, in whole campaigns on one core each, and how it scales.
 
-Usage: python benchmarks/performance.py [speed] [cores] [memory] [size] [agreement]
+Usage: python benchmarks/performance.py [speed] [every] [cores] [memory] [size] [agreement]
+
+Times are CPU times, and ngspice is the one on PATH. The vendors' models are read from the folder
+in OPAMP_MODELS, or from ../shared/data/opamps. Everything takes about two hours, nearly all of
+which is ngspice's.
 """
 
 import gc
@@ -9,28 +13,41 @@ import resource
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
+from pathlib import Path
 from time import perf_counter
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+import numpy as np
+
 import hopwire as hw
-from hopwire.campaigns.audit import is_marginal
+from hopwire.campaigns.facts import Versions
 from hopwire.campaigns.plan import tasks
 from hopwire.campaigns.trial import TrialRunner
 
-OPENS = {"kind": "open", "counts": [5]}
+MODELS = Path(os.environ.get("OPAMP_MODELS", Path(__file__).parents[2] / "shared/data/opamps"))
+
+FIVE_OPENS, ONE_OPEN = ({"kind": "open", "counts": [count]} for count in (5, 1))
+ONE_FAULT = {"counts": [1]}
+BOARD = {"neuron": "integrator", "wiring": "bus", "amplifier": "TL074"}
+OSCILLATIONS_TIMED = 3
 
 
-def study(size, trials, faults=OPENS, instances=4, **hardware):
+def study(size, trials, faults=FIVE_OPENS, instances=4, preset=None, **hardware):
     problems = hw.Instances(lambda index: hw.Assignment.random(size, 1, index), instances)
     campaign = hw.Campaign(trials=trials, tolerance="1%", faults=[faults])
-    return hw.Study(problems, hw.Hardware(**hardware), campaign=campaign)
+    tuning = hw.Tuning(preset=preset) if preset else hw.Tuning()
+    return hw.Study(problems, hw.Hardware(**hardware), tuning, campaign=campaign)
 
 
-def rate(study, engine="fast", workers=1):
-    start = perf_counter()
-    (point,) = hw.run_campaign(study, engine=engine, audit=0, workers=workers).points
-    return point.trials / (perf_counter() - start)
+def fast(study, workers=1, **keys):
+    return hw.run_campaign(study, engine="fast", audit=0, workers=workers, **keys)
+
+
+def cpu_seconds():
+    """Of this process, and of the ngspice processes that it has waited for."""
+    return sum(os.times()[:4])
 
 
 def peak_megabytes():
@@ -42,37 +59,91 @@ def alone(call):
     subprocess.run([sys.executable, __file__, call], check=True)
 
 
+def compare(name, study, ngspice_trials):
+    """Print a row of the table, from a whole fast campaign and a sample of its trials in ngspice.
+
+    A board that oscillates takes ngspice fifty times as long, so a plain sample would be far too
+    noisy. Those boards and the others are sampled apart, and weighted by their true shares.
+    """
+    start = cpu_seconds()
+    results = fast(study)
+    # A campaign of every fault also runs each board without it. That time counts as the faults'.
+    ours = (cpu_seconds() - start) / results.points[0].trials
+
+    solved = [trial for trial in results.trials() if trial.point == 0]
+    runner, theirs = TrialRunner(tasks(study)), 0.0
+    oscillating = [trial for trial in solved if trial.status == "oscillating"]
+    others = [trial for trial in solved if trial.status != "oscillating"]
+    for group, count in ((others, ngspice_trials), (oscillating, OSCILLATIONS_TIMED)):
+        sample = np.random.default_rng(0).permutation(len(group))[:count]
+        start = cpu_seconds()
+        for trial in sorted((group[k] for k in sample), key=lambda trial: trial.instance):
+            runner.run(trial.point, [(trial.trial - 1) // len(runner.tasks)], "ngspice")
+        theirs += (cpu_seconds() - start) / max(len(sample), 1) * len(group) / len(solved)
+
+    handed = sum(trial.engine == "ngspice" for trial in solved)
+    cells = name, f"{len(solved):,}", f"{1e3 * theirs:,.0f}", f"{1e3 * ours:.2f}"
+    print("|", " | ".join(cells), f"| {theirs / ours:,.0f} | {handed} |", flush=True)
+
+
+def warm_up():
+    """Compile or load every solver that the campaigns can need."""
+    for stray in ({}, {"stray": "1pF"}):
+        for problem in (hw.Assignment.random(3), hw.Assignment.random(7)):
+            hw.simulate(hw.build(problem, hw.Hardware(amplifier="opamp", **stray)), engine="fast")
+    hw.simulate(hw.build(hw.Assignment.random(2)))
+
+
+def heading():
+    version = Versions.here("ngspice").ngspice
+    print(f"| Campaign | Trials | ngspice {version}, ms | Fast, ms | Ratio | Handed to ngspice |")
+    print("|---|---|---|---|---|---|")
+
+
 def speed():
-    print("| Campaign | ngspice, trials/s | Fast, trials/s | Ratio |\n|---|---|---|---|")
-    for name, size, slow, fast, keys in [
-        ("n = 10", 10, 24, 10_000, {}),
-        ("n = 20", 20, 2, 2_000, {}),
-        ("n = 10, one short", 10, 24, 2_000, {"faults": {"kind": "short", "counts": [1]}}),
-        ("n = 7, integrator, `opamp`", 7, 16, 800, {"neuron": "integrator", "amplifier": "opamp"}),
-    ]:
-        judge, ours = rate(study(size, slow, **keys), "ngspice"), rate(study(size, fast, **keys))
-        print(f"| {name} | {judge:.3g} | {ours:,.0f} | {ours / judge:,.0f} |", flush=True)
+    warm_up()
+    heading()
+    vendor = {**BOARD, "amplifier": {"model": MODELS / "tl074.mod"}}
+    compare("n = 10, 5 opens", study(10, 40_000), 40)
+    compare("The same with `protzel-2`", study(10, 20_000, preset="protzel-2"), 40)
+    compare("n = 20, `protzel-2`", study(20, 4_000, preset="protzel-2"), 2)
+    compare("6 × 6 op-amp integrators on a bus, 1 open", study(6, 10_000, ONE_OPEN, **BOARD), 20)
+    compare("The same, 1 fault of any kind", study(6, 10_000, ONE_FAULT, **BOARD), 60)
+    compare("The same with tl074.mod, 1 open", study(6, 10_000, ONE_OPEN, **vendor), 20)
+
+
+def every():
+    warm_up()
+    heading()
+    board = study(6, 1, {"every": True}, instances=20, inputs={"bits": 8}, **BOARD)
+    campaign = board.campaign.model_copy(update={"problems_per_board": 20})
+    compare(
+        "Every single fault of that board, on 20 problems", replace(board, campaign=campaign), 60
+    )
 
 
 def cores():
-    one, two = (rate(study(10, 60_000), workers=workers) for workers in (1, 2))
-    print(f"Two cores give {two / one:.2f} times one")
+    seconds = []
+    for workers in (1, 2):
+        start = perf_counter()
+        fast(study(10, 150_000), workers)
+        seconds.append(perf_counter() - start)
+    print(f"Two cores give {seconds[0] / seconds[1]:.2f} times one")
 
 
 def memory():
     marks = [10_000, 100_000, 1_000_000]
 
     def note(done, _):
-        if done >= marks[0]:
+        if marks and done >= marks[0]:
             print(f"{marks.pop(0):,} trials: {peak_megabytes():.0f} MB", flush=True)
 
-    assert hw.run_campaign(
-        study(10, marks[-1]), engine="fast", audit=0, workers=1, progress=note
-    ).points
+    assert fast(study(10, marks[-1]), progress=note).points
     print(f"With the summary: {peak_megabytes():.0f} MB")
 
 
 def size():
+    hw.simulate(hw.build(hw.Assignment.random(30)), engine="fast")  # the solver for large circuits
     for n in (30, 50, 100):
         gc.collect()  # or a full collection may fall into one of these short runs
         start, problem = perf_counter(), hw.Assignment.random(n)
@@ -83,32 +154,33 @@ def size():
 
 
 def agreement():
-    for hardware, size, trials in [
-        ({}, 6, 1000),
-        ({"amplifier": "opamp", "wiring": "bus"}, 4, 300),
-    ]:
-        mixed = study(size, trials, {"counts": [3]}, instances=50, **hardware)
-        fast, judge = (
-            hw.run_campaign(mixed, engine=e, audit=0).trials() for e in ("fast", "ngspice")
-        )
-        runner, found = TrialRunner(tasks(mixed)), Counter()
-        for a, b in zip(fast, judge, strict=True):
+    """Compare the verdicts on 1,000 boards for each amplifier, and list those that differ."""
+    mixed = {"counts": [1, 3]}
+    count_verdicts("ideal", [study(6, 500, mixed, instances=25)])
+    for name in ("TL074", "tl074.mod", "lm324.mod", "LMC6482A.lib"):
+        keys = {"amplifier": {"model": MODELS / name} if "." in name else name, "wiring": "bus"}
+        neurons = ("integrator", "passive")
+        count_verdicts(name, [study(4, 250, mixed, 25, neuron=n, **keys) for n in neurons])
+
+
+def count_verdicts(name, studies):
+    found = Counter()
+    for mixed in studies:
+        for a, b in zip(fast(mixed, None).trials(), hw.run_campaign(mixed).trials(), strict=True):
             found["handed to ngspice"] += a.engine == "ngspice"
             if b.status == "solver-failed":
                 found["unsolved by ngspice"] += 1
             elif a.cost == b.cost:
                 found["same" if a.status == b.status else "no answer, with another status"] += 1
             else:
-                marginal = is_marginal(
-                    runner.circuits(a.trial)[1], mixed.simulation, a.cost, b.cost
-                )
-                found["marginal" if marginal else f"MISMATCH in trial {a.trial}"] += 1
-        print(f"n = {size}, {hardware or 'ideal'}: {dict(found)}", flush=True)
+                found["different"] += 1
+                print(f"  {a.faults}: {a.reason or a.cost} against {b.reason or b.cost}")
+    print(f"{name}: {dict(found)}", flush=True)
 
 
 if len(sys.argv) == 2:
-    rate(study(3, 50, {"counts": [2]}))  # compile, or load what was compiled
+    fast(study(3, 50))  # compile, or load what was compiled
     globals()[sys.argv[1]]()
 else:
-    for name in sys.argv[1:] or ("speed", "cores", "memory", "size", "agreement"):
+    for name in sys.argv[1:] or ("speed", "every", "cores", "memory", "size", "agreement"):
         alone(name)

@@ -25,6 +25,8 @@ _FINAL_SHIFT = 31
 
 _FRACTION_BITS = 52
 """The bits of the hash that are kept. A double holds this many, plus one half, exactly."""
+_BLOCK = 2**13
+"""So many numbers at a time stay in the processor's cache through all the steps of the hash."""
 
 
 class Purpose(IntEnum):
@@ -79,10 +81,16 @@ class Draws:
     def uniform(self, purpose: int, parts: ArrayLike) -> Floats:
         """Return a uniform number strictly between 0 and 1 for each index in `parts`."""
         state = np.zeros(1, np.uint64)
-        for counter in (self.seed, self.trial, purpose, parts):
+        for counter in (self.seed, self.trial, purpose):
             state = _split_mix(state ^ np.asarray(counter).astype(np.uint64))
-        state >>= np.uint64(64 - _FRACTION_BITS)
-        return np.asarray((state.view(np.int64) + 0.5) / 2**_FRACTION_BITS)
+        states, indices = np.broadcast_arrays(state, np.asarray(parts).astype(np.uint64))
+        numbers = np.empty(states.shape)
+        rows = max(_BLOCK * len(numbers) // max(numbers.size, 1), 1)
+        for block in (slice(first, first + rows) for first in range(0, len(numbers), rows)):
+            bits = _split_mix(states[block] ^ indices[block])
+            bits >>= np.uint64(64 - _FRACTION_BITS)
+            numbers[block] = (bits.view(np.int64) + 0.5) * 2.0**-_FRACTION_BITS
+        return numbers
 
     def signed(self, purpose: int, parts: ArrayLike) -> Floats:
         """Return a uniform number between −1 and 1 for each index in `parts`."""

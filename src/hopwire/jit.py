@@ -11,15 +11,16 @@ import hashlib
 import logging
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from filelock import FileLock
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -27,7 +28,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 as_tuple: Any = to_fixed_tuple
 """Reads the first entries of an array into a tuple. Their count must be known when compiling."""
 
-_OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy"}
+_OPTIONS = {"error_model": "numpy"}
+_INLINED: Any = {**_OPTIONS, "_nrt": False, "forceinline": True}
 
 _DIGEST_LENGTH = 16
 """Hexadecimal digits: enough never to collide, and few enough for Windows' limit on paths."""
@@ -38,34 +40,71 @@ _digests: dict[str, tuple[object, str]] = {}
 log = logging.getLogger(__name__)
 
 
-def compiled(function: F, **options: object) -> F:
-    """Compile a function on its first call, and keep the result on disk if there is room for it.
+def compiled(function: F) -> F:
+    """Compile a solver on its first call from Python, and keep the result on disk if there is room.
 
-    Sums keep their order. If they did not, fresh code and cached code would round differently.
-    `options` are passed on to `numba.njit`.
+    Nothing is reordered or fused, so that the arithmetic rounds alike however it was compiled.
     """
-    dispatcher = numba.njit(function, nogil=True, **_OPTIONS, **options)  # type: ignore[call-overload]
+    dispatcher = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)  # type: ignore[call-overload]
     try:
         dispatcher._cache = _Cache(function)  # type: ignore[no-untyped-call]
     except (RuntimeError, OSError):  # Numba raises the first when no folder is writable.
         _warn_once_of_no_cache()
+    else:
+        dispatcher.compile = partial(_compile_in_turn, dispatcher._cache, dispatcher.compile)
     return cast(F, dispatcher)
 
 
+def _compile_in_turn(cache: "_Cache", compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    """Compile while other processes wait, so that they find the result and share one index."""
+    with ExitStack() as turn:
+        with suppress(OSError):  # without a lock, each process compiles for itself
+            turn.enter_context(FileLock(cache.lock_file))
+        return compile_for(signature)
+
+
+def subroutine(function: F) -> F:
+    """Let compiled code call a plain function. It is compiled and cached with its callers."""
+    _module_digest(function.__module__)
+    register_jitable(**_OPTIONS)(function)
+    return function
+
+
 def leaf(function: F) -> F:
-    """Compile a function that allocates nothing, and so need not count references to its arrays."""
-    return compiled(function, _nrt=False)
+    """Make a `subroutine` that allocates nothing, and so need not count references to arrays."""
+    _module_digest(function.__module__)
+    register_jitable(_nrt=False, **_OPTIONS)(function)
+    return function
 
 
 def inlined(function: F, suffix: object = "") -> F:
-    """Let compiled code call a plain function that allocates nothing, and build it into the caller.
+    """Make a `leaf` that is built into each of its callers.
 
     Closures that are made from one definition need a different `suffix` each, since machine code
     from the cache is linked by name.
     """
     function.__qualname__ += str(suffix)
-    register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
+    register_jitable(**_INLINED)(function)
     return function
+
+
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a function for compiled code from one that writes its LLVM, as Numba's own does.
+
+    `definition` takes Numba's context and the types of the arguments, of which a constant's holds
+    its value. It returns a signature, and a function that writes the instructions.
+    """
+    return cast(Callable[..., Any], numba.extending.intrinsic(prefer_literal=True)(definition))
+
+
+def compiled_form_of(plain: Callable[..., Any]) -> Callable[[F], F]:
+    """Mark an `inlined` function that compiled code is to call in place of `plain`."""
+
+    def register(function: F) -> F:
+        overload(plain, jit_options=_INLINED, strict=False)(lambda *kinds: function)
+        return function
+
+    return register
 
 
 @cache
@@ -93,10 +132,14 @@ class _CacheFiles(CompileResultCacheImpl):
         usual = super().get_filename_base(fullname, abiflags)  # type: ignore[no-untyped-call]
         return f"{usual}.{self._digest}"
 
+    @property
+    def function_name(self) -> str:
+        """What begins the name of every file of this function."""
+        return str(self.filename_base.partition("-")[0])
+
     def remove_outdated(self) -> None:
         """Delete what was compiled for this function from other source."""
-        function_name = self.filename_base.partition("-")[0]
-        for file in Path(self.locator.get_cache_path()).glob(f"{function_name}-*.nb[ic]"):
+        for file in Path(self.locator.get_cache_path()).glob(f"{self.function_name}-*.nb[ic]"):
             if self._digest not in file.name:
                 file.unlink(missing_ok=True)
 
@@ -106,11 +149,19 @@ class _Cache(FunctionCache):
 
     _impl_class = _CacheFiles
 
+    @property
+    def lock_file(self) -> Path:
+        """The file that a process locks while it may add to this cache."""
+        return Path(self.cache_path, f"{self._impl.function_name}.lock")
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Return the cached code for a signature, or None if it must be compiled."""
+        found = None
         with suppress(OSError):
-            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
-        return None
+            found = super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        if found is None:
+            log.warning("compiling a solver of the fast engine, once: this takes 10 to 30 s")
+        return found
 
     def save_overload(self, sig: Any, data: Any) -> None:
         """Keep newly compiled code."""

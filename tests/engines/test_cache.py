@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import ROOT, WITHOUT_A_HOME
@@ -29,6 +30,7 @@ SOURCES = {
     ),
     "reports.py": "from tiny.solver import solve\nTITLE = 1\n",
 }
+COMPILING = "compiling a solver of the fast engine, once: this takes 10 to 30 s"
 SOLVE = """
 import json
 from tiny.reports import solve
@@ -67,14 +69,20 @@ def edit(path, old, new):
 
 
 def test_only_an_edit_that_compiled_code_can_depend_on_renews_it(package):
-    assert run(package) == (21, "compiled", [])
+    assert run(package) == (21, "compiled", [COMPILING])
     edit(package / "reports.py", "1", "2")
     assert run(package) == (21, "cached", [])
     edit(package / "devices" / "amplifier.py", "GAIN * x", "GAIN + x")
-    assert run(package) == (13, "compiled", [])
+    assert run(package) == (13, "compiled", [COMPILING])
     edit(package / "constants.py", "2", "5")
-    assert run(package) == (16, "compiled", [])
-    assert len(list(package.rglob("*.nbc"))) == 2  # The older code has been deleted.
+    assert run(package) == (16, "compiled", [COMPILING])
+    assert len(list(package.rglob("*.nbc"))) == 1  # The older code has been deleted.
+
+
+def test_of_two_processes_that_need_the_same_code_only_one_compiles(package):
+    with ThreadPoolExecutor() as pool:
+        outcomes = sorted(pool.map(run, [package] * 2))
+    assert outcomes == [(21, "cached", []), (21, "compiled", [COMPILING])]
 
 
 def test_a_process_that_outlives_an_edit_leaves_no_stale_code(package):
@@ -112,4 +120,4 @@ def test_the_solvers_follow_their_constants_and_not_the_upper_layers(solver):
 def test_nothing_is_compiled_in_another_way():
     files = (ROOT / "src").rglob("*.py")
     users = [file.name for file in files if "numba" in file.read_text(encoding="utf-8")]
-    assert users == ["jit.py"]
+    assert sorted(users) == ["jit.py", "lane_arrays.py", "lanes.py"]

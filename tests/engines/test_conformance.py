@@ -87,7 +87,7 @@ def test_a_public_tour(engine):
 @pytest.mark.parametrize("neuron", ["passive", "integrator"])
 def test_figure_6_on_every_circuit(neuron, wiring, amplifier, engine):
     hardware = hw.Hardware(neuron=neuron, wiring=wiring, amplifier=amplifier)
-    solver = "explicit" if amplifier == "ideal" else "implicit"
+    solver = "explicit" if amplifier == "ideal" or wiring == "bus" else "implicit"
     for faults, cost in (([], 165), ([hw.StuckHigh(2, 6)], 185)):
         verdict = solve(figure6(), *faults, hardware=hardware, engine=engine, solver=solver)
         assert verdict.cost == cost

@@ -9,7 +9,8 @@ from support import ROOT, equation_2, figure6, random_faults, simulate, solver_o
 import hopwire as hw
 from hopwire.devices.failures import OPEN_OHMS
 from hopwire.devices.roles import Signal
-from hopwire.engines.fast import implicit, transient
+from hopwire.engines.fast import implicit, patience, solvers, transient
+from hopwire.engines.fast.goal import FIRST_NODE, UNSETTLED
 from hopwire.engines.solve import solve_batch
 from hopwire.netlist.settling import transient_status
 
@@ -59,9 +60,9 @@ def test_waveforms_follow_ngspices(keys, fault, solver):
 def test_the_error_follows_the_tolerance(monkeypatch, solver):
     circuit, errors = hw.build(hw.Assignment.random(4)), []
     if solver == "implicit":
-        monkeypatch.setattr(transient, "signal_flow", lambda *_: None)
+        monkeypatch.setattr(solvers, "signal_flow", lambda *_: None)
     for tolerance in (1e-2, 1e-5):
-        monkeypatch.setattr(transient, "TOLERANCE", tolerance)
+        monkeypatch.setitem(solvers.TOLERANCES, solver, tolerance)
         trace = simulate(circuit, engine="fast", solver=solver)
         errors.append(np.abs(trace.outputs - equation_2(circuit, trace.time)).max())
     assert errors[1] < errors[0] / 20 < 1e-3  # second order promises 100
@@ -69,7 +70,7 @@ def test_the_error_follows_the_tolerance(monkeypatch, solver):
 
 def test_what_it_cannot_solve_goes_to_ngspice(monkeypatch):
     for limit in ("_FIRST_STEP_LIMIT", "_STEP_LIMIT"):
-        monkeypatch.setattr(transient, limit, 5)
+        monkeypatch.setattr(patience, limit, 5)
     trace = hw.simulate(hw.build(figure6()), engine="fast")
     assert [attempt.options for attempt in trace.attempts] == [
         "explicit",
@@ -79,7 +80,7 @@ def test_what_it_cannot_solve_goes_to_ngspice(monkeypatch):
     assert (trace.engine, hw.evaluate(figure6(), trace).cost) == ("ngspice", 165)
 
 
-def test_a_vendor_model_is_refused_by_name(hopwire):
+def test_a_users_own_neuron_is_refused_by_name(hopwire):
     for verb in (["simulate"], ["campaign", "-o", "r"]):
         outcome = hopwire(*verb, ROOT / "circuits" / "cmos-neuron.toml", "--engine=fast")
         assert (outcome.code, "cannot run the model cmos_neuron" in outcome.err) == (2, True)
@@ -96,12 +97,13 @@ def test_a_small_oscillation_may_be_the_solvers_own_and_is_left_to_ngspice(
 
     def chatter(*arguments):
         """Solve the circuit, which settles, and add a ripple to one output."""
-        record = real_solve(*arguments)
+        (record,) = real_solve(*arguments)
         time = np.linspace(0, record[-1, 0], 2001)
         record = np.column_stack([np.interp(time, record[:, 0], wave) for wave in record.T])
         ripple = swing / 2 * np.sin(200 * time / time[-1])
-        record[:, 1 + circuit.outputs[0]] += circuit.v_ref * ripple
-        return record
+        record[:, FIRST_NODE + circuit.outputs[0]] += circuit.v_ref * ripple
+        arguments[4].code[0] = UNSETTLED
+        return [record]
 
     simulate(circuit, engine="fast", solver="implicit")
     monkeypatch.setattr(implicit, "solve", chatter)

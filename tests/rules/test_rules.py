@@ -68,6 +68,7 @@ def test_a_floating_node():
     }
 
 
+@pytest.mark.slow
 def test_a_crossbar_too_large_for_ngspice():
     problem = hw.Assignment.random(40)
     assert missed(hw.build(problem)) == {"run-time"}

@@ -53,7 +53,7 @@ def vetted_text(path, subckt=None, pins=measure.OPAMP_PINS):
 def test_our_op_amp_measures_as_it_is_set(keys):
     wanted = hw.OpAmp(**keys)
     part = Subcircuit("", "opamp", str(wanted.spice_definition("opamp")), measure.OPAMP_PINS, "")
-    found = measure.opamp(Bench(part, 7.5), 5e-3)
+    found = measure.opamp(Bench(part, 7.5), 5e-3).figures
     for key in (
         "gain",
         "gain_bandwidth",

@@ -55,3 +55,5 @@ class Facts:
     grid: GridLabels
     complete: bool
     design: DesignText | None = None
+    fitted_models: tuple[str, ...] = ()
+    """The vendors' op-amps in whose place the fast engine ran a fitted macromodel."""

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from hopwire.netlist.waveforms import Status
+
 
 class TrialFault(NamedTuple):
     """A fault of a trial, by the name that ``--fault`` takes, and the designator of its part."""
@@ -45,12 +47,16 @@ class Result(NamedTuple):
     settling_time: float | None
     power: float | None
     energy: float | None
-    """None in a fast campaign, which keeps no waveforms."""
     overcurrent: str | None
     """The designators of the overloaded amplifiers, with spaces between them."""
     reason: str | None
     attempts: str
     """The solvers, or ngspice's sets of options, that were tried in turn."""
+
+    @property
+    def is_put_off(self) -> bool:
+        """Whether it is a slow trial that the fast engine has yet to come back to."""
+        return self.engine == "fast" and self.status == Status.SOLVER_FAILED
 
     @property
     def faults(self) -> str:

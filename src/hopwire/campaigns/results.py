@@ -67,6 +67,8 @@ class Audit:
     """Each such trial, with what both engines gave."""
     unsolved: int
     """Trials on which ngspice failed, which are not among those checked."""
+    fitted_models: tuple[str, ...] = ()
+    """The vendors' op-amps that only ngspice ran. The fast engine ran a macromodel of each."""
 
 
 class Results:
@@ -126,6 +128,7 @@ class Results:
             mismatched=sum(trial.finding == AuditResult.MISMATCH for trial in differing),
             disagreements=differing,
             unsolved=len(audited) - len(solved),
+            fitted_models=self.store.facts.fitted_models,
         )
 
     @property

@@ -8,6 +8,7 @@ from hopwire.campaigns.plan import Point
 from hopwire.campaigns.store import Store
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.survival import UNSOLVED
+from hopwire.devices.vendor import VendorOpAmp
 from hopwire.errors import InputError
 from hopwire.labels import checked_labels
 from hopwire.problems.coloring import Coloring
@@ -42,9 +43,15 @@ def begin(store: Store, study: Study, points: Sequence[Point], versions: Version
         grid=_grid_labels(study),
         complete=False,
         design=DesignText(origin.name, origin.text) if origin else None,
+        fitted_models=_fitted_models(study) if versions.engine == "fast" else (),
     )
     store.record(facts, origin)
     return True
+
+
+def _fitted_models(study: Study) -> tuple[str, ...]:
+    opamps = (design.library.opamp for design in study.designs.values())
+    return tuple(sorted({o.subcircuit.label for o in opamps if isinstance(o, VendorOpAmp)}))
 
 
 def _grid_labels(study: Study) -> GridLabels:

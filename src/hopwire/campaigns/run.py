@@ -1,9 +1,8 @@
 """Run a campaign, or what is left of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -13,9 +12,9 @@ from hopwire.campaigns import resume
 from hopwire.campaigns.audit import audit_trial, trials_to_audit
 from hopwire.campaigns.facts import Versions
 from hopwire.campaigns.plan import Task, tasks
-from hopwire.campaigns.result import AuditResult
+from hopwire.campaigns.result import AuditResult, Result
 from hopwire.campaigns.results import Results
-from hopwire.campaigns.schedule import missing_batches, stages
+from hopwire.campaigns.schedule import Backlog, Batch, Batching, missing_batches, stages
 from hopwire.campaigns.store import Store, only_writer
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.survival import UNSOLVED
@@ -83,7 +82,11 @@ def run_campaign(
     with writer as store, Workers(planned, versions, workers, scheduler) as pool:
         if resume.begin(store, study, points, versions):
             _announce_duration(store, nominal, engine, workers or loky.cpu_count(), scheduler)
-            _run_trials(store, pool, nominal, engine, progress)
+            rules = [
+                Batching(batch_size(circuit, engine), task.study.shares_boards)
+                for circuit, task in zip(nominal, planned, strict=True)
+            ]
+            _run_trials(store, pool, rules, engine, progress)
         results = Results(store)
         if engine == "fast" and results.versions == versions:
             _audit(results, pool, planned, audit)
@@ -118,12 +121,11 @@ def _announce_duration(
 def _run_trials(
     store: Store,
     pool: Workers,
-    circuits: Sequence[Circuit],
+    rules: Sequence[Batching],
     engine: Engine,
     progress: Progress | None,
 ) -> None:
-    work = partial(TrialRunner.run, engine=engine)
-    batch_sizes = [batch_size(circuit, engine) for circuit in circuits]
+    backlog = Backlog(rules)
     planned = sum(point.planned for point in store.points)
     done = solved_before = store.count(f"NOT {UNSOLVED}")
     failures_allowed = max(_FIRST_TRIALS, len(store.points))
@@ -132,8 +134,12 @@ def _run_trials(
     solver_works = False
 
     for stage in stages(store):
-        for results in pool.run(work, missing_batches(store, stage, batch_sizes)):
+        batches = missing_batches(store, stage, rules, engine)
+        for results in _until_none_is_left(pool, backlog, batches):
+            # A trial that is put off is stored as unsolved, so that a run that is cut short does
+            # not seem to have had only quick ones.
             store.add(results)
+            results = [result for result in results if not result.is_put_off]
             done += len(results)
             if progress:
                 progress(done, planned)
@@ -145,6 +151,18 @@ def _run_trials(
                     "to try them again"
                 )
     store.record(replace(store.facts, complete=True))
+
+
+def _until_none_is_left(
+    pool: Workers, backlog: Backlog, batches: Iterator[Batch]
+) -> Iterator[list[Result]]:
+    """Yield the results of some batches, and then those of the trials that were put off."""
+    for results in pool.run(TrialRunner.run, backlog.ahead_of(batches)):
+        for result in results:
+            if result.is_put_off:
+                backlog.add(result)
+        yield results
+    yield from pool.run(TrialRunner.run, backlog.rest())
 
 
 def _audit(results: Results, pool: Workers, planned: Sequence[Task], count: int | None) -> None:

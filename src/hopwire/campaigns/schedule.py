@@ -1,24 +1,39 @@
 """Which trials of a campaign are still to be run, in batches and in order."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hopwire.campaigns.plan import Point, trial_number
+from hopwire.campaigns.result import Result
 from hopwire.campaigns.statistics import interim_analyses
 from hopwire.campaigns.store import Store
 from hopwire.campaigns.summary import is_precise
 from hopwire.campaigns.survival import UNSOLVED
+from hopwire.engines.solve import Engine
 
 _LONGEST_SPAN = 2**16
 """At most this many trials of each point are listed at a time, which keeps memory flat."""
+_SLOW_BATCH = 8
+"""So many slow trials keep the fast engine's lanes busy, and still take only seconds."""
+_MOST_GATHERING = 64
+"""With more batches than this still to fill, the oldest goes as it is."""
+
+
+class Batching(NamedTuple):
+    """How many of a point's trials a batch holds, and whether their instances can differ."""
+
+    size: int
+    mixes_instances: bool
 
 
 class Batch(NamedTuple):
-    """Some trials of one point and one problem instance, by their indices within the point."""
+    """The arguments of `TrialRunner.run` for some trials of one point."""
 
     point: int
     indices: tuple[int, ...]
+    engine: Engine
+    patient: bool
 
 
 def stages(store: Store) -> Iterator[dict[int, range]]:
@@ -39,14 +54,14 @@ def stages(store: Store) -> Iterator[dict[int, range]]:
 
 
 def missing_batches(
-    store: Store, stage: Mapping[int, range], batch_sizes: Sequence[int]
+    store: Store, stage: Mapping[int, range], rules: Sequence[Batching], engine: Engine
 ) -> Iterator[Batch]:
     """Yield the trials of a stage that have no solved result yet. All points advance together."""
     points = store.points
-    # A batch is of one instance, so it takes a round of them all to fill one.
+    # It takes a round of all the instances to fill a batch with one of them.
     shortest_span = max(
         1 if size == 1 else size * point.instances
-        for size, point in zip(batch_sizes, points, strict=True)
+        for (size, _), point in zip(rules, points, strict=True)
     )
     start = min(indices.start for indices in stage.values())
     while start < max(indices.stop for indices in stage.values()):
@@ -54,15 +69,48 @@ def missing_batches(
         groups: dict[tuple[int, int], list[int]] = defaultdict(list)
         for number, indices in stage.items():
             point = points[number]
-            for index in _unsolved(
-                store, number, max(start, indices.start), min(stop, indices.stop)
-            ):
-                groups[point.instance(index), number].append(index)
+            missing = _unsolved(store, number, max(start, indices.start), min(stop, indices.stop))
+            for index in sorted(missing, key=point.instance):
+                instance = 0 if rules[number].mixes_instances else point.instance(index)
+                groups[instance, number].append(index)
         for (_, number), group in sorted(groups.items()):
-            size = batch_sizes[number]
+            size = rules[number].size
             for first in range(0, len(group), size):
-                yield Batch(number, tuple(group[first : first + size]))
+                yield Batch(number, tuple(group[first : first + size]), engine, engine == "ngspice")
         start = stop
+
+
+class Backlog:
+    """The trials that the fast engine has put off, gathered until they fill a batch."""
+
+    def __init__(self, rules: Sequence[Batching]) -> None:
+        self._rules = rules
+        self._gathering: dict[tuple[int, int], list[int]] = {}
+        self._ready: deque[Batch] = deque()
+
+    def add(self, result: Result) -> None:
+        """Take a trial."""
+        key = result.point, 0 if self._rules[result.point].mixes_instances else result.instance
+        indices = self._gathering.setdefault(key, [])
+        indices.append((result.trial - 1) // len(self._rules))
+        if len(indices) == _SLOW_BATCH:
+            self._release(key)
+        elif len(self._gathering) > _MOST_GATHERING:
+            self._release(next(iter(self._gathering)))
+
+    def ahead_of(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        """Yield its full batches whenever it has any, and otherwise the next of `batches`."""
+        while batch := self._ready.popleft() if self._ready else next(batches, None):
+            yield batch
+
+    def rest(self) -> Iterator[Batch]:
+        """Yield all that it still has."""
+        for key in list(self._gathering):
+            self._release(key)
+        return self.ahead_of(iter(()))
+
+    def _release(self, key: tuple[int, int]) -> None:
+        self._ready.append(Batch(key[0], tuple(self._gathering.pop(key)), "fast", patient=True))
 
 
 def _stage_ends(point: Point) -> list[int]:

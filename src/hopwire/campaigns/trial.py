@@ -3,8 +3,10 @@
 A single trial is a batch of one, in either engine.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from hopwire.campaigns.plan import FaultPlan, Index, Task, trial_number
 from hopwire.campaigns.result import Result, TrialFault
 from hopwire.campaigns.study import Study
 from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.hopfield.programmable import Turns
+from hopwire.circuits.host import as_programmable
+from hopwire.circuits.merging import merged, merging_key
 from hopwire.draws import Draws
 from hopwire.engines.solve import Engine, solve_batch
 from hopwire.faults.fault import inject
@@ -20,11 +25,13 @@ from hopwire.faults.lifetimes import Lifetimes
 from hopwire.faults.sampling import RandomFaults
 from hopwire.faults.universe import NO_FAULT, Universe
 from hopwire.faults.variation import at_corner
+from hopwire.netlist.analysis import Transient
 from hopwire.netlist.fingerprint import fingerprints
 from hopwire.scoring.scores import score
 
 MAX_BATCH = 512
 
+_CIRCUITS_AT_HAND = 8
 _VALUES_IN_A_BATCH = 1_000_000
 _SLOW_CIRCUIT_FACTOR = 10
 """Real op-amps, or an answer that noise decides, take about this many times as long to solve."""
@@ -43,6 +50,14 @@ def batch_size(circuit: Circuit, engine: Engine) -> int:
     return min(max(size, 1), MAX_BATCH)
 
 
+class _Group(NamedTuple):
+    """Trials that are solved together, as places among those of a run, with their boards."""
+
+    members: Ints
+    boards: Circuit
+    fingerprints: list[str]
+
+
 class TrialRunner:
     """Runs a campaign's trials, and keeps the last few healthy circuits and their faults at hand.
 
@@ -51,23 +66,33 @@ class TrialRunner:
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.tasks = tasks
-        self._nominal = lru_cache(maxsize=2)(Study.circuit)
-        self._lifetimes = lru_cache(maxsize=8)(self._make_lifetimes)
+        self._built = lru_cache(maxsize=_CIRCUITS_AT_HAND)(Study.circuit)
+        self._programmed = lru_cache(maxsize=MAX_BATCH)(Study.circuit)
+        self._lifetimes = lru_cache(maxsize=_CIRCUITS_AT_HAND)(self._make_lifetimes)
 
-    def run(self, point: int, indices: Sequence[int], engine: Engine = "ngspice") -> list[Result]:
-        """Run some trials of one point and one instance, by their indices within the point."""
+    def run(
+        self, point: int, indices: Sequence[int], engine: Engine = "ngspice", patient: bool = True
+    ) -> list[Result]:
+        """Run some trials of one point, by their indices within it.
+
+        They must be of one instance, unless one board takes all the instances. If the fast engine
+        is not to be `patient`, the result of a slow trial says only that it was put off.
+        """
         task, index = self.tasks[point], np.array(indices)
         settings, conditional = task.study.simulation, task.study.campaign.conditional_quality
         universe, draw = self._draw_faults(task, index)
         is_weighted = task.point.plan is FaultPlan.EVERY
         results = []
-        for members, boards in self._groups(task, index, universe, draw):
-            netlist, stimulus, count = boards.netlist, boards.stimulus, len(members)
-            endings = solve_batch(netlist, stimulus, boards.analysis(settings), engine, count)
+        # What goes on to ngspice must be a board as it was drawn, so only quick runs are merged.
+        for members, boards, digests in self._groups(task, index, universe, draw, not patient):
+            netlist, analysis, count = boards.netlist, boards.analysis(settings), len(members)
+            endings = solve_batch(
+                netlist, boards.stimulus, analysis, engine, count, patient=patient
+            )
             trials = zip(
                 index[members].tolist(),
                 draw[members].tolist(),
-                fingerprints(netlist, stimulus, count),
+                digests,
                 endings.runs,
                 score(boards, endings, settings, conditional=conditional),
                 strict=True,
@@ -114,21 +139,63 @@ class TrialRunner:
         return healthy, _with_faults(healthy, universe, entries)
 
     def _groups(
-        self, task: Task, index: Ints, universe: Universe, draw: Ints
-    ) -> Iterator[tuple[Ints, Circuit]]:
-        """Yield the trials that share their wiring, as places in `index`, with their boards."""
+        self, task: Task, index: Ints, universe: Universe, draw: Ints, may_merge: bool
+    ) -> Iterator[_Group]:
+        """Yield the trials that can be solved together."""
         keeps_wiring = universe.keeps_wiring(draw)
-        members = np.flatnonzero(keeps_wiring)
-        if members.size:
-            yield members, universe.edit_boards(self._healthy(task, index[members]), draw[members])
-        for member in np.flatnonzero(~keeps_wiring):
-            healthy = self._healthy(task, int(index[member]))
-            yield np.array([member]), _with_faults(healthy, universe, draw[member])
+        for alike in self._starting_alike(task, index):
+            members = alike[keeps_wiring[alike]]
+            if members.size:
+                boards = universe.edit_boards(self._healthy(task, index[members]), draw[members])
+                digests = fingerprints(boards.netlist, boards.stimulus, len(members))
+                yield _Group(members, boards, digests)
+            members = alike[~keeps_wiring[alike]]
+            if members.size:
+                yield from self._rewired_groups(task, index, universe, draw, members, may_merge)
+
+    def _starting_alike(self, task: Task, index: Ints) -> list[Ints]:
+        """Split trials by when their boards begin to solve, which is later if there is a cue."""
+        instances, which = np.unique(index % task.point.instances, return_inverse=True)
+        release = np.array([self._nominal(task.study, k).release for k in instances.tolist()])
+        return [np.flatnonzero(release[which] == time) for time in np.unique(release)]
+
+    def _rewired_groups(
+        self,
+        task: Task,
+        index: Ints,
+        universe: Universe,
+        draw: Ints,
+        members: Ints,
+        may_merge: bool,
+    ) -> Iterator[_Group]:
+        """Inject the faults of some trials board by board, and merge the boards that allow it."""
+        healthy = self._healthy(task, index[members])
+        is_transient = isinstance(healthy.analysis(task.study.simulation), Transient)
+        groups: dict[Hashable, dict[int, Circuit]] = defaultdict(dict)
+        for place, member in enumerate(members.tolist()):
+            board = _with_faults(healthy.board(place), universe, draw[member])
+            key = merging_key(healthy, board, may_differ=is_transient) if may_merge else member
+            groups[key][member] = board
+        for group in groups.values():
+            together, boards = np.array(list(group)), list(group.values())
+            digests = [fingerprints(board.netlist, board.stimulus)[0] for board in boards]
+            if len(boards) > 1:
+                boards = [merged(self._healthy(task, index[together]), boards)]
+            yield _Group(together, boards[0], digests)
+
+    def _nominal(self, study: Study, instance: int) -> Circuit:
+        """Return an instance's circuit. Those that share a board take little memory each."""
+        return (self._programmed if study.shares_boards else self._built)(study, instance)
 
     def _healthy(self, task: Task, index: Index) -> Circuit:
         """Return the board of one trial before its faults, or the batch of several trials'."""
         study, draws = task.study, _draws(task, task.point.board(index))
-        board = study.campaign.varied(self._nominal(study, _instance(task, index)), draws)
+        instances, which = np.unique(np.mod(index, task.point.instances), return_inverse=True)
+        nominal, *others = (self._nominal(study, instance) for instance in instances.tolist())
+        if others:
+            circuits = [as_programmable(circuit) for circuit in (nominal, *others)]
+            nominal = circuits[0].taking(Turns(circuits, which))
+        board = study.campaign.varied(nominal, draws)
         if task.point.problems_per_board > 1:
             board = board.restarted(_draws(task, index))
         return at_corner(board, study.corner(task.point.corner), draws)

@@ -38,11 +38,11 @@ def library(hardware: Hardware) -> Library:
     files: tuple[Path, ...] = (choice,) if isinstance(choice, Path) else ()
     if isinstance(amplifier, ModelFile):
         vetted = vet(amplifier, OPAMP_PINS, prefix="vendor")
-        subcircuit, measured = characterise_opamp(vetted, amplifier, supply, max_load)
+        subcircuit, (measured, offset) = characterise_opamp(vetted, amplifier, supply, max_load)
         part = part or recognised_part(subcircuit.label)
         with at("hardware.amplifier"):
             figures = model_figures(measured, subcircuit.label, amplifier, part)
-        opamp = VendorOpAmp(subcircuit, measured, figures)
+        opamp = VendorOpAmp(subcircuit, measured, figures, offset)
         files, taken_names = files + vetted.files, vetted.shared_names
     elif isinstance(amplifier, Part) and part:
         with at("hardware.amplifier"):

@@ -10,7 +10,7 @@ from hopwire.devices.inverter import Inverter
 from hopwire.devices.parts import GROUND
 from hopwire.devices.roles import Role
 from hopwire.devices.stray import Strays
-from hopwire.devices.vendor import VendorNeuron, datasheet
+from hopwire.devices.vendor import VendorNeuron
 
 _LAG_OHMS = 0.1
 """The resistor of a lag is so low that no load on it matters."""
@@ -26,10 +26,8 @@ def with_stand_ins(circuit: C) -> C:
         if isinstance(model, VendorNeuron):
             rows = np.flatnonzero(circuit.amplifiers.model == index)
             circuit = _with_lags(circuit, rows, model)
-    amplifiers = circuit.amplifiers.with_models(
-        lambda model: (
-            model.measured if isinstance(model, VendorNeuron) else datasheet(model) or model
-        )
+    amplifiers = circuit.amplifiers.with_fitted_models().with_models(
+        lambda model: model.measured if isinstance(model, VendorNeuron) else model
     )
     return circuit.with_parts(amplifiers)
 

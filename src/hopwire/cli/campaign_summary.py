@@ -27,7 +27,9 @@ def campaign_facts(results: Results) -> dict[str, object]:
     audit = results.audit
     if audit:
         disagreements = [trial._asdict() for trial in audit.disagreements]
-        facts["audit"] = {**asdict(audit), "disagreements": disagreements}
+        counts = asdict(audit)
+        facts["fitted_models"] = counts.pop("fitted_models")
+        facts["audit"] = {**counts, "disagreements": disagreements}
     return facts
 
 

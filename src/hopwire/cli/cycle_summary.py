@@ -33,6 +33,7 @@ def show_cycles(
         "solutions_per_second": run and run.rate,
         "energy": run and run.energy,
         "engine": run and run.waveforms.engine,
+        "fitted_models": run and run.fitted_models,
         "agrees": run and all(comparison.agrees for comparison in comparisons),
         "cycles": [_cycle_facts(*pair) for pair in pairs],
     }
@@ -64,6 +65,8 @@ def _run_lines(run: CycleRun, comparisons: Sequence[Comparison]) -> list[str]:
         f"{valid} of {count} cycles of {quantity(run.period, 's')} gave a valid answer: "
         f"{run.rate:,.1f} solutions a second, at {quantity(run.energy, 'J')} a cycle."
     ]
+    if run.fitted_models:
+        lines.append(f"The op-amp is a macromodel fitted to {', '.join(run.fitted_models)}.")
     found = Counter(comparison.agreement for comparison in comparisons)
     findings = [
         f"{found[kind]} of {count} cycles {text}."

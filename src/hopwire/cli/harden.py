@@ -75,6 +75,7 @@ def harden(
         "report": str(page.path),
         **_before_and_after(hardened),
         "audit": {"checked": hardened.audit.checked, "disagreed": hardened.audit.disagreed},
+        "fitted_models": hardened.audit.fitted_models,
     }
     lines = [
         *table([hardening.HEADER, *hardening.rows(hardened)]),

@@ -49,12 +49,15 @@ def show_run(
     all_rows = [*rows, ("status", str(verdict.status)), *summary.rows]
     if verdict.overcurrent:
         all_rows.append(("overcurrent", ", ".join(verdict.overcurrent)))
+    if trace.fitted_models:
+        all_rows.append(("op-amp", f"a macromodel fitted to {', '.join(trace.fitted_models)}"))
     all_facts = {
         **(facts or {}),
         **asdict(verdict),
         "outputs": None if summary.outputs is None else summary.outputs.tolist(),
         "faults": [fault.name for fault in trace.circuit.faults],
         "engine": trace.engine,
+        "fitted_models": trace.fitted_models,
         "attempts": [asdict(attempt) for attempt in trace.attempts],
     }
     show(as_json, all_facts, table(all_rows, left=2))

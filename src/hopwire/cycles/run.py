@@ -10,10 +10,10 @@ from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.cycles.schedule import Schedule
 from hopwire.engines.solve import Engine, solve
+from hopwire.netlist.power import supplied_joules
 from hopwire.netlist.settling import transient_status
 from hopwire.netlist.waveforms import Attempt, Status, Waveforms, failed_run
 from hopwire.problems.problem import Problem
-from hopwire.scoring.power import supplied_joules
 from hopwire.scoring.verdict import Verdict, evaluate
 from hopwire.simulation.trace import Trace
 
@@ -45,6 +45,11 @@ class CycleRun:
     """The whole transient. As in a `Trace`, ``waveforms["v2_6"]`` is the voltage of a node."""
     settings: Simulation
     """The settings that it was run with."""
+
+    @property
+    def fitted_models(self) -> tuple[str, ...]:
+        """The vendors' op-amps in whose place the fast engine ran a fitted macromodel."""
+        return self.cycles[0].trace.fitted_models
 
     @property
     def rate(self) -> float:
@@ -108,7 +113,7 @@ def _cycle(schedule: Schedule, whole: Waveforms, index: int) -> Cycle:
         status = transient_status(circuit.analysis(settings), time, volts)
         own = replace(whole, time=time, volts=volts, status=status, deck="", raw=b"")
         if time[-1] > (1 - _TIME_ROUNDING) * period:
-            energy = supplied_joules(circuit, own, 0.0, period)
+            energy = supplied_joules(circuit.netlist, circuit.ideal_rails(), own, 0.0, period)
         else:  # only an oscillation makes an engine end a run early
             own = replace(own, status=whole.status)
     trace = Trace.of(own, circuit, settings)

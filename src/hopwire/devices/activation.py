@@ -1,9 +1,10 @@
 """The behavioural activation of a network's neuron."""
 
 from dataclasses import dataclass
-from math import exp, inf
+from math import inf
 from typing import Any, NamedTuple
 
+from hopwire.devices.arithmetic import exp, where
 from hopwire.devices.equations import Equations, Numbers, Stamp, kernel
 from hopwire.devices.model import (
     ONE_INPUT_COUPLINGS,
@@ -47,16 +48,17 @@ class ActivationParameters(NamedTuple):
 def output(p: ActivationParameters, plus: float) -> tuple[float, float]:
     """Return the output of a healthy activation whose input is at `plus` volts, and its gain."""
     total = p.per_volt * (plus + p.offset)
-    if p.function == _RELU:
-        value, slope = max(total, 0.0), 1.0 if total > 0 else 0.0
-    elif p.function == _STEP:
-        value, slope = 1.0 if total > 0 else 0.0, 0.0
-    elif p.function == _SIGMOID:
-        value = 1 / (1 + exp(min(-total, _LARGEST_EXPONENT)))
-        slope = value * (1 - value)
-    else:
-        value = 2 / (1 + exp(min(-2 * total, _LARGEST_EXPONENT))) - 1
-        slope = 1 - value**2
+    is_relu, is_step, is_tanh = p.function == _RELU, p.function == _STEP, p.function == _TANH
+    step = where(total > 0, 1.0, 0.0)
+
+    # tanh is the logistic function, stretched twofold in both its argument and its value.
+    stretch = where(is_tanh, 2.0, 1.0)
+    exponent = min(max(-stretch * total, -_LARGEST_EXPONENT), _LARGEST_EXPONENT)
+    share = 1 / (1 + exp(exponent))
+    smooth, smooth_slope = stretch * share + (1 - stretch), stretch * stretch * share * (1 - share)
+
+    value = where(is_relu, max(total, 0.0), where(is_step, step, smooth))
+    slope = where(is_relu, step, where(is_step, 0.0, smooth_slope))
     return p.volts * value, p.volts * p.per_volt * slope
 
 

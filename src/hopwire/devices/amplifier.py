@@ -16,7 +16,7 @@ from hopwire.devices.parts import GROUND, Product
 from hopwire.devices.sigmoid import Sigmoid
 from hopwire.devices.spice import DeckWriter, new_subcircuit, number
 from hopwire.devices.units import HIGH, LOW, NOT_CONNECTED, Pin, Units
-from hopwire.devices.vendor import Subcircuit, VendorModel, datasheet
+from hopwire.devices.vendor import Subcircuit, VendorModel, VendorOpAmp, datasheet
 
 USUAL_OFFSET = 10e-3
 
@@ -105,6 +105,19 @@ class Amplifiers(Units):
     def with_models(self, change: Callable[[AmplifierModel], AmplifierModel]) -> Self:
         """Return the same amplifiers with each model changed."""
         return replace(self, models=tuple(map(change, self.models)))
+
+    @property
+    def fitted_models(self) -> tuple[str, ...]:
+        """The names of the vendors' op-amps that `with_fitted_models` replaces."""
+        return tuple(m.subcircuit.label for m in self.models if isinstance(m, VendorOpAmp))
+
+    def with_fitted_models(self) -> Self:
+        """Return the amplifiers with Hopwire's macromodel, as measured, for a vendor's op-amp."""
+        if not self.fitted_models:
+            return self
+        own = self.each(lambda model: model.own_offset if isinstance(model, VendorOpAmp) else 0.0)
+        shifted = self.changed(offset=self.offset + own)
+        return shifted.with_models(lambda model: datasheet(model) or model)
 
     def describe(self, row: int, digits: int = 4) -> str:
         return self.model_of(row).describe()

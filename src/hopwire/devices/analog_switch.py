@@ -88,6 +88,11 @@ def amps_at_rest(across: Floats, control: Floats, ohms: Floats, leakage: Floats)
     return across * np.interp(control, [_LOGIC_THRESHOLD, _LOGIC_HIGH], [0, 1]) / ohms + leakage
 
 
+def gate_volts(control: Floats) -> Floats:
+    """Return the voltage of the gate, with the logic input at `control` volts."""
+    return np.interp(control, [_LOGIC_LOW, _LOGIC_THRESHOLD], [0, 1])
+
+
 def _spice_ramp(start: float, end: float) -> str:
     return f"min(uramp(V(control) - {number(start)})/{number(end - start)}, 1)"
 
@@ -103,7 +108,7 @@ class AnalogSwitchParameters(NamedTuple):
 
 @kernel
 def _ramp(control: float, start: float, end: float) -> float:
-    return min(max((control - start) / (end - start), 0.0), 1.0)
+    return min(max((control - start) * (1 / (end - start)), 0.0), 1.0)
 
 
 @kernel

@@ -6,7 +6,6 @@ inner unknown s, which is the junction's voltage below a knee, and grows with it
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import exp, log
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from scipy import constants
 from scipy.special import wrightomega
 
 from hopwire.arrays import Floats, Ints
+from hopwire.devices.arithmetic import exp, log
 from hopwire.devices.equations import Equations, InstanceGroup, Numbers, Stamp, State, kernel
 from hopwire.devices.failures import FailureRate, open_resistance, shunt
 from hopwire.devices.parts import ROOM_TEMPERATURE, Parts, Product
@@ -37,6 +37,8 @@ _KNEE_OHMS = 1e3
 """The knee is where the junction's slope is this resistance, which is near that of its circuit."""
 _OFF_BELOW_THE_KNEE = 8
 """This many thermal voltages below the knee, the junction has no effect on the Jacobian."""
+_BLOCKING = 50.0
+"""This many below it, the junction passes its saturation current to the last bit."""
 
 
 class DiodeParameters(NamedTuple):
@@ -53,13 +55,19 @@ class DiodeParameters(NamedTuple):
 @kernel
 def _junction(p: DiodeParameters, s: float) -> tuple[float, float, float, float]:
     """Return the junction's voltage and current, and then the derivative of each by s."""
-    past_knee = (s - p.knee) / p.thermal
-    if past_knee < 0:
-        amps = p.knee_amps * exp(past_knee)
-        return s, amps - p.saturation, 1.0, amps / p.thermal
-    growth = 1 + past_knee
-    volts, amps = p.knee + p.thermal * log(growth), p.knee_amps * growth
-    return volts, amps - p.saturation, 1 / growth, p.knee_amps / p.thermal
+    per_thermal = 1 / p.thermal
+    past_knee = (s - p.knee) * per_thermal
+    # Below the knee only `decay` differs from 1, and above it only `growth` does.
+    decay, growth = exp(min(max(past_knee, -_BLOCKING), 0.0)), 1 + max(past_knee, 0.0)
+    volts = min(s, p.knee) + p.thermal * log(growth)
+    amps = p.knee_amps * decay
+    return volts, amps * growth - p.saturation, 1 / growth, amps * per_thermal
+
+
+@kernel
+def forward_volts(p: DiodeParameters, amps: float) -> float:
+    """Return the voltage across a diode that conducts `amps`."""
+    return p.thermal * log(1 + amps / p.saturation) + p.value * amps
 
 
 @kernel
@@ -80,7 +88,7 @@ def _limit(p: DiodeParameters, before: Numbers, after: Numbers) -> tuple[float, 
     """Leave the step as it is, and tell whether it has changed the junction's slope by much."""
     off = p.knee - _OFF_BELOW_THE_KNEE * p.thermal
     old, new = max(before[2], off), max(after[2], off)
-    return after[2], abs(new - old) > (p.thermal + max(min(old, new) - p.knee, 0.0)) / 2
+    return after[2], abs(new - old) > (p.thermal + max(min(old, new) - p.knee, 0.0)) * 0.5
 
 
 _TERMINALS = ("anode", "cathode", "s")

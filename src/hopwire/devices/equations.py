@@ -1,7 +1,8 @@
 """The form in which a device gives its equations to the fast engine.
 
 The equations are plain Python functions of numbers. The engine compiles them, so a device file
-needs no Numba, and a test can call them as they are.
+needs no Numba, and a test can call them as they are. They never branch on a value, and choose with
+`arithmetic.where` instead.
 """
 
 from collections.abc import Callable, Mapping

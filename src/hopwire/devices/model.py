@@ -3,6 +3,7 @@
 from math import isnan
 from typing import Any, ClassVar, Self
 
+from hopwire.devices.arithmetic import where
 from hopwire.devices.equations import Equations, Stamp, kernel
 
 FIRM_SIEMENS = 1e6
@@ -61,9 +62,8 @@ def firm_output(out: float, wanted: float, gain: float, held: float) -> tuple[fl
 
     The output is at `out` and should be at `wanted`, unless a fault has `held` it elsewhere.
     """
-    if isnan(held):
-        return FIRM_SIEMENS * (out - wanted), -FIRM_SIEMENS * gain
-    return FIRM_SIEMENS * (out - held), 0.0
+    wanted, gain = where(isnan(held), wanted, held), where(isnan(held), gain, 0.0)
+    return FIRM_SIEMENS * (out - wanted), -FIRM_SIEMENS * gain
 
 
 @kernel

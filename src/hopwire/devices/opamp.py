@@ -11,11 +11,12 @@ less the headroom. The SPICE subcircuit and `_stamp` are both exactly these equa
 """
 
 import re
-from math import exp, isnan, pi
+from math import isnan, pi
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field
 
+from hopwire.devices.arithmetic import exp, where
 from hopwire.devices.equations import Equations, Numbers, Stamp, State, kernel
 from hopwire.devices.ideal_opamp import transresistance
 from hopwire.devices.model import FIRM_SIEMENS, AmplifierModel
@@ -44,6 +45,8 @@ _CLAMP_VOLTS = 2e-3
 """How far past a rail full drive pushes the inner node."""
 _AT_THE_KNEE_VOLTS = 1e-6
 """A smaller Newton step does not count as crossing a rail, or it might never stop doing so."""
+_FLAT_EXPONENT = 50.0
+"""Past half of this, tanh is ±1 to the last bit."""
 _OUT_OF_REACH = 1e4
 """The factor by which `without_limits` raises a limit."""
 
@@ -100,10 +103,8 @@ class OpAmpParameters(NamedTuple):
 
 @kernel
 def _tanh(x: float) -> float:
-    """Return tanh(x). Most arguments are small, and there a Padé form is right to 1e-9."""
-    if abs(x) < 0.15:
-        return x * (15 + x * x) / (15 + 6 * x * x)
-    return 1 - 2 / (exp(min(2 * x, 50.0)) + 1)
+    growth = exp(min(max(2 * x, -_FLAT_EXPONENT), _FLAT_EXPONENT))
+    return (growth - 1) / (growth + 1)
 
 
 @kernel
@@ -114,30 +115,31 @@ def _rails(p: OpAmpParameters, high: float, low: float) -> tuple[float, float]:
 @kernel
 def _stamp(p: OpAmpParameters, volts: Numbers, slopes: Numbers, rate: float) -> Stamp:
     plus, minus, high, low, out, inner = volts
-    if not isnan(p.held):
-        stuck_amps = FIRM_SIEMENS * (out - p.held)
-        return (0.0, 0.0, 0.0, 0.0, stuck_amps, 0.0), (0.0, 0.0, 1.0, 0.0, FIRM_SIEMENS)
     inner_slope, out_slope = slopes
+    works = isnan(p.held)
 
     drive = _tanh(p.drive_per_volt * (plus + p.offset - minus))
-    clamp = p.slew_rate * (1 / _CLAMP_VOLTS)
-    inner_error = inner_slope + p.pole * inner - p.slew_rate * drive
-    by_inner, by_input = rate + p.pole, p.omega * (1 - drive**2)
     bottom, top = _rails(p, high, low)
+    clamp = p.slew_rate * (1 / _CLAMP_VOLTS)
+    past_rails = max(inner - top, 0.0) + min(inner - bottom, 0.0)
+    inner_error = inner_slope + p.pole * inner - p.slew_rate * drive + clamp * past_rails
+    clamping = where(inner > top, clamp, 0.0) + where(inner < bottom, clamp, 0.0)
+    by_inner = rate + p.pole + clamping
     # While x is clamped, leaving its inputs out of the Jacobian keeps the factors sparse.
-    if inner > top:
-        inner_error += clamp * (inner - top)
-        by_inner, by_input = by_inner + clamp, 0.0
-    if inner < bottom:
-        inner_error += clamp * (inner - bottom)
-        by_inner, by_input = by_inner + clamp, 0.0
+    by_input = where(works & (clamping == 0), p.omega * (1 - drive * drive), 0.0)
 
     load = _tanh(p.load_per_volt * (inner - out))
     out_amps = _OUTPUT_FARADS * out_slope - p.current_limit * load
-    siemens = (1 - load**2) * p.current_limit * p.load_per_volt
+    siemens = (1 - load * load) * p.current_limit * p.load_per_volt
+    by_out = siemens + _OUTPUT_FARADS * rate
+
+    # An op-amp that is stuck is no more than a firm source on its output.
+    bias, inner_error = where(works, p.bias_current, 0.0), where(works, inner_error, 0.0)
+    out_amps = where(works, out_amps, FIRM_SIEMENS * (out - p.held))
+    siemens, by_out = where(works, siemens, 0.0), where(works, by_out, FIRM_SIEMENS)
     return (
-        (p.bias_current, p.bias_current, 0.0, 0.0, out_amps, inner_error),
-        (-by_input, by_input, by_inner, -siemens, siemens + _OUTPUT_FARADS * rate),
+        (bias, bias, 0.0, 0.0, out_amps, inner_error),
+        (-by_input, by_input, by_inner, -siemens, by_out),
     )
 
 
@@ -146,9 +148,9 @@ def _limit(p: OpAmpParameters, before: Numbers, after: Numbers) -> tuple[float, 
     _, _, _, _, _, old = before
     _, _, high, low, _, new = after
     bottom, top = _rails(p, high, low)
-    changed_region = (bottom <= old <= top) != (bottom <= new <= top)
+    changed_region = ((bottom <= old) & (old <= top)) != ((bottom <= new) & (new <= top))
     lowest, highest = min(bottom, top) - _CLAMP_VOLTS, max(bottom, top) + _CLAMP_VOLTS
-    return min(max(new, lowest), highest), changed_region and abs(new - old) > _AT_THE_KNEE_VOLTS
+    return min(max(new, lowest), highest), changed_region & (abs(new - old) > _AT_THE_KNEE_VOLTS)
 
 
 @kernel

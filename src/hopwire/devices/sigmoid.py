@@ -1,9 +1,9 @@
 """The ideal amplifier of a Hopfield neuron."""
 
 from dataclasses import asdict, dataclass, replace
-from math import exp
 from typing import Any, NamedTuple, Self
 
+from hopwire.devices.arithmetic import exp, where
 from hopwire.devices.equations import Equations, Numbers, Stamp, kernel
 from hopwire.devices.model import (
     ONE_INPUT_COUPLINGS,
@@ -13,9 +13,9 @@ from hopwire.devices.model import (
 )
 from hopwire.devices.spice import comment, new_subcircuit, number
 
-_SATURATED = 12.0
+SATURATED = 12.0
 """Past this argument the logistic function is within 6e-6 of its end, and is taken to be there."""
-_TAIL = 1 / (1 + exp(_SATURATED))
+_TAIL = 1 / (1 + exp(SATURATED))
 _FLAT_GAIN = 1e-3
 """A lower gain is left out of the Jacobian, so that a saturated neuron costs no fill."""
 
@@ -26,11 +26,9 @@ def logistic(argument: float) -> float:
 
     An output of exactly 0 V lets a solver skip all the resistors that it drives.
     """
-    if argument < -_SATURATED:
-        return 0.0
-    if argument > _SATURATED:
-        return 1.0
-    return (1 / (1 + exp(-argument)) - _TAIL) / (1 - 2 * _TAIL)
+    share = 1 / (1 + exp(min(max(-argument, -SATURATED), SATURATED)))
+    stretched = (share - _TAIL) * (1 / (1 - 2 * _TAIL))
+    return where(argument < -SATURATED, 0.0, where(argument > SATURATED, 1.0, stretched))
 
 
 @kernel
@@ -54,8 +52,7 @@ def _stamp(p: SigmoidParameters, volts: Numbers, slopes: Numbers, rate: float) -
     plus, out = volts
     share = logistic(steepness(p.gain, p.swing) * (plus + p.offset - p.threshold))
     gain = 4 * p.gain * share * (1 - share)
-    if abs(gain) < _FLAT_GAIN:
-        gain = 0.0
+    gain = where(abs(gain) < _FLAT_GAIN, 0.0, gain)
     return one_input_stamp(out, p.swing * share, gain, p.held)
 
 

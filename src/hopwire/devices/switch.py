@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -27,19 +27,14 @@ _QUAD = (*_A, LOW, GROUND_PIN, *reversed(_B), *_C, NOT_CONNECTED, HIGH, *reverse
 class SwitchParameters(NamedTuple):
     value: float
     level: float
-
-
-@kernel
-def _amps(across: Any, control: Any, ohms: Any, level: Any) -> Any:
-    """Return the current through a switch, for numbers or for arrays of them."""
-    return (across - level) * control / ohms + _LEAKAGE_SIEMENS * across
+    off_siemens: float
 
 
 @kernel
 def _stamp(p: SwitchParameters, volts: Numbers, slopes: Numbers, rate: float) -> Stamp:
     a, b, control = volts
-    amps = _amps(a - b, control, p.value, p.level)
-    siemens = control / p.value + _LEAKAGE_SIEMENS
+    amps = (a - b - p.level) * control / p.value + p.off_siemens * (a - b)
+    siemens = control / p.value + p.off_siemens
     by_control = (a - b - p.level) / p.value
     return (amps, -amps, 0.0), (siemens, -siemens, by_control, -siemens, siemens, -by_control)
 
@@ -92,6 +87,11 @@ class Switches(Units):
         """Whether each switch is a unit of `part`."""
         return np.asarray(self.high != GROUND)
 
+    @property
+    def _off_siemens(self) -> Floats:
+        """The leakage of each ideal switch. One of infinite resistance is not on the board."""
+        return np.where(np.isinf(self.value), 0.0, _LEAKAGE_SIEMENS)
+
     def chip_rows(self) -> Ints:
         return np.flatnonzero(self.is_real)
 
@@ -106,17 +106,25 @@ class Switches(Units):
 
     def amps_at_rest(self, *volts: Floats) -> Floats:
         a, b, control, _, _ = volts
-        ideal = np.asarray(_amps(a - b, control, self.value, self.level))
+        ideal = np.asarray(
+            (a - b - self.level) * control / self.value + self._off_siemens * (a - b)
+        )
         if self.part is None:
             return ideal
         leakage = self.part.leakage_at(self.temperature)
         real = analog_switch.amps_at_rest(a - b - self.level, control, self.value, leakage)
         return np.where(self.is_real, real, ideal)
 
+    def gate_charge(self, control: Floats) -> Floats:
+        """Return the coulombs that each gate has pushed onto either end, at these control volts."""
+        charge = self.part.charge * self.is_real if self.part else 0.0
+        return np.asarray(charge * analog_switch.gate_volts(control))
+
     def instances(self) -> Iterator[InstanceGroup]:
         ideal, real = np.flatnonzero(~self.is_real), np.flatnonzero(self.is_real)
         if ideal.size:
-            yield InstanceGroup(EQUATIONS, ideal, self.values_of(ideal))
+            values = {**self.values_of(ideal), "off_siemens": self._off_siemens[..., ideal]}
+            yield InstanceGroup(EQUATIONS, ideal, values)
         if self.part:
             leakage = self.part.leakage_at(self.temperature[real])
             values = {**self.values_of(real), "leakage": leakage, "charge": self.part.charge}

@@ -50,6 +50,8 @@ class VendorOpAmp(VendorModel):
     """What the bench found. Its `offset` is the model's own, and not a spread."""
     figures: OpAmp
     """The measured figures, with the limits, the noise and the offset spread of the real part."""
+    own_offset: float
+    """The volts that the model adds to its + input."""
 
     def describe(self) -> str:
         return self.figures.describe()

@@ -22,11 +22,12 @@ _SPARSE_CONNECTIONS = 4.5
 """With more connections than this for each state, the matrix fills in as it is factored."""
 
 # Fitted to whole campaigns of the fast engine, on the same circuits.
-_FAST_SECONDS_PER_OUTPUT = 1.5e-5
-_FAST_SECONDS_PER_RESISTOR = 4e-7
+_FAST_SECONDS_PER_TRIAL = 1e-4
+_FAST_SECONDS_PER_RESISTOR = 2e-7
 _FAST_SECONDS_PER_RESISTOR_AND_PATTERN = 2e-9
-_FAST_SLOWDOWN_IF_SENSITIVE = 3
-_IMPLICIT_SPEED_UP = 100
+_FAST_SLOWDOWN_IF_SENSITIVE = 6
+_SPEED_UP_WITH_OPAMPS = 300
+"""Between that of a board with static stages, and that of one which needs its full equations."""
 
 
 def ngspice_seconds(netlist: Netlist, stimulus: Stimulus, analysis: Analysis) -> float:
@@ -58,13 +59,14 @@ def ngspice_seconds(netlist: Netlist, stimulus: Stimulus, analysis: Analysis) ->
 
 def fast_seconds(netlist: Netlist, stimulus: Stimulus, analysis: Analysis) -> float:
     """Return roughly how long the fast engine takes for each board of a batch."""
-    resistors, overhead = len(netlist.resistors), _FAST_SECONDS_PER_OUTPUT * len(analysis.outputs)
+    resistors, overhead = len(netlist.resistors), _FAST_SECONDS_PER_TRIAL
     if not isinstance(analysis, Transient):
         patterns = len(stimulus.patterns)
         return overhead + _FAST_SECONDS_PER_RESISTOR_AND_PATTERN * resistors * patterns
-    if netlist.amplifiers.opamp or stimulus.events:  # these need the implicit solver
-        return ngspice_seconds(netlist, stimulus, analysis) / _IMPLICIT_SPEED_UP
-    seconds = overhead + _FAST_SECONDS_PER_RESISTOR * resistors
+    if netlist.amplifiers.opamp:
+        fitted = netlist.with_parts(netlist.amplifiers.with_fitted_models())
+        return ngspice_seconds(fitted, stimulus, analysis) / _SPEED_UP_WITH_OPAMPS
+    seconds = overhead + analysis.cycles * _FAST_SECONDS_PER_RESISTOR * resistors
     if analysis.deciding_share:
         seconds *= _FAST_SLOWDOWN_IF_SENSITIVE * analysis.refinement
     return seconds

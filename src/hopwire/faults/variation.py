@@ -68,7 +68,9 @@ class Variation(Settings):
         error = draws.signed(table.tolerance_purpose(), np.arange(len(parts)))
         if self.distribution == "normal":
             error = ndtri(0.5 + error * (ndtr(_SIGMAS) - 0.5)) / _SIGMAS
-        return circuit.with_parts(parts.changed(value=parts.column("value") * (1 + limit * error)))
+        error *= limit
+        error += 1
+        return circuit.with_parts(parts.changed(value=parts.column("value") * error))
 
     def _offset_sigma(self, circuit: Circuit) -> Floats | float:
         return _datasheet_figure(circuit, "offset") if self.offset is None else self.offset

@@ -102,7 +102,7 @@ def harden(
         The best design that was found, whether or not it has `met` the target.
 
     Raises:
-        InputError: An argument is out of range, the study has a sweep or a vendor's model, or its
+        InputError: An argument is out of range, the study has a sweep or a user's neuron, or its
             campaign cannot be run.
         SimulatorError: ngspice is needed, and is missing.
 

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
-from hopwire.arrays import Ints
+from hopwire.arrays import Floats, Ints
+
+IdealRails = tuple[Floats | float, Floats | float]
+"""The low and the high volts that each amplifier without supply pins is taken to draw from."""
 
 _FIRST_STEPS_IN_A_RUN = 100
 _USUAL_DECIDING_SHARE = 1e-3
@@ -45,6 +48,8 @@ class Transient(Analysis):
 
     A solver's errors grow as those differences do, so its tolerance must stay well below them.
     """
+    ideal_rails: IdealRails = (0.0, 0.0)
+    """What the energy of a run counts on, for amplifiers that have no supply pins."""
     cycles: int = 1
     """A run to its only stop may be this many equal cycles, each with a reset as long as `start`.
 

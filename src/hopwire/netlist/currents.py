@@ -42,13 +42,7 @@ class Loads(NamedTuple):
 def steady_amps(netlist: Netlist, volts: Floats) -> Floats:
     """Return the current that the parts take from each node at rest, for each row of `volts`."""
     resistors = netlist.resistors
-    amps = _drawn(volts, resistors.a, resistors.b, 1 / resistors.value)
-    return amps + amps_beside_resistors(netlist, volts)
-
-
-def amps_beside_resistors(netlist: Netlist, volts: Floats) -> Floats:
-    """Return `steady_amps` without the resistors' share. A batch has a row for each board."""
-    total = np.zeros_like(volts)
+    total = _drawn(volts, resistors.a, resistors.b, 1 / resistors.value)
     for parts in passive_tables(netlist):
         if parts is netlist.resistors or parts is netlist.capacitors:
             continue

@@ -8,6 +8,7 @@ from hopwire.arrays import Floats
 from hopwire.netlist.analysis import Analysis, Transient
 from hopwire.netlist.currents import Loads, steady_amps
 from hopwire.netlist.netlist import Netlist
+from hopwire.netlist.power import supplied_joules
 from hopwire.netlist.settling import settling_time
 from hopwire.netlist.stimulus import Stimulus
 from hopwire.netlist.waveforms import Attempt, Status, Waveforms
@@ -22,7 +23,6 @@ class Run:
     attempts: tuple[Attempt, ...]
     end: float = 0.0
     """The time, or the pattern, that it reached."""
-    waveforms: Waveforms | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,9 @@ class Endings:
     """The volts on every node at the last reading."""
     loads: Loads
     settling_time: Floats
-    """From t = 0. It is NaN unless the run is a transient that has settled."""
+    """From t = 0."""
+    joules: Floats
+    """From the end of any reset until then. Both are NaN unless a transient has settled."""
 
     @classmethod
     def unsolved(
@@ -55,19 +57,17 @@ class Endings:
             volts=np.zeros(shape),
             loads=Loads._make(np.zeros(shape) for _ in Loads._fields),
             settling_time=np.full(boards, np.nan),
+            joules=np.full(boards, np.nan),
         )
 
-    def fill(
-        self, board: int, netlist: Netlist, analysis: Analysis, waveforms: Waveforms, *, keep: bool
-    ) -> None:
-        """Fill in one board from its own netlist and waveforms, and `keep` those if asked."""
+    def fill(self, board: int, netlist: Netlist, analysis: Analysis, waveforms: Waveforms) -> None:
+        """Fill in one board from its own netlist and waveforms."""
         status, time, volts = waveforms.status, waveforms.time, waveforms.volts
         self.runs[board] = Run(
             status=status,
             engine=waveforms.engine,
             attempts=waveforms.attempts,
             end=float(time[-1]) if time.size else 0.0,
-            waveforms=waveforms if keep else None,
         )
         if status is Status.SOLVER_FAILED:
             return
@@ -78,4 +78,6 @@ class Endings:
             column[board] = value[0]
         if isinstance(analysis, Transient) and status is Status.SETTLED:
             outputs = volts[:, analysis.outputs] / analysis.full_scale
-            self.settling_time[board] = settling_time(time, outputs)
+            until = self.settling_time[board] = settling_time(time, outputs)
+            rails, start = analysis.ideal_rails, analysis.start
+            self.joules[board] = supplied_joules(netlist, rails, waveforms, start, until)

@@ -47,6 +47,11 @@ class Stimulus:
             times.update(self.prelude.ends.tolist())
         return sorted(time for time in times if time > 0 and isfinite(time))
 
+    @property
+    def changing_sources(self) -> set[int]:
+        """The rows of the sources that do not stay at their value throughout a transient."""
+        return {*self.pulses, *(self.prelude.rows.tolist() if self.prelude else ())}
+
     def initial_state(self, parts: Parts) -> Floats:
         """Return the state at t = 0 of each part of a table. Parts that were added later have 0."""
         given = self.initial.get(type(parts), np.zeros(0))
@@ -55,14 +60,19 @@ class Stimulus:
         return state
 
     def volts_at(self, time: float, own: Floats) -> Floats:
-        """Return what each source of one board gives just after `time`, from their `own` values."""
+        """Return what each source gives just after `time`, from their `own` values.
+
+        Those and the result may have a first axis of boards.
+        """
         volts = own.copy()
         if self.prelude and time < self.prelude.ends[-1]:
             rows, ends, earlier = self.prelude
-            volts[rows] = earlier[np.searchsorted(ends, time, side="right")]
+            levels = earlier[..., np.searchsorted(ends, time, side="right"), :]
+            volts = own + np.zeros((*levels.shape[:-1], 1))
+            volts[..., rows] = levels
         for row, pulse in self.pulses.items():
             if not pulse.on <= time < pulse.off:
-                volts[row] = 0
+                volts[..., row] = 0
         return volts
 
     def with_pulse(self, source: int, pulse: Pulse) -> "Stimulus":

@@ -150,6 +150,11 @@ def remarks(results: Results) -> list[str]:
 
 def audited(audit: Audit) -> Iterator[str]:
     """Yield sentences that say how ngspice's results compare with the fast engine's."""
+    if audit.fitted_models:
+        yield (
+            f"These results are of a macromodel FITTED to {', '.join(audit.fitted_models)}. "
+            "Only ngspice's check runs the vendor's own model."
+        )
     if audit.unsolved:
         yield f"ngspice could not solve {audit.unsolved:,} of the trials that it was to check."
     if not audit.checked:

@@ -13,8 +13,8 @@ from hopwire.netlist.waveforms import Status, Waveforms
 
 _SLOWDOWNS = (1, 10, 100)
 """The answer is sought with these multiples of τ in turn."""
-_MAX_STEPS = 20_000
-"""A run gets as many steps to stop ringing as one in ngspice does."""
+_MAX_STEPS = 25_000
+"""A run gets as many steps to stop ringing as any other on the fast engine does."""
 _RAIL_FACTOR = 100
 """Rails that are this many times as far apart clip no stage."""
 _SHORT_OHMS = 1.0
@@ -59,10 +59,9 @@ def without_clipping(circuit: HopfieldCircuit) -> HopfieldCircuit:
 
 
 def fast_run(circuit: HopfieldCircuit, tau: float) -> Waveforms | None:
-    """Run a circuit with another time constant, on the fast engine alone, which may give up."""
+    """Run a circuit's full equations with another τ, on the fast engine, which may give up."""
     from hopwire.engines.fast import transient  # Numba is slow to import
 
     retimed = circuit.with_time_constant(tau)
-    return transient.solve(
-        retimed.netlist, retimed.stimulus, retimed.analysis(Simulation()), [], _MAX_STEPS
-    )
+    netlist, stimulus, analysis = retimed.netlist, retimed.stimulus, retimed.analysis(Simulation())
+    return transient.solve(netlist, stimulus, analysis, [], static=False, max_steps=_MAX_STEPS)

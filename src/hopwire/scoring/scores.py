@@ -10,8 +10,8 @@ from hopwire.circuits.circuit import Answer, Circuit
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.devices.amplifier import Amplifiers
 from hopwire.netlist.endings import Endings, Run
+from hopwire.netlist.power import overloaded, supplied_watts
 from hopwire.netlist.waveforms import Status
-from hopwire.scoring.power import overloaded, supplied_joules, supplied_watts
 
 
 class Score(NamedTuple):
@@ -38,29 +38,27 @@ def score(
         settings: How the outputs are read.
         conditional: Whether to work out the conditional quality, which takes a search.
     """
-    outputs = boards.read(endings.readings)
-    settling_times = np.maximum(endings.settling_time - boards.release, 0)
+    netlist, outputs = boards.netlist, boards.read(endings.readings)
     columns = zip(
         endings.runs,
         boards.answers(outputs, settings),
         boards.margins(outputs),
-        settling_times.tolist(),
-        supplied_watts(boards, endings.volts, endings.loads).tolist(),
-        _designators(boards.amplifiers, overloaded(boards, endings.loads)),
+        np.maximum(endings.settling_time - boards.release, 0).tolist(),
+        supplied_watts(netlist, boards.ideal_rails(), endings.volts, endings.loads).tolist(),
+        endings.joules.tolist(),
+        _designators(
+            boards.amplifiers, overloaded(netlist, endings.loads, boards.hardware.max_load)
+        ),
         strict=True,
     )
 
     scores = []
-    for board, (run, answer, margin, settling_time, power, overcurrent) in enumerate(columns):
+    for board, (run, answer, margin, seconds, power, joules, overcurrent) in enumerate(columns):
         assert run is not None
         if run.status is not Status.SETTLED:
             scores.append(_unsettled(run, margin, overcurrent))
             continue
-        has_settling_time = not isnan(settling_time)
-        energy = conditional_quality = None
-        if has_settling_time and run.waveforms is not None:
-            until = float(endings.settling_time[board])
-            energy = supplied_joules(boards.board(board), run.waveforms, boards.release, until)
+        conditional_quality = None
         if conditional and answer.cost is not None:
             conditional_quality = boards.board(board).conditional_quality(answer.cost)
         scores.append(
@@ -69,9 +67,9 @@ def score(
                 answer=answer,
                 conditional_quality=conditional_quality,
                 margin=margin,
-                settling_time=settling_time if has_settling_time else None,
+                settling_time=None if isnan(seconds) else seconds,
                 power=power,
-                energy=energy,
+                energy=None if isnan(joules) else joules,
                 overcurrent=overcurrent,
             )
         )

@@ -81,7 +81,7 @@ def evaluate(problem: Problem | Network, trace: Trace, *, conditional: bool = Tr
     circuit = replace(trace.circuit, problem=problem)  # it may have other labels, or an optimum
     analysis = circuit.analysis(trace.settings)
     endings = Endings.unsolved(circuit.netlist, circuit.stimulus, analysis, boards=1)
-    endings.fill(0, circuit.netlist, analysis, trace, keep=True)
+    endings.fill(0, circuit.netlist, analysis, trace)
     (scored,) = score(circuit, endings, trace.settings, conditional=conditional)
 
     answer, reference = scored.answer, circuit.reference

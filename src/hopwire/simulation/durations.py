@@ -24,9 +24,7 @@ def expected_seconds(circuit: Circuit, engine: Engine = "ngspice") -> float:
 def quicker_ways(circuit: Circuit, engine: Engine) -> list[str]:
     """Return the options and design keys that would make runs of this circuit quicker."""
     ways = []
-    if circuit.amplifiers.imported:
-        ways.append('amplifier = "opamp" in place of a model file, with --engine fast')
-    elif engine == "ngspice":
+    if engine == "ngspice" and not circuit.amplifiers.with_fitted_models().imported:
         ways.append("--engine fast")
     if circuit.is_smaller_on_a_bus:
         ways.append('wiring = "bus"')

@@ -27,12 +27,13 @@ def simulate(
         circuit: What `build` or `inject` returned.
         settings: A deadline, the least margin, the start noise, and a time limit for ngspice.
         engine: ``"ngspice"``, or ``"fast"``, which hands over to ngspice whatever it cannot solve.
+            For a vendor's op-amp, the fast engine runs a macromodel with the measured figures.
 
     Returns:
         The waveforms of every node, for `evaluate`, `plot` or `write_waveforms`.
 
     Raises:
-        InputError: The engine is unknown, or is the fast one and the circuit has a vendor's model.
+        InputError: The engine is unknown, or is the fast one and the circuit has a user's neuron.
         SimulatorError: ngspice is needed, and is missing.
 
     Example:

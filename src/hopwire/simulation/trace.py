@@ -27,6 +27,11 @@ class Trace(Waveforms):
         """Return an engine's waveforms as the trace of a circuit."""
         return cls(**vars(waveforms), circuit=circuit, settings=settings)
 
+    @property
+    def fitted_models(self) -> tuple[str, ...]:
+        """The vendors' op-amps in whose place the fast engine ran a fitted macromodel."""
+        return self.circuit.amplifiers.fitted_models if self.engine == "fast" else ()
+
     @cached_property
     def outputs(self) -> Floats:
         """A column for each output, as a share of V_ref."""

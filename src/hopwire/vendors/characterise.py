@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 
-from hopwire.devices.opamp import OpAmp
 from hopwire.devices.vendor import Subcircuit, VendorNeuron
 from hopwire.engines.ngspice.process import Rejected
 from hopwire.errors import InputError, at
@@ -19,12 +18,12 @@ from hopwire.vendors.vetting import Vetted
 
 def characterise_opamp(
     vetted: Vetted, file: ModelFile, supply: float, max_load: float
-) -> tuple[Subcircuit, OpAmp]:
+) -> tuple[Subcircuit, measure.MeasuredOpAmp]:
     """Find how to wire a vendor's op-amp, measure it on ± `supply` volts, and note odd figures."""
     # A sweep over the keys that the bench does not read then measures the model only once.
     bare_file = file.model_copy(update=dict.fromkeys(["part", *DATASHEET_KEYS]))
     subcircuit, measured = _measured_opamp(vetted, bare_file, supply, max_load)
-    _note_doubts(file, measured.model_dump())
+    _note_doubts(file, measured.figures.model_dump())
     return subcircuit, measured
 
 
@@ -40,7 +39,7 @@ def characterise_neuron(
 @lru_cache(maxsize=8)
 def _measured_opamp(
     vetted: Vetted, file: ModelFile, supply: float, max_load: float
-) -> tuple[Subcircuit, OpAmp]:
+) -> tuple[Subcircuit, measure.MeasuredOpAmp]:
     with _blamed_on(file):
         bench = find(vetted, file, measure.OPAMP_PINS, supply, measure.probe_opamp)
         return bench.part, measure.opamp(bench, max_load, file.supply_current)

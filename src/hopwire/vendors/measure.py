@@ -71,6 +71,13 @@ class _DcFigures(NamedTuple):
     supply_current: float
 
 
+class MeasuredOpAmp(NamedTuple):
+    """An op-amp's figures, and the volts that it adds to its + input, which have a sign."""
+
+    figures: OpAmp
+    offset: float
+
+
 def probe_opamp(bench: Bench) -> None:
     """Raise `Unfit` unless either input drives the output to both ends of a plausible swing."""
     supply = bench.supply
@@ -84,7 +91,7 @@ def probe_opamp(bench: Bench) -> None:
         raise Unfit(f"its output does not follow its inputs on ±{supply:g} V")
 
 
-def opamp(bench: Bench, max_load: float, supply_current: float | None = None) -> OpAmp:
+def opamp(bench: Bench, max_load: float, supply_current: float | None = None) -> MeasuredOpAmp:
     """Measure an op-amp's datasheet figures, for a design whose outputs drive `max_load` amperes.
 
     The swing is measured as in a neuron's output stage, which is loaded when it is high and not
@@ -117,7 +124,7 @@ def opamp(bench: Bench, max_load: float, supply_current: float | None = None) ->
         "supply_current": dc.supply_current if supply_current is None else supply_current,
     }
     try:
-        return OpAmp(**figures)
+        return MeasuredOpAmp(OpAmp(**figures), offset=-float(dc.null))
     except SettingError as error:
         figure = str(error.path[0])
         raise absurd(figure, figures[figure]) from None

@@ -162,6 +162,7 @@ class HopfieldCircuit(Circuit):
             start=self.release,
             behind_outputs=None if settings.deadline else self.states,
             deciding_share=noise if self.noise_driven else None,
+            ideal_rails=self.ideal_rails(),
         )
 
     def _reading_notes(self) -> tuple[str, ...]:

@@ -1,15 +1,17 @@
 """A Hopfield board that takes its problem at run time, and what its host does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from hopwire.arrays import Floats, Ints
+from hopwire.circuits.circuit import Answer
 from hopwire.circuits.hopfield.circuit import HopfieldCircuit
 from hopwire.circuits.input_settings import Inputs
 from hopwire.circuits.interface import Converters
+from hopwire.circuits.simulation_settings import Simulation
 from hopwire.devices.parts import Parts
 from hopwire.devices.roles import Role
 from hopwire.errors import InputError
@@ -18,6 +20,8 @@ from hopwire.networks.network import Network
 from hopwire.problems.placed import placed
 from hopwire.problems.problem import Problem, Tuning
 from hopwire.problems.programs import Program, forcing_biases
+
+T = TypeVar("T")
 
 _CUE_TIME_CONSTANTS = 5
 """A cue is held for this long after the reset, by when every neuron has followed it."""
@@ -38,6 +42,13 @@ class Phase(NamedTuple):
     codes: Ints
 
 
+class Turns(NamedTuple):
+    """A board with each of several problems, and which of them each board of a batch has."""
+
+    circuits: Sequence["ProgrammableCircuit"]
+    which: Ints
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ProgrammableCircuit(HopfieldCircuit):
     """A board whose parts are fixed, with one of the problems that it can solve on its inputs."""
@@ -49,6 +60,8 @@ class ProgrammableCircuit(HopfieldCircuit):
     """The code of each converter while the board solves."""
     earlier: tuple[Phase, ...] = ()
     """What the converters hold before that, such as a cue."""
+    turns: "Turns | None" = None
+    """The problems of a batch, if they differ. The codes then have a row for each board."""
 
     @property
     def inputs(self) -> Inputs:
@@ -112,6 +125,34 @@ class ProgrammableCircuit(HopfieldCircuit):
         """Return the board with these codes on its converters, after any `earlier` ones."""
         return replace(self, codes=codes, earlier=tuple(earlier)).with_parts(self.converters)
 
+    def taking(self, turns: Turns) -> Self:
+        """Return a batch of this board with several problems, which all have the same `release`."""
+        circuits, which = turns
+        earlier = [
+            Phase(phases[0].end, np.stack([phase.codes for phase in phases])[which])
+            for phases in zip(*(circuit.earlier for circuit in circuits), strict=True)
+        ]
+        codes = np.stack([circuit.codes for circuit in circuits])[which]
+        return replace(self, turns=turns).with_codes(codes, earlier)
+
+    def board(self, index: int) -> Self:
+        board = super().board(index)
+        if self.turns is None:
+            return board
+        own = self.turns.circuits[self.turns.which[index]]
+        solving = {"problem": own.problem, "program": own.program, "energy": own.energy}
+        return replace(board, turns=None, codes=own.codes, earlier=own.earlier, **solving)
+
+    def margins(self, outputs: Floats) -> list[float | None]:
+        if self.turns is None:
+            return super().margins(outputs)
+        return _in_turn(self.turns, lambda own, boards: own.margins(outputs[boards]))
+
+    def answers(self, outputs: Floats, settings: Simulation) -> list[Answer]:
+        if self.turns is None:
+            return super().answers(outputs, settings)
+        return _in_turn(self.turns, lambda own, boards: own.answers(outputs[boards], settings))
+
     def _codes_for(self, biases: Floats) -> Ints:
         """Return the codes that come nearest to some biases."""
         program = self.program
@@ -157,3 +198,12 @@ class ProgrammableCircuit(HopfieldCircuit):
         """Return each board's grid of outputs as its comparators see them, from 0 to 1."""
         seen = self.comparators.seen(readings[:, -1], self.v_ref, self.inputs)
         return seen.clip(0, 1).reshape(-1, *self.problem.shape)
+
+
+def _in_turn(turns: Turns, judge: Callable[[ProgrammableCircuit, Ints], list[T]]) -> list[T]:
+    """Judge the boards that have each problem together, and return the findings board by board."""
+    found: dict[int, T] = {}
+    for turn, circuit in enumerate(turns.circuits):
+        boards = np.flatnonzero(turns.which == turn)
+        found.update(zip(boards.tolist(), judge(circuit, boards), strict=True))
+    return [found[board] for board in range(len(turns.which))]

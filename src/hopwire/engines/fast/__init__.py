@@ -5,5 +5,6 @@
 | explicit | Stages that follow in turn | `signal_flow` | `explicit` | `feed_forward` |
 | implicit | Any devices that have equations | `nodal` | `implicit` | `dc` |
 
-`transient` and `sweep` try them in that order.
+`transient` and `sweep` try them in that order. The transient solvers run several boards at once, on
+the numbers of `lanes`.
 """

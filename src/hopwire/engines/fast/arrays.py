@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hopwire.arrays import Floats
-from hopwire.jit import compiled, leaf
+from hopwire.jit import inlined
 
 Indices = NDArray[np.uint32]
 """Indices are unsigned, so that compiled code need not allow for negative ones."""
@@ -27,13 +27,7 @@ def by_board(column: ArrayLike) -> Floats:
     return floats(np.atleast_2d(column))
 
 
-@leaf
+@inlined
 def span(start: Any, stop: Any) -> range:
     """Return a range of unsigned indices."""
     return range(np.uint64(start), np.uint64(stop))
-
-
-@compiled
-def of_board(values: Floats, board: int) -> Floats:
-    """Return one board's entry of an array whose first axis is of boards, or has length 1."""
-    return values[board % len(values)]  # type: ignore[no-any-return]

@@ -1,177 +1,203 @@
-"""The explicit transient solver: second-order Runge–Kutta–Chebyshev on a signal flow.
+"""The explicit transient solver, which steps a signal flow of static stages.
 
-The method is that of Sommeijer, Shampine and Verwer (1998). With s stages it is stable up to a step
-of 0.53·s²/ρ, where ρ is the spectral radius of the Jacobian, so stiffness costs only its square
-root. No matrix is ever factored.
+It takes Runge–Kutta–Chebyshev steps, until those need many stages and few neurons are active. It
+then takes Rosenbrock steps. Each lane has its own time and step. The boards in the lanes begin
+together, and one whose step costs more waits for the others. They thus skip much the same
+resistors, too.
 """
 
-from math import cosh, log, sinh, sqrt
-
-import numpy as np
+from math import inf
 
 from hopwire.arrays import Floats, Ints
-from hopwire.engines.fast.arrays import of_board
-from hopwire.engines.fast.record import (
-    FAILED,
-    OUT_OF_STEPS,
-    SETTLED,
-    Goal,
-    Outcomes,
-    judge,
-    new_record,
-    with_sample,
+from hopwire.devices.arithmetic import where
+from hopwire.engines.fast.chebyshev import Solution, take_explicit_step
+from hopwire.engines.fast.control import (
+    Steps,
+    judge_step,
+    let_lanes_wait,
+    new_steps,
+    plan_step,
+    restart,
+    tolerance_of,
+)
+from hopwire.engines.fast.gains import find_gains, spectral_radius
+from hopwire.engines.fast.goal import DECLINED, Goal, Outcomes
+from hopwire.engines.fast.lane_arrays import across, by_lane
+from hopwire.engines.fast.lanes import Lanes, Mask, Width, any_lane, in_lane, zero_of
+from hopwire.engines.fast.loading import Boards, has_jumped, load_segment, load_start, new_boards
+from hopwire.engines.fast.rosenbrock import take_implicit_step
+from hopwire.engines.fast.runs import (
+    IDLE,
+    Runs,
+    Sample,
+    abandon,
+    advance,
+    begin,
+    is_busy,
+    keep_record,
+    new_runs,
+    no_records,
+    note_start,
+    supplied_watts,
 )
 from hopwire.engines.fast.signal_flow import Flow, FlowValues
-from hopwire.engines.fast.slopes import (
-    Units,
-    complete_nodes,
-    limit_relaxation,
-    slopes,
-    spectral_radius,
-    units_of,
-)
+from hopwire.engines.fast.slopes import complete_nodes, limit_relaxation
+from hopwire.engines.fast.switching import Resets
 from hopwire.jit import compiled, leaf
 
-_DAMPING, _STABLE_STEP = 2.0, 0.53
-"""The usual damping of 2/13 reaches 0.65, but lets stiff noise linger and cut the steps at rest."""
-_MAX_STAGES = 400
-_MEAN_STAGES_ALLOWED = 30
-_FASTEST_RELAXATION = 40.0
-"""Times 1/∛tolerance, and over the time so far, this is the highest rate that a node keeps."""
-_MIN_STEPS_IN_A_RUN = 4
-_STRETCH = 1.1
-"""A step may be this much longer than planned, to reach a break without a sliver after it."""
-_SAFETY, _MAX_GROWTH, _MAX_SHRINKAGE = 0.8, 5.0, 0.1
-_SHORTEST_STEP = 1e-9
-"""A share of the goal's first step."""
-_RADIUS_MARGIN, _MARGIN_GROWTH, _MAX_MARGIN = 1.1, 1.5, 10.0
-"""The radius is overstated by a margin, which grows with each rejection in case it was too low."""
+MAX_LAG_SHARE = 1.5
+"""Amplifiers are static while their lag is under this share of the board's shortest time constant.
+
+A loop with a pure delay is stable up to π/2, and one whose lags are poles to several times that.
+"""
+
 _SUDDEN_RISE = 1.5
 """A bound on the radius that has grown by more than this is refined once more."""
+_FAR_FROM_STIFF = 0.5
+"""While the step times the radius is under this, a board of ideal amplifiers keeps its radius."""
+_LEAST_MOVE = 1e-7
+"""A smaller relative move may be lost in the rounding of single precision."""
+_AT_REST = 0.1
+"""A run is over once, at its present pace, the rest would move it by this share of a tolerance."""
 
 
 @compiled
-def solve(flow: Flow, values: FlowValues, goal: Goal, boards: Ints, outcomes: Outcomes) -> Floats:
-    """Run some boards and fill in their outcomes. Return the record of the last one."""
-    record, samples = new_record(flow.nodes), 0
-    for board in boards:
-        state = of_board(values.initial_volts, board).copy()
-        code, record, samples = _run(flow, units_of(flow, values, board), state, goal, record)
-        outcomes.code[board] = code
-        if code == SETTLED:
-            ohms = of_board(values.ohms, board)
-            judge(record[:samples], goal, flow.a, flow.b, ohms, outcomes, board)
-    return record[:samples]
-
-
-@compiled
-def _run(
-    flow: Flow, units: Units, state: Floats, goal: Goal, record: Floats
-) -> tuple[int, Floats, int]:
-    """Integrate one board. Return how that ended, the record, and its count of samples."""
-    size = len(state)
-    slope, new, new_slope = np.empty(size), np.empty(size), np.empty(size)
-    earlier_stages, probe, node_gains = np.empty((2, size)), np.ones(size), np.zeros(flow.nodes)
-    true_per_farad = units.per_farad.copy()
-    fastest = _FASTEST_RELAXATION / np.cbrt(goal.tolerance)
-    time, step, radius, samples, evaluations = 0.0, goal.first_step, 0.0, 0, 0
-
-    slopes(flow, units, state, slope)
-    for stop in goal.breaks:
-        while time < stop:
-            complete_nodes(flow, units)
-            record = with_sample(record, samples, time, units.volts)
-            samples += 1
-            if samples > goal.max_steps or evaluations > _MEAN_STAGES_ALLOWED * goal.max_steps:
-                return OUT_OF_STEPS, record, samples
-
-            limit_relaxation(flow, units, true_per_farad, slope, fastest / (time + goal.first_step))
-            last_radius, radius = radius, spectral_radius(flow, units, probe, node_gains)
-            if radius > _SUDDEN_RISE * last_radius:
-                radius = min(radius, spectral_radius(flow, units, probe, node_gains))
-
-            margin, growth = _RADIUS_MARGIN, _MAX_GROWTH
-            while True:
-                longest_stable = _STABLE_STEP * _MAX_STAGES**2 / (margin * radius)
-                step = min(step, goal.breaks[-1] / _MIN_STEPS_IN_A_RUN, longest_stable)
-                h = stop - time if time + _STRETCH * step > stop else step
-                stages = 1 + int(sqrt(1 + h * margin * radius / _STABLE_STEP))
-                _step(flow, units, state, slope, h, stages, new, new_slope, earlier_stages)
-                evaluations += stages
-                error = _error(state, slope, new, new_slope, h, goal.resolution) / goal.tolerance
-                step = h * min(growth, max(_SAFETY / np.cbrt(error), _MAX_SHRINKAGE))
-                if error <= 1:
-                    break
-                if not h > _SHORTEST_STEP * goal.first_step:
-                    return FAILED, record, samples
-                margin, growth = min(_MARGIN_GROWTH * margin, _MAX_MARGIN), 1.0
-
-            time = stop if h == stop - time else time + h
-            state, new = new, state
-            slope, new_slope = new_slope, slope
-
-    complete_nodes(flow, units)
-    code = SETTLED if np.isfinite(state).all() else FAILED
-    return code, with_sample(record, samples, time, units.volts), samples + 1
-
-
-@leaf
-def _error(
-    old: Floats, old_slope: Floats, new: Floats, new_slope: Floats, h: float, resolution: float
-) -> float:
-    """Return the method's own estimate of a step's largest relative error."""
-    error = 1e-10
-    for k in range(len(old)):
-        estimate = 0.8 * (old[k] - new[k]) + 0.4 * h * (old_slope[k] + new_slope[k])
-        error = max(abs(estimate) / (resolution + abs(new[k])), error)
-    return error
-
-
-@leaf
-def _step(
+def solve(
     flow: Flow,
-    units: Units,
-    state: Floats,
-    slope: Floats,
-    h: float,
-    stages: int,
-    new: Floats,
-    new_slope: Floats,
-    earlier_stages: Floats,
+    values: FlowValues,
+    resets: Resets,
+    goal: Goal,
+    boards: Ints,
+    outcomes: Outcomes,
+    width: Width,
+) -> list[Floats]:
+    """Run some boards, fill in their outcomes, and return the records that are to be kept."""
+    zero, lanes = zero_of(width), len(width)
+    loaded, runs, steps = new_boards(flow, zero), new_runs(goal, lanes), new_steps(lanes)
+    kept = no_records()
+    for first in range(0, len(boards), lanes):
+        for lane in range(min(lanes, len(boards) - first)):
+            begin(runs, lane, boards[first + lane])
+            load_start(values, boards[first + lane], loaded, lane)
+            steps.evaluations[lane], steps.segment[lane] = 0, -1
+        while is_busy(runs):
+            for lane in range(lanes):
+                board, segment = runs.board[lane], runs.segment[lane]
+                if board != IDLE and segment != steps.segment[lane]:
+                    steps.segment[lane] = segment
+                    if has_jumped(goal, board, segment):
+                        lag = load_segment(flow, values, resets, goal, board, segment, loaded, lane)
+                        restart(steps, lane, lag)
+            _try_steps(flow, goal, runs, loaded, steps, outcomes, zero)
+        for lane in range(lanes):
+            if runs.to_keep[lane] != IDLE:
+                keep_record(runs, lane, kept, outcomes)
+    return kept
+
+
+@leaf
+def _try_steps(
+    flow: Flow,
+    goal: Goal,
+    runs: Runs,
+    loaded: Boards,
+    steps: Steps,
+    outcomes: Outcomes,
+    zero: Lanes,
 ) -> None:
-    """Take one step, by the three-term recurrence of the damped Chebyshev polynomials.
+    """Try one step in each lane that need not wait, and note those that succeed."""
+    (units, storage, _, _, linearisation, solution, taken), lanes = loaded, len(runs.board)
+    for lane in range(lanes):
+        if runs.board[lane] != IDLE and not steps.stages[lane]:
+            plan_step(flow, goal, runs, loaded, steps, lane)
+    is_implicit = let_lanes_wait(steps)
 
-    The names are the paper's. t, dt and ddt are T(w0) and its derivatives, and a suffix of 1 or 2
-    marks a value from one or two stages ago.
-    """
-    w0 = 1 + _DAMPING / stages**2
-    root = sqrt(w0**2 - 1)
-    angle = stages * log(w0 + root)
-    w1 = sinh(angle) * root**2 / (cosh(angle) * stages * root - w0 * sinh(angle))
-    b1 = b2 = 1 / (2 * w0) ** 2
-    t1, t2 = w0, 1.0
-    dt1, dt2 = 1.0, 0.0
-    ddt1, ddt2 = 0.0, 0.0
+    h, going = across(steps.h, zero), across(steps.going, zero)
+    if is_implicit:
+        take_implicit_step(flow, units, storage, linearisation, solution, h, going > 0)
+    else:
+        take_explicit_step(flow, units, storage, solution, h, going)
+    error, move = _measure(solution, goal.resolution)
+    for lane in range(lanes):
+        judge_step(goal, runs, steps, lane, in_lane(error, lane), outcomes)
+    accepted = across(steps.accepted, zero) > 0
+    if not any_lane(accepted):
+        return
 
-    last, older = earlier_stages[0], earlier_stages[1]
-    for k in range(len(state)):
-        older[k] = state[k]
-        last[k] = state[k] + h * w1 * b1 * slope[k]
-    for _ in range(stages - 1):
-        t = 2 * w0 * t1 - t2
-        dt = 2 * w0 * dt1 - dt2 + 2 * t1
-        ddt = 2 * w0 * ddt1 - ddt2 + 4 * dt1
-        b = ddt / dt**2
-        mu, nu, a = 2 * w0 * b / b1, -b / b2, 1 - t1 * b1
-        slopes(flow, units, last, new_slope)
-        for k in range(len(state)):
-            push = h * mu * w1 / w0 * (new_slope[k] - a * slope[k])
-            older[k] = mu * last[k] + nu * older[k] + (1 - mu - nu) * state[k] + push
-        last, older = older, last
-        b1, b2 = b, b1
-        t1, t2 = t, t1
-        dt1, dt2 = dt, dt1
-        ddt1, ddt2 = ddt, ddt1
-    for k in range(len(state)):
-        new[k] = last[k]
-    slopes(flow, units, new, new_slope)
+    _accept(solution, accepted)
+    overloaded = complete_nodes(flow, units, taken, accepted)
+    watts = supplied_watts(goal.drivers, units.volts, taken)
+    radius = _prepare(flow, loaded, steps, accepted, zero)
+    for lane in range(lanes):
+        if not steps.accepted[lane]:
+            continue
+        steps.radius[lane] = in_lane(radius, lane)
+        if in_lane(overloaded, lane) or not _is_static(goal, runs, steps, lane):
+            abandon(runs, lane, DECLINED, outcomes)
+        else:
+            sample = Sample(by_lane(units.volts), by_lane(taken), in_lane(watts, lane))
+            _advance(goal, runs, steps.h[lane], lane, in_lane(move, lane), sample, outcomes)
+
+
+@leaf
+def _measure(solution: Solution, resolution: float) -> tuple[Lanes, Lanes]:
+    """Return a step's largest relative error, and its largest relative move."""
+    error, move = 1e-10, _LEAST_MOVE
+    for k in range(len(solution.state)):
+        per_volt = 1 / (resolution + abs(solution.new[k]))
+        error = max(abs(solution.error[k]) * per_volt, error)
+        move = max(abs(solution.state[k] - solution.new[k]) * per_volt, move)
+    return error, move
+
+
+@leaf
+def _accept(solution: Solution, accepted: Mask) -> None:
+    for k in range(len(solution.state)):
+        solution.state[k] = where(accepted, solution.new[k], solution.state[k])
+        solution.slope[k] = where(accepted, solution.new_slope[k], solution.slope[k])
+
+
+@leaf
+def _prepare(flow: Flow, loaded: Boards, steps: Steps, accepted: Mask, zero: Lanes) -> Lanes:
+    """Make some lanes ready for their next step, and return the spectral radius that it faces."""
+    units, storage, gains, power, _, solution, _ = loaded
+    limit_relaxation(flow, units, storage, solution.slope, across(steps.relaxation, zero), accepted)
+    earlier = across(steps.radius, zero)
+    stiffness = across(steps.h, zero) * earlier
+    is_far_from_stiff = (stiffness > 0) & (stiffness < _FAR_FROM_STIFF)
+    wanted = accepted & ~(is_far_from_stiff & (across(steps.lag, zero) == 0))
+    if not any_lane(wanted):
+        return earlier
+
+    find_gains(flow, units, storage, gains, wanted)
+    radius = where(wanted, spectral_radius(flow, units, storage, gains, power, wanted), earlier)
+    has_risen = radius > _SUDDEN_RISE * earlier
+    if any_lane(has_risen):
+        refined = min(radius, spectral_radius(flow, units, storage, gains, power, has_risen))
+        radius = where(has_risen, refined, radius)
+    return radius
+
+
+@leaf
+def _is_static(goal: Goal, runs: Runs, steps: Steps, lane: int) -> bool:
+    """Tell whether a lane's amplifiers keep up. During the first reset, only its end matters."""
+    lag, is_in_reset = steps.lag[lane], goal.breaks[runs.segment[lane]] <= goal.start
+    return bool(lag < inf and (is_in_reset or lag * steps.radius[lane] < MAX_LAG_SHARE))
+
+
+@leaf
+def _advance(
+    goal: Goal, runs: Runs, h: float, lane: int, move: float, sample: Sample, outcomes: Outcomes
+) -> None:
+    """Note a step. If it has left the board at rest for good, go straight on to the end."""
+    if h == 0:
+        note_start(runs, lane, sample, goal)
+        return
+    time, tolerance = runs.time[lane], tolerance_of(goal, runs, lane)
+    is_at_rest = (
+        time > goal.last_event and move * (goal.breaks[-1] - time) < _AT_REST * tolerance * h
+    )
+    advance(runs, lane, h, sample, goal, outcomes)
+    while is_at_rest and runs.board[lane] != IDLE:
+        to_next_break = goal.breaks[runs.segment[lane]] - runs.time[lane]
+        advance(runs, lane, to_next_break, sample, goal, outcomes)

@@ -11,28 +11,30 @@ from hopwire.devices.activation import output as activation_output
 from hopwire.devices.ideal_opamp import transresistance
 from hopwire.devices.inverter import output as inverter_output
 from hopwire.devices.opamp import NEAR_LIMIT, loaded_rails, summer_at_rest
-from hopwire.engines.fast.arrays import Indices, of_board, span
+from hopwire.engines.fast.arrays import Indices, span
+from hopwire.engines.fast.edges import conductances_of, echo_conductance, edge_conductances
+from hopwire.engines.fast.lane_arrays import of_board
 from hopwire.engines.fast.rectifier_at_rest import Rectifier, RectifierSignals, rectify
-from hopwire.engines.fast.rectifiers import Rectifiers
 from hopwire.engines.fast.signal_flow import (
     ACTIVATION,
+    DIVIDER,
     INVERTER,
     OPAMP,
+    RECTIFIER,
     SOURCE,
     SUMMER,
     Flow,
     FlowValues,
 )
-from hopwire.engines.fast.slopes import edge_conductances, feedback_conductance
-from hopwire.engines.fast.stamps import parameter_reader
+from hopwire.engines.fast.stamps import tuple_reader
 from hopwire.jit import compiled, leaf
 from hopwire.netlist.currents import Loads
 
-_read_inverter = parameter_reader(inverter.EQUATIONS)
-_read_activation = parameter_reader(activation.EQUATIONS)
-_read_ideal_opamp = parameter_reader(ideal_opamp.EQUATIONS)
-_read_opamp = parameter_reader(opamp.EQUATIONS)
-_read_diode = parameter_reader(diode.EQUATIONS)
+_read_inverter = tuple_reader(inverter.EQUATIONS.parameters)
+_read_activation = tuple_reader(activation.EQUATIONS.parameters)
+_read_ideal_opamp = tuple_reader(ideal_opamp.EQUATIONS.parameters)
+_read_opamp = tuple_reader(opamp.EQUATIONS.parameters)
+_read_diode = tuple_reader(diode.EQUATIONS.parameters)
 
 _FOLLOWING_LOAD = 0.1
 """Past this share of an output's conductance, a resistor's far end follows it, and is no load."""
@@ -44,6 +46,8 @@ _SETTLED_SHARE = 0.02
 class SweepGoal(NamedTuple):
     """A sweep, in the form that compiled code takes."""
 
+    source_volts: Floats
+    """By board, or for all boards, and then by source."""
     multipliers: Floats
     """A row for each source, with a column for each pattern. It is 1 for a constant source."""
     watched: Indices
@@ -84,14 +88,15 @@ class _Board(NamedTuple):
     diode_parameters: Floats
 
 
+def takes(flow: Flow) -> bool:
+    """Tell whether every op-amp inverts, and no divider feeds a resistor."""
+    is_opamp, has_edges = np.isin(flow.kind, (SUMMER, OPAMP, RECTIFIER)), np.diff(flow.first) > 0
+    return not (flow.plus[is_opamp].any() or has_edges[flow.kind == DIVIDER].any())
+
+
 @compiled
 def solve(
-    flow: Flow,
-    values: FlowValues,
-    rectifiers: Rectifiers,
-    goal: SweepGoal,
-    boards: Ints,
-    outcomes: SweepOutcomes,
+    flow: Flow, values: FlowValues, goal: SweepGoal, boards: Ints, outcomes: SweepOutcomes
 ) -> None:
     """Sweep some boards and fill in their outcomes.
 
@@ -106,59 +111,49 @@ def solve(
         siemens, total = edge_conductances(flow, of_board(values.ohms, index))
         signals = _Signals(siemens, total, volts, amps, outlet_amps, drive_amps)
         board = _Board(
-            source_volts=of_board(values.source_volts, index),
+            source_volts=of_board(goal.source_volts, index),
             parameters=of_board(values.parameters, index),
-            diode_parameters=of_board(rectifiers.diode_parameters, index),
+            diode_parameters=of_board(values.diode_parameters, index),
         )
-        accurate = _settle(flow, rectifiers, goal, board, signals, scratch)
+        accurate = _settle(flow, goal, board, signals, scratch)
 
         for unit in range(len(flow.kind)):
-            if _is_rectifier(flow, rectifiers, unit):
-                node = rectifiers.drive[flow.part[unit]]
+            if flow.kind[unit] == RECTIFIER:
+                node = flow.rectifiers.drive[flow.part[unit]]
                 _record_load(outcomes.loads, index, node, volts[node], drive_amps[node])
             else:
                 node = flow.node[unit]
                 _output_current(flow, unit, signals, scratch)
                 _record_load(outcomes.loads, index, node, volts[node], scratch)
-            if flow.kind[unit] == OPAMP:
+            if flow.kind[unit] in (OPAMP, RECTIFIER):
                 p = _read_opamp(board.parameters[flow.amplifier[unit]])
                 is_light = outcomes.loads.peak[index, node] <= NEAR_LIMIT * p.current_limit
                 accurate &= is_light or not isnan(p.held)
         outcomes.accurate[index] = accurate
-        outcomes.last_volts[index] = volts[:, -1]
-        for column, node in enumerate(goal.watched):
-            outcomes.readings[index, :, column] = volts[node]
+        for node in range(flow.nodes):
+            outcomes.last_volts[index, node] = volts[node, -1]
+        for pattern in range(volts.shape[1]):
+            for column in range(len(goal.watched)):
+                outcomes.readings[index, pattern, column] = volts[goal.watched[column], pattern]
 
 
 @leaf
-def _is_rectifier(flow: Flow, rectifiers: Rectifiers, unit: int) -> bool:
-    return bool(flow.kind[unit] == OPAMP and rectifiers.sign[flow.part[unit]] != 0)
-
-
-@leaf
-def _settle(
-    flow: Flow,
-    rectifiers: Rectifiers,
-    goal: SweepGoal,
-    board: _Board,
-    signals: _Signals,
-    scratch: Floats,
-) -> bool:
+def _settle(flow: Flow, goal: SweepGoal, board: _Board, signals: _Signals, scratch: Floats) -> bool:
     """Work out every node, and tell whether the rectifiers have come out accurately."""
     signals.volts[:] = 0
     signals.outlet_amps[:] = 0
     for unit in range(len(flow.kind)):
-        if flow.kind[unit] == OPAMP:
+        if flow.kind[unit] in (OPAMP, RECTIFIER):
             offset = _read_opamp(board.parameters[flow.amplifier[unit]]).offset
             signals.volts[flow.inlet[unit]] = offset
     for unit in range(len(flow.kind)):
-        if _is_rectifier(flow, rectifiers, unit):
+        if flow.kind[unit] == RECTIFIER:
             _update_rectifier_load(flow, unit, signals, scratch)
 
     for _ in range(_MAX_PASSES):
-        accurate, movement = _pass_forward(flow, rectifiers, goal, board, signals), 0.0
+        accurate, movement = _pass_forward(flow, goal, board, signals), 0.0
         for unit in range(len(flow.kind)):
-            if _is_rectifier(flow, rectifiers, unit):
+            if flow.kind[unit] == RECTIFIER:
                 movement = max(movement, _update_rectifier_load(flow, unit, signals, scratch))
             elif flow.kind[unit] == OPAMP:
                 p = _read_opamp(board.parameters[flow.amplifier[unit]])
@@ -169,9 +164,7 @@ def _settle(
 
 
 @leaf
-def _pass_forward(
-    flow: Flow, rectifiers: Rectifiers, goal: SweepGoal, board: _Board, signals: _Signals
-) -> bool:
+def _pass_forward(flow: Flow, goal: SweepGoal, board: _Board, signals: _Signals) -> bool:
     """Work out each unit in turn, and tell whether the rectifiers have come out accurately."""
     volts, amps, accurate = signals.volts, signals.amps, True
     amps[:] = 0
@@ -181,18 +174,18 @@ def _pass_forward(
             source = flow.part[unit]
             for k in range(len(out)):
                 out[k] = board.source_volts[source] * goal.multipliers[source, k]
-        elif _is_rectifier(flow, rectifiers, unit):
-            accurate &= _rectify(flow, rectifiers, unit, board, signals, goal.allowed_error)
+        elif flow.kind[unit] == RECTIFIER:
+            accurate &= _rectify(flow, unit, board, signals, goal.allowed_error)
+        elif flow.kind[unit] == DIVIDER:
+            _divide(flow.node[unit], signals)
         else:
             _amplify(flow, unit, board.parameters[flow.amplifier[unit]], signals)
         for edge in span(flow.first[unit], flow.first[unit + 1]):
             into, conductance = amps[flow.target[edge]], signals.siemens[edge]
             for k in range(len(out)):
                 into[k] += conductance * out[k]
-        if flow.kind[unit] in (SUMMER, OPAMP) and not _is_rectifier(flow, rectifiers, unit):
+        if flow.kind[unit] in (SUMMER, OPAMP):
             _divide(flow.inlet[unit], signals)
-    for node in flow.dividers:
-        _divide(node, signals)
     return accurate
 
 
@@ -205,27 +198,27 @@ def _divide(node: int, signals: _Signals) -> None:
 
 
 @leaf
-def _rectify(
-    flow: Flow, rectifiers: Rectifiers, unit: int, board: _Board, signals: _Signals, allowed: float
-) -> bool:
+def _rectify(flow: Flow, unit: int, board: _Board, signals: _Signals, allowed: float) -> bool:
     """Work out one rectifier for every pattern, and tell whether that was accurate.
 
     It is not if nearly all of a change of the output can come back to it through its loads. The
     output could then creep from pass to pass, and seem to have settled.
     """
-    row, inlet, node = flow.part[unit], flow.inlet[unit], flow.node[unit]
-    load = echo = 0.0
-    for edge in span(flow.first[unit], flow.first[unit + 1]):
-        load += signals.siemens[edge]
-        if flow.target[edge] != inlet:
-            echo += signals.siemens[edge] ** 2 / signals.total[flow.target[edge]]
+    rectifiers, row, inlet, node = (
+        flow.rectifiers,
+        flow.part[unit],
+        flow.inlet[unit],
+        flow.node[unit],
+    )
+    total, load, feedback = conductances_of(flow, signals.siemens, signals.total, unit)
+    echo = echo_conductance(flow, signals.siemens, signals.total, unit)
     stage = Rectifier(
         sign=rectifiers.sign[row],
         opamp=_read_opamp(board.parameters[flow.amplifier[unit]]),
         series=_read_diode(board.diode_parameters[rectifiers.series[row]]),
         catch=_read_diode(board.diode_parameters[rectifiers.catch[row]]),
-        total=signals.total[inlet],
-        feedback=feedback_conductance(flow, signals.siemens, unit),
+        total=total,
+        feedback=feedback,
         load=load,
     )
     rows = RectifierSignals(
@@ -285,22 +278,22 @@ def _update_opamp_load(
 def _amplify(flow: Flow, unit: int, packed: Floats, signals: _Signals) -> None:
     """Work out one amplifier's output for every pattern."""
     kind, inlet = flow.kind[unit], flow.inlet[unit]
-    out, inlet_volts, inlet_amps = (
+    out, plus_volts, inlet_amps = (
         signals.volts[flow.node[unit]],
-        signals.volts[inlet],
+        signals.volts[flow.plus[unit]],
         signals.amps[inlet],
     )
-    total, feedback = signals.total[inlet], feedback_conductance(flow, signals.siemens, unit)
+    total, _, feedback = conductances_of(flow, signals.siemens, signals.total, unit)
     if kind == INVERTER:
         i = _read_inverter(packed)
         held = i.held
         for k in range(len(out)):
-            out[k] = inverter_output(i, inlet_volts[k])
+            out[k] = inverter_output(i, plus_volts[k])
     elif kind == ACTIVATION:
         a = _read_activation(packed)
         held = a.held
         for k in range(len(out)):
-            out[k] = activation_output(a, inlet_volts[k])[0]
+            out[k] = activation_output(a, plus_volts[k])[0]
     elif kind == OPAMP:
         p = _read_opamp(packed)
         held, load = p.held, _load_conductance(flow, unit, p, signals)

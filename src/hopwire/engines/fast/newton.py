@@ -1,148 +1,146 @@
-"""Newton's method on the nodal equations of one board, for one step in time or for DC."""
+"""Newton's method on the nodal equations of the board in each lane, for a step in time or DC."""
 
+from math import inf, isnan
 from typing import NamedTuple
 
-import numpy as np
-
 from hopwire.arrays import Floats
-from hopwire.engines.fast.arrays import of_board
+from hopwire.devices.arithmetic import where
+from hopwire.engines.fast.lane_arrays import LaneArray, by_lane, lane_table, lane_zeros, of_board
+from hopwire.engines.fast.lanes import Lanes, Mask
 from hopwire.engines.fast.lu import factor, substitute
-from hopwire.engines.fast.nodal import NodalSystem, NodalValues, States
-from hopwire.engines.fast.stamps import MAX_TERMINALS, limit_devices, stamp_devices
-from hopwire.jit import compiled, leaf
-
-_ITERATIONS_ON_OLD_FACTORS = 2
-"""The second iteration reuses the first one's factors, unless a device has crossed a knee."""
+from hopwire.engines.fast.nodal import NodalSystem, NodalValues
+from hopwire.engines.fast.stamps import (
+    MAX_PARAMETERS,
+    limit_devices,
+    stamp_drivers,
+    stamp_passive_parts,
+)
+from hopwire.jit import leaf, subroutine
 
 
 class Workspace(NamedTuple):
-    """One board's values, and room to work."""
+    """The boards' values, and room to work."""
 
-    siemens: Floats
-    source_volts: Floats
-    parameters: Floats
-    linear: Floats
+    siemens: LaneArray
+    parameters: LaneArray
+    linear: LaneArray
     """The Jacobian of the resistors and the sources."""
-    factors: Floats
-    discarded: Floats
-    """Takes the devices' derivatives while the last factors are still good."""
-    residual: Floats
-    change: Floats
-    before: Floats
-    slopes: Floats
-    scratch: Floats
+    past: LaneArray
+    """The slope of each state is the `rate` times its value, plus this."""
+    per_allowed: LaneArray
+    """The reciprocal of the error that each unknown may be left with."""
+    amps: LaneArray
+    """What the parts took from whatever drives each node, as the last step began."""
+    factors: LaneArray
+    residual: LaneArray
+    change: LaneArray
+    before: LaneArray
+    slopes: LaneArray
 
 
-@compiled
-def new_workspace(system: NodalSystem, values: NodalValues, board: int) -> Workspace:
-    """Return the workspace of one board."""
-    pattern = system.pattern
-    size, slots = len(pattern.order), len(pattern.rows) + 1
-    siemens, linear = 1 / of_board(values.ohms, board), np.zeros(slots)
-    for resistor, conductance in enumerate(siemens):
-        for entry, sign in enumerate((1.0, -1.0, -1.0, 1.0)):
-            linear[system.resistor_slots[resistor, entry]] += sign * conductance
-    linear[pattern.diagonal[pattern.order[0]]] = 1
-    for node in system.source:
-        linear[pattern.diagonal[pattern.order[node]]] = 1
+@subroutine
+def new_workspace(system: NodalSystem, zero: Lanes) -> Workspace:
+    """Return a workspace that has as many lanes as `zero`, and no boards yet."""
+    size, slots = len(system.pattern.order), int(system.pattern.first[-1]) + 1
+    states = len(system.states.plus)
     return Workspace(
-        siemens=siemens,
-        source_volts=of_board(values.source_volts, board),
-        parameters=of_board(values.parameters, board),
-        linear=linear,
-        factors=np.zeros(slots),
-        discarded=np.zeros(slots),
-        residual=np.empty(size),
-        change=np.empty(size),
-        before=np.empty(size),
-        slopes=np.empty(len(system.states.plus)),
-        scratch=np.empty(MAX_TERMINALS),
+        siemens=lane_zeros(len(system.a), zero),
+        parameters=lane_table(len(system.devices.terminals), MAX_PARAMETERS, zero),
+        linear=lane_zeros(slots, zero),
+        past=lane_zeros(states, zero),
+        per_allowed=lane_zeros(size, zero),
+        amps=lane_zeros(system.nodes, zero),
+        factors=lane_zeros(slots, zero),
+        residual=lane_zeros(size, zero),
+        change=lane_zeros(size, zero),
+        before=lane_zeros(size, zero),
+        slopes=lane_zeros(states, zero),
     )
 
 
 @leaf
-def set_sources(system: NodalSystem, work: Workspace, time: float, y: Floats) -> bool:
-    """Put the sources' nodes at their voltages at `time`, and tell whether any has changed."""
-    changed, phase = False, 0
-    for end in system.phase_ends:
-        if end <= time:
-            phase += 1
-    for source, node in enumerate(system.source):
-        is_on = system.on[source] <= time < system.off[source]
-        volts = work.source_volts[phase, source] if is_on else 0.0
-        changed |= y[node] != volts
-        y[node] = volts
+def load_board(
+    system: NodalSystem, values: NodalValues, board: int, work: Workspace, lane: int
+) -> None:
+    """Put a board's values in a lane."""
+    pattern, slots, linear = system.pattern, system.resistor_slots, by_lane(work.linear)
+    for slot in range(len(linear)):
+        linear[slot, lane] = 0.0
+    ohms = of_board(values.ohms, board)
+    for resistor in range(len(ohms)):
+        siemens = by_lane(work.siemens)[resistor, lane] = 1 / ohms[resistor]
+        for end in range(2):
+            linear[slots[resistor, end], lane] += siemens
+            if ohms[resistor] < system.light_ohms[resistor, end]:
+                linear[slots[resistor, 2 + end], lane] -= siemens
+    linear[pattern.diagonal[pattern.order[0]], lane] = 1
+    for source in range(len(system.source)):
+        linear[pattern.diagonal[pattern.order[system.source[source]]], lane] = 1
+
+    parameters = of_board(values.parameters, board)
+    for device in range(len(parameters)):
+        for place in range(MAX_PARAMETERS):
+            by_lane(work.parameters)[device, place, lane] = parameters[device, place]
+
+
+@leaf
+def set_sources(system: NodalSystem, volts: Floats, y: LaneArray, lane: int) -> bool:
+    """Put the sources' nodes in one lane at these voltages, and tell whether any has changed."""
+    changed, nodes = False, by_lane(y)
+    for source in range(len(volts)):
+        changed |= nodes[system.source[source], lane] != volts[source]
+        nodes[system.source[source], lane] = volts[source]
     return changed
 
 
 @leaf
-def read_states(states: States, y: Floats, values: Floats) -> None:
-    """Put the value of each state in `values`."""
-    for state in range(len(values)):
-        values[state] = y[states.plus[state]] - y[states.minus[state]]
+def rein_in(system: NodalSystem, work: Workspace, before: LaneArray, y: LaneArray) -> Mask:
+    """Bring `y` within the devices' ranges, and tell in which lanes the step has crossed a knee."""
+    return limit_devices(system.devices, work.parameters, before, y)
 
 
 @leaf
-def keep_within_limits(system: NodalSystem, work: Workspace, y: Floats) -> None:
-    """Bring a guess within the range that the devices allow their inner unknowns."""
-    limit_devices(system.devices, work.parameters, y, y, work.scratch)
+def iterate(system: NodalSystem, work: Workspace, y: LaneArray, rate: Lanes) -> Lanes:
+    """Take one step of Newton's method from `y`, in place.
 
-
-@leaf
-def converge(
-    system: NodalSystem,
-    work: Workspace,
-    y: Floats,
-    rate: float,
-    past: Floats,
-    within: Floats,
-    max_iterations: int,
-) -> bool:
-    """Solve for `y` from the guess that it holds, and tell whether that succeeded.
-
-    The slope of each state is `rate` times its value, plus its entry of `past`. The iteration ends
-    when no unknown changes by more than its entry of `within`.
+    Returns:
+        Its largest change, over the error that is allowed. That is infinite if the step has crossed
+        a device's knee, or is not a number.
     """
-    order, change, crossed = system.pattern.order, work.change, True
-    for iteration in range(1, max_iterations + 1):
-        if crossed or iteration > _ITERATIONS_ON_OLD_FACTORS:
-            for slot in range(len(work.linear)):
-                work.factors[slot] = work.linear[slot]
-            _load(system, work, y, rate, past, work.factors)
-            factor(system.pattern, work.factors, change)
-        else:
-            _load(system, work, y, rate, past, work.discarded)
-        for k in range(len(y)):
-            change[order[k]] = work.residual[k]
-        substitute(system.pattern, work.factors, change)
+    order, change, residual = system.pattern.order, work.change, work.residual
+    _load(system, work, y, rate)
+    factor(system.pattern, work.factors)
+    for k in range(len(y)):
+        change[order[k]] = residual[k]
+    substitute(system.pattern, work.factors, change)
 
-        all_small = True
-        for k in range(len(y)):
-            work.before[k] = y[k]
-            y[k] -= change[order[k]]
-            all_small &= abs(change[order[k]]) <= within[k]  # false for NaN too
-        crossed = limit_devices(system.devices, work.parameters, work.before, y, work.scratch)
-        if all_small and not crossed:
-            return True
-    return False
+    largest = total = 0.0
+    for k in range(len(y)):
+        work.before[k] = y[k]
+        y[k] -= change[order[k]]
+        size = abs(change[order[k]]) * work.per_allowed[k]
+        largest, total = max(largest, size), total + size  # unlike `max`, a sum keeps a NaN
+    return where(rein_in(system, work, work.before, y) | isnan(total), inf, largest)
 
 
 @leaf
-def _load(
-    system: NodalSystem, work: Workspace, y: Floats, rate: float, past: Floats, matrix: Floats
-) -> None:
-    """Work out the current that leaves each node, and add the devices' derivatives to `matrix`."""
-    residual, a, b, states = work.residual, system.a, system.b, system.states
-    residual[:] = 0
+def _load(system: NodalSystem, work: Workspace, y: LaneArray, rate: Lanes) -> None:
+    """Work out the current that leaves each node, and the Jacobian."""
+    residual, matrix, a, b, states = work.residual, work.factors, system.a, system.b, system.states
+    for slot in range(len(matrix)):
+        matrix[slot] = work.linear[slot]
+    for k in range(len(residual)):
+        residual[k] = 0.0
     for resistor in range(len(work.siemens)):
         amps = work.siemens[resistor] * (y[a[resistor]] - y[b[resistor]])
         residual[a[resistor]] += amps
         residual[b[resistor]] -= amps
-    for state in range(len(past)):
-        work.slopes[state] = rate * (y[states.plus[state]] - y[states.minus[state]]) + past[state]
-    stamp_devices(
-        system.devices, work.parameters, y, work.slopes, rate, residual, matrix, work.scratch
-    )
-    residual[0] = 0
-    for node in system.source:
-        residual[node] = 0
+    for k in range(len(work.past)):
+        work.slopes[k] = rate * (y[states.plus[k]] - y[states.minus[k]]) + work.past[k]
+    stamp_passive_parts(system.devices, work.parameters, y, work.slopes, rate, residual, matrix)
+    for node in range(system.nodes):
+        work.amps[node] = residual[node]
+    stamp_drivers(system.devices, work.parameters, y, work.slopes, rate, residual, matrix)
+    residual[0] = 0.0
+    for source in range(len(system.source)):
+        residual[system.source[source]] = 0.0

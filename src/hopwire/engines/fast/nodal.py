@@ -5,24 +5,29 @@ Their Jacobian leaves out how a light load moves an amplifier's output, which ke
 sparse and costs Newton's method nothing but speed.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from hopwire.arrays import Bools, Floats, Ints, distinct_rows
+from hopwire.arrays import Bools, Floats, Ints
 from hopwire.devices.catalog import EQUATIONS
 from hopwire.devices.equations import Accuracy
 from hopwire.devices.parts import GROUND
-from hopwire.devices.spice import Pulse
+from hopwire.devices.roles import Role
 from hopwire.engines.fast.arrays import Indices, by_board, floats, indices
-from hopwire.engines.fast.lu import Pattern, find_pattern
-from hopwire.engines.fast.stamps import MAX_COUPLINGS, MAX_TERMINALS, DeviceIndex, pack_parameters
+from hopwire.engines.fast.lu import Entries, Pattern, find_pattern
+from hopwire.engines.fast.stamps import (
+    MAX_COUPLINGS,
+    MAX_STATES,
+    MAX_TERMINALS,
+    DeviceIndex,
+    pack_parameters,
+)
 from hopwire.engines.unknowns import Device, number_unknowns
 from hopwire.netlist.netlist import Netlist
 from hopwire.netlist.stimulus import Stimulus
 
-_LIGHT_LOAD = 0.01
+_LIGHT_LOAD = 0.05
 """A resistor is a light load up to this share of the conductance of the output that drives it."""
 
 
@@ -38,20 +43,18 @@ class States(NamedTuple):
 
 
 class NodalSystem(NamedTuple):
-    """The structure of the equations, which a group of boards shares."""
+    """The structure of the equations, which the boards of a batch share."""
 
     nodes: int
     a: Indices
     b: Indices
     """The ends of each resistor."""
     resistor_slots: Indices
-    """The places in the matrix of each resistor's entries aa, ab, ba and bb."""
+    """The places in the matrix of each resistor's entries aa, bb, ab and ba."""
+    light_ohms: Floats
+    """For each of its ends, the value from which on a resistor is a light load there."""
     source: Indices
-    """The node of each source, which has its value from the time `on` to the time `off`."""
-    on: Floats
-    off: Floats
-    phase_ends: Floats
-    """The times at which the sources go on from one row of their volts to the next."""
+    """The node of each source."""
     devices: DeviceIndex
     states: States
     pattern: Pattern
@@ -61,104 +64,68 @@ class NodalValues(NamedTuple):
     """The values of the parts. The first axis of each array is of boards, or has length 1."""
 
     ohms: Floats
-    source_volts: Floats
-    """By board, phase and source."""
     parameters: Floats
     initial: Floats
     """The value of each state at t = 0."""
 
 
-class NodalGroup(NamedTuple):
-    """The equations of those `boards` of a batch that share one pattern."""
-
-    system: NodalSystem
-    values: NodalValues
-    boards: Ints
-
-
-def nodal_groups(
-    netlist: Netlist, stimulus: Stimulus, accuracy: Accuracy, boards: int
-) -> Iterator[NodalGroup]:
-    """Yield the equations for a batch of boards, or nothing if the solver cannot take the netlist.
-
-    Boards whose shorts load different outputs need different patterns, and so different groups.
-    """
+def nodal_equations(
+    netlist: Netlist, stimulus: Stimulus, accuracy: Accuracy
+) -> tuple[NodalSystem, NodalValues] | None:
+    """Return the equations of a batch of boards, or None if the solver cannot take the netlist."""
     found = number_unknowns(netlist)
     if found is None:
-        return
+        return None
     devices, size = found
     output_ohms = _output_resistances(netlist, devices)
     if output_ohms is None:
-        return
+        return None
 
     resistors, sources = netlist.resistors, netlist.sources
-    states, first_state, initial = _states(devices, stimulus, accuracy)
+    states, states_of_instances, initial = _states(devices, stimulus, accuracy)
     values = NodalValues(
         ohms=by_board(resistors.value),
-        source_volts=_source_volts(netlist, stimulus),
         parameters=pack_parameters([device.instances for device in devices]),
         initial=initial,
     )
-    on, off = np.reshape(
-        [stimulus.pulses.get(row, Pulse()) for row in range(len(sources))], (-1, 2)
-    ).T
     free = ~np.isin(np.arange(size), [GROUND, *sources.node])
-    terminals, coupled_rows, coupled_columns = _wiring(devices)
+    terminals, couplings = _wiring(devices)
     counts = np.zeros(len(EQUATIONS), int)
     for device in devices:
         counts[EQUATIONS.index(device.equations)] += len(device.instances.rows)
 
-    is_driven, a, b = ~np.isnan(output_ohms), resistors.a, resistors.b
-    heavy = np.atleast_2d(resistors.value * _LIGHT_LOAD < np.fmax(output_ohms[a], output_ohms[b]))
-    examples, group_of = _alike(heavy)
-    for group, example in enumerate(examples):
-        light = ~heavy[example]
-        row_ab = np.where(light & is_driven[a], GROUND, a)
-        row_ba = np.where(light & is_driven[b], GROUND, b)
-        resistor_entries = np.column_stack([a, row_ab, row_ba, b]), np.column_stack([a, b, a, b])
-        pattern, (resistor_slots, device_slots) = find_pattern(
-            [resistor_entries, (coupled_rows, coupled_columns)], free
-        )
-        index = DeviceIndex(
-            first=indices(np.cumsum([0, *counts])),
-            terminals=indices(terminals),
-            slots=device_slots,
-            first_state=first_state,
-        )
-        system = NodalSystem(
-            nodes=len(netlist.nodes),
-            a=indices(a),
-            b=indices(b),
-            resistor_slots=resistor_slots,
-            source=indices(sources.node),
-            on=floats(on),
-            off=floats(off),
-            phase_ends=floats(stimulus.prelude.ends if stimulus.prelude else []),
-            devices=index,
-            states=states,
-            pattern=pattern,
-        )
-        members = np.flatnonzero(np.broadcast_to(group_of, boards) == group)
-        yield NodalGroup(system, values, members)
+    ends = np.column_stack([resistors.a, resistors.b])
+    is_driven = ~np.isnan(output_ohms[ends])
+    lightest_ohms = np.fmax(output_ohms[resistors.a], output_ohms[resistors.b]) / _LIGHT_LOAD
+    light_ohms = np.where(is_driven, lightest_ohms[:, None], np.inf)
+    in_any_board = _resistor_entries(ends, values.ohms.min(axis=0)[:, None] < light_ohms)
+    in_every_board = _resistor_entries(ends, ~is_driven & (resistors.role != Role.FAULT)[:, None])
+    pattern, (resistor_slots, device_slots) = find_pattern(
+        [in_any_board, couplings], free, usual=[in_every_board, couplings]
+    )
+    index = DeviceIndex(
+        first=indices(np.cumsum([0, *counts])),
+        terminals=indices(terminals),
+        slots=device_slots,
+        states=states_of_instances,
+    )
+    system = NodalSystem(
+        nodes=len(netlist.nodes),
+        a=indices(resistors.a),
+        b=indices(resistors.b),
+        resistor_slots=resistor_slots,
+        light_ohms=floats(light_ohms),
+        source=indices(sources.node),
+        devices=index,
+        states=states,
+        pattern=pattern,
+    )
+    return system, values
 
 
-def _source_volts(netlist: Netlist, stimulus: Stimulus) -> Floats:
-    """Return the volts of every source in each phase of the prelude, and last its own."""
-    own = by_board(netlist.sources.volts)[:, None]
-    if not stimulus.prelude:
-        return floats(own)
-    rows, ends, earlier = stimulus.prelude
-    (boards,) = np.broadcast_shapes(own.shape[:1], earlier.shape[:-2])
-    volts = np.array(np.broadcast_to(own, (boards, len(ends) + 1, own.shape[-1])), order="C")
-    volts[:, :-1, rows] = earlier
-    return floats(volts)
-
-
-def _alike(heavy: Bools) -> tuple[Ints, Ints]:
-    """Return one board for each distinct set of heavy loads, and the set of each board."""
-    if not heavy.any():
-        return np.zeros(1, int), np.zeros(1, int)
-    return distinct_rows(heavy)
+def _resistor_entries(ends: Ints, is_pulled: Bools) -> Entries:
+    """Return the entries aa, bb, ab and ba, of which the last two go with an end that is pulled."""
+    return np.hstack([ends, np.where(is_pulled, ends, GROUND)]), np.hstack([ends, ends[:, ::-1]])
 
 
 def _output_resistances(netlist: Netlist, devices: list[Device]) -> Floats | None:
@@ -182,8 +149,8 @@ def _output_resistances(netlist: Netlist, devices: list[Device]) -> Floats | Non
     return ohms
 
 
-def _wiring(devices: list[Device]) -> tuple[Ints, Ints, Ints]:
-    """Return each instance's terminals, and the rows and the columns of its couplings."""
+def _wiring(devices: list[Device]) -> tuple[Ints, Entries]:
+    """Return each instance's terminals, and the entries of its couplings."""
     count = sum(len(device.instances.rows) for device in devices)
     terminals = np.full((count, MAX_TERMINALS), GROUND)
     rows, columns = np.full((2, count, MAX_COUPLINGS), GROUND)
@@ -195,13 +162,13 @@ def _wiring(devices: list[Device]) -> tuple[Ints, Ints, Ints]:
         for place, (row, column) in enumerate(equations.couplings):
             rows[own, place], columns[own, place] = unknowns[row], unknowns[column]
         start = own.stop
-    return terminals, rows, columns
+    return terminals, (rows, columns)
 
 
 def _states(
     devices: list[Device], stimulus: Stimulus, accuracy: Accuracy
 ) -> tuple[States, Indices, Floats]:
-    """Return the states, the first state of each instance, and each board's initial values."""
+    """Return the states, those of each instance, and each board's initial values."""
     per_instance = np.repeat(
         [len(device.equations.states) for device in devices],
         [len(device.instances.rows) for device in devices],
@@ -229,4 +196,5 @@ def _states(
         if equations.states:
             initial[:, firsts] = first_values
         start += len(instances.rows)
-    return States(indices(plus), indices(minus), scale, relative), indices(first_state), initial
+    of_instances = indices(first_state[:, None] + np.arange(MAX_STATES))
+    return States(indices(plus), indices(minus), scale, relative), of_instances, initial

@@ -1,4 +1,4 @@
-"""Precision rectifiers, found by their wiring, so that a sweep can take each as one amplifier."""
+"""Precision rectifiers, found by their wiring, so that a flow can take each as one amplifier."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ from hopwire.arrays import Floats, Ints
 from hopwire.devices.diode import Diodes
 from hopwire.devices.opamp import OpAmp
 from hopwire.engines.fast.arrays import Indices, indices
-from hopwire.engines.fast.stamps import pack_parameters
 from hopwire.netlist.netlist import Netlist
 
 
@@ -23,8 +22,6 @@ class Rectifiers(NamedTuple):
     """The diode between that node and the output of the stage."""
     catch: Indices
     """The diode between that node and the summing node."""
-    diode_parameters: Floats
-    """By board, or for all boards, and then by diode."""
 
     @property
     def inner_nodes(self) -> Indices:
@@ -35,7 +32,8 @@ class Rectifiers(NamedTuple):
 def without_diodes(netlist: Netlist) -> tuple[Netlist, Rectifiers] | None:
     """Return a netlist in which each rectifier's op-amp drives its stage's output directly.
 
-    The result is None unless every diode is one of the two of an inverting precision rectifier.
+    The result is None unless every diode is one of the two of a precision rectifier. The
+    caller must see to any resistors on the op-amps' own outputs.
     """
     amplifiers, diodes = netlist.amplifiers, netlist.diodes
     outs, size = amplifiers.out, len(netlist.nodes)
@@ -53,15 +51,15 @@ def without_diodes(netlist: Netlist) -> tuple[Netlist, Rectifiers] | None:
     merged = netlist.with_parts(amplifiers.changed(rows, out=stage_outs), Diodes.empty())
     is_inner = np.isin(np.arange(size), outs[rows])
     for parts in merged.tables.values():
-        if any(is_inner[parts.column(pin)].any() for pin in parts.pins):
+        is_touched = any(is_inner[parts.column(pin)].any() for pin in parts.pins)
+        if is_touched and parts is not merged.resistors:
             return None
 
     sign, series, catch = np.zeros((3, len(amplifiers)))
     sign[rows] = np.where(is_positive, 1, -1)
     series[rows] = np.where(is_positive, leaving, entering)
     catch[rows] = np.where(is_positive, entering, leaving)
-    parameters = pack_parameters(list(diodes.instances()))
-    return merged, Rectifiers(sign, indices(outs), indices(series), indices(catch), parameters)
+    return merged, Rectifiers(sign, indices(outs), indices(series), indices(catch))
 
 
 def _diode_on(pins: Ints, nodes: int) -> Ints:

@@ -1,215 +1,232 @@
 """The right-hand side of a signal flow: how fast its capacitors' voltages change.
 
-Most outputs of a Hopfield circuit are soon at 0 V, and the resistors on those are skipped.
+Most outputs of an ideal Hopfield circuit are soon at 0 V, and the resistors on those are skipped.
+Each function works only in the lanes of its mask, and may leave anything in the others.
 """
 
 from math import isnan
 from typing import NamedTuple
 
-import numpy as np
-
-from hopwire.arrays import Floats
-from hopwire.devices import ideal_opamp, inverter, sigmoid
-from hopwire.devices.ideal_opamp import transresistance
-from hopwire.devices.inverter import GAIN as INVERTER_GAIN
-from hopwire.devices.sigmoid import logistic, steepness
-from hopwire.engines.fast.arrays import of_board, span
+from hopwire.devices.arithmetic import log, where
+from hopwire.devices.sigmoid import SATURATED, logistic
+from hopwire.engines.fast.arrays import span
+from hopwire.engines.fast.lane_arrays import LaneArray, lane_zeros
+from hopwire.engines.fast.lanes import Lanes, Mask, any_lane
 from hopwire.engines.fast.signal_flow import (
     CAPACITOR,
+    DIVIDER,
     INTEGRATOR,
     INVERTER,
+    OPAMP,
+    RECTIFIER,
     SIGMOID,
     SOURCE,
     SUMMER,
     Flow,
-    FlowValues,
 )
-from hopwire.engines.fast.stamps import parameter_reader
-from hopwire.jit import compiled, leaf
-
-_read_sigmoid = parameter_reader(sigmoid.EQUATIONS)
-_read_inverter = parameter_reader(inverter.EQUATIONS)
-_read_opamp = parameter_reader(ideal_opamp.EQUATIONS)
-
-_PROBE_FLOOR = 1e-3
-"""Keeps every entry of the power iteration's vector positive, as its bound requires."""
+from hopwire.engines.fast.stages import Stage, Undriven, read_stage, read_undriven
+from hopwire.engines.fast.units import Units
+from hopwire.jit import inlined, leaf, subroutine
 
 
-class Units(NamedTuple):
-    """The units of one board, and room to work.
+class Storage(NamedTuple):
+    """Each capacitor, with the switches across it."""
 
-    Unit k gives `base[k]` + `scale[k]` × its function of (its input + `shift[k]`). An amplifier
-    that is stuck has a scale of 0.
-    """
-
-    base: Floats
-    scale: Floats
-    shift: Floats
-    steepness: Floats
-    per_farad: Floats
-    siemens: Floats
-    """The conductance of each edge."""
-    total: Floats
-    """The conductance of all the edges into each node."""
-    volts: Floats
-    amps: Floats
-    """The current that the edges would carry into each node, if it were at 0 V."""
+    per_farad: LaneArray
+    true_per_farad: LaneArray
+    """They differ while `limit_relaxation` has enlarged it."""
+    reset_siemens: LaneArray
+    reset_amps: LaneArray
 
 
-@compiled
-def edge_conductances(flow: Flow, ohms: Floats) -> tuple[Floats, Floats]:
-    """Return the conductance of each edge, and the total of those into each node."""
-    siemens, total = np.empty(len(ohms)), np.zeros(flow.nodes)
-    for edge, resistor in enumerate(flow.resistor):
-        siemens[edge] = 1 / ohms[resistor]
-        total[flow.target[edge]] += siemens[edge]
-    return siemens, total
-
-
-@leaf
-def feedback_conductance(flow: Flow, siemens: Floats, unit: int) -> float:
-    """Return the conductance from a unit's output back to its own inlet."""
-    feedback = 0.0
-    for edge in span(flow.first[unit], flow.first[unit + 1]):
-        if flow.target[edge] == flow.inlet[unit]:
-            feedback += siemens[edge]
-    return feedback
-
-
-@compiled
-def units_of(flow: Flow, values: FlowValues, board: int) -> Units:
-    """Return the units of one board."""
-    siemens, total = edge_conductances(flow, of_board(values.ohms, board))
-    parameters, count = of_board(values.parameters, board), len(flow.kind)
-    base, scale, shift, steep = np.zeros(count), np.ones(count), np.zeros(count), np.zeros(count)
-    for unit, kind in enumerate(flow.kind):
-        held = np.nan
-        if kind == SOURCE:
-            base[unit] = of_board(values.source_volts, board)[flow.part[unit]]
-        elif kind == SIGMOID:
-            s = _read_sigmoid(parameters[flow.amplifier[unit]])
-            scale[unit], shift[unit], held = s.swing, s.offset - s.threshold, s.held
-            steep[unit] = steepness(s.gain, s.swing)
-        elif kind == INVERTER:
-            i = _read_inverter(parameters[flow.amplifier[unit]])
-            scale[unit], shift[unit], held = INVERTER_GAIN, i.offset, i.held
-        elif kind == INTEGRATOR:
-            o = _read_opamp(parameters[flow.amplifier[unit]])
-            base[unit], held = o.offset, o.held
-        elif kind == SUMMER:
-            o, on_inlet = _read_opamp(parameters[flow.amplifier[unit]]), total[flow.inlet[unit]]
-            feedback = feedback_conductance(flow, siemens, unit)
-            scale[unit] = transresistance(o.gain, on_inlet, feedback)
-            shift[unit], held = -on_inlet * o.offset, o.held
-        if not isnan(held):
-            base[unit], scale[unit] = held, 0.0
-    return Units(
-        base=base,
-        scale=scale,
-        shift=shift,
-        steepness=steep,
-        per_farad=1 / of_board(values.farads, board),
-        siemens=siemens,
-        total=total,
-        volts=np.zeros(flow.nodes),
-        amps=np.zeros(flow.nodes),
+@subroutine
+def new_storage(flow: Flow, zero: Lanes) -> Storage:
+    """Return capacitors that have as many lanes as `zero`, and no boards yet."""
+    return Storage(
+        per_farad=lane_zeros(flow.states, zero),
+        true_per_farad=lane_zeros(flow.states, zero),
+        reset_siemens=lane_zeros(flow.states, zero),
+        reset_amps=lane_zeros(flow.states, zero),
     )
 
 
 @leaf
-def slopes(flow: Flow, units: Units, state: Floats, slope: Floats) -> None:
+def slopes(
+    flow: Flow, units: Units, storage: Storage, state: LaneArray, slope: LaneArray, wanted: Mask
+) -> None:
     """Work out every driven node for these capacitor voltages, and how fast those change."""
-    volts, amps, siemens, target = units.volts, units.amps, units.siemens, flow.target
-    amps[:] = 0
-    for unit in range(len(flow.kind)):
-        kind = flow.kind[unit]
-        if kind <= INTEGRATOR:
-            x = state[unit]
+    volts, amps = units.volts, units.amps
+    for k in range(len(flow.collectors)):
+        amps[flow.collectors[k]] = units.steady_amps[flow.collectors[k]]
+    for group in range(len(flow.groups) - 1):
+        members, kind = (
+            span(flow.groups[group], flow.groups[group + 1]),
+            flow.kind[flow.groups[group]],
+        )
+        if kind == CAPACITOR:
+            for unit in members:
+                volts[flow.node[unit]] = state[unit]
         elif kind == SIGMOID:
-            x = logistic((volts[flow.inlet[unit]] + units.shift[unit]) * units.steepness[unit])
+            for unit in members:
+                _drive(flow, units, unit, _sigmoid(flow, units, unit, wanted), wanted)
         elif kind == INVERTER:
-            x = volts[flow.inlet[unit]] + units.shift[unit]
-        elif kind == SUMMER:
-            x = amps[flow.inlet[unit]] + units.shift[unit]
-        else:
-            x = 0.0
-        out = units.base[unit] + units.scale[unit] * x
-        volts[flow.node[unit]] = out
-        if out:
-            for edge in span(flow.first[unit], flow.first[unit + 1]):
-                amps[target[edge]] += siemens[edge] * out
-    for unit in range(len(state)):
+            for unit in members:
+                stage = read_stage(units.stages[unit])
+                _drive(
+                    flow, units, unit, stage.base + stage.per_volt * volts[flow.plus[unit]], wanted
+                )
+        elif kind <= INTEGRATOR:
+            for unit in members:
+                stage = read_stage(units.stages[unit])
+                out = _clipped(stage, stage.base + stage.per_volt * state[unit])
+                volts[flow.inlet[unit]] = out - state[unit]
+                _drive(flow, units, unit, out, wanted)
+        elif kind != SOURCE:
+            for unit in members:
+                _drive(flow, units, unit, _output(flow, units, unit), wanted)
+
+    for unit in range(flow.states):
         inlet = flow.inlet[unit]
-        if flow.kind[unit] == CAPACITOR:
-            slope[unit] = (amps[inlet] - units.total[inlet] * state[unit]) * units.per_farad[unit]
-        else:
-            net = units.total[inlet] * units.base[unit] - amps[inlet]
-            slope[unit] = net * units.per_farad[unit] * units.scale[unit]
+        arriving = amps[inlet] - units.total[inlet] * volts[inlet]
+        charging = arriving if flow.kind[unit] == CAPACITOR else -arriving
+        if flow.has_switches:
+            charging -= storage.reset_siemens[unit] * state[unit] + storage.reset_amps[unit]
+        slope[unit] = charging * storage.per_farad[unit]
+
+
+@inlined
+def _sigmoid(flow: Flow, units: Units, unit: int, wanted: Mask) -> Lanes:
+    stage = read_stage(units.stages[unit])
+    argument = stage.base + stage.per_volt * units.volts[flow.plus[unit]]
+    if any_lane(wanted & (argument >= -SATURATED)):
+        return stage.lowest + (stage.highest - stage.lowest) * logistic(argument)
+    return stage.lowest
+
+
+@inlined
+def _output(flow: Flow, units: Units, unit: int) -> Lanes:
+    """Return the output of a summer, a rectifier or a divider."""
+    stage, inlet_amps = read_stage(units.stages[unit]), units.amps[flow.inlet[unit]]
+    if flow.kind[unit] == DIVIDER:
+        return stage.per_amp * (inlet_amps + _outlet_amps(flow, units, unit))
+    linear = stage.per_amp * inlet_amps + stage.per_volt * units.volts[flow.plus[unit]]
+    if flow.kind[unit] == RECTIFIER:
+        return _rectified(flow, units, unit, stage, stage.base + linear)
+    return _clipped(stage, stage.base + linear)
+
+
+@inlined
+def _drive(flow: Flow, units: Units, unit: int, out: Lanes, wanted: Mask) -> None:
+    units.volts[flow.node[unit]] = out
+    if flow.first[unit] < flow.first[unit + 1] and any_lane(wanted & (out != 0)):
+        feed(flow, units, unit, out, units.amps)
+
+
+@inlined
+def _clipped(stage: Stage, volts: Lanes) -> Lanes:
+    return min(max(volts, stage.lowest), stage.highest)
+
+
+@inlined
+def feed(flow: Flow, units: Units, unit: int, volts: Lanes, amps: LaneArray) -> None:
+    """Add what some volts on a unit's output carry along its edges to `amps`."""
+    for edge in span(flow.first[unit], flow.first[unit + 1]):
+        amps[flow.target[edge]] += units.siemens[edge] * volts
+
+
+@inlined
+def _outlet_amps(flow: Flow, units: Units, unit: int) -> Lanes:
+    """Return what a unit's loads would carry into its output at 0 V, leaving out its feedback.
+
+    The summing node of a later stage counts as it was at the end of the last step.
+    """
+    amps = 0.0
+    for edge in span(flow.first[unit], flow.first[unit + 1]):
+        if flow.target[edge] != flow.inlet[unit]:
+            amps += units.siemens[edge] * units.volts[flow.target[edge]]
+    return amps
+
+
+@inlined
+def _rectified(flow: Flow, units: Units, unit: int, stage: Stage, linear: Lanes) -> Lanes:
+    """Return a rectifier's output, given what it would be if it had no limits."""
+    off, sign = read_undriven(units.undriven[unit]), flow.rectifiers.sign[flow.part[unit]]
+    outlet_amps = _outlet_amps(flow, units, unit) - off.leak
+    lift = off.clipped_ohms * outlet_amps
+    driven = min(max(linear, stage.lowest + lift), stage.highest + lift)
+    floating = off.per_inlet_amp * units.amps[flow.inlet[unit]] + off.per_outlet_amp * outlet_amps
+    summing = _caught(off, sign, floating, units.volts[flow.plus[unit]])
+    undriven = (outlet_amps + off.feedback * summing) * off.per_load
+    return max(driven, undriven) if sign > 0 else min(driven, undriven)
+
+
+@inlined
+def _caught(off: Undriven, sign: float, floating: Lanes, plus: Lanes) -> Lanes:
+    """Return a rectifier's summing node, given where it would be without its catch diode."""
+    held = min(max(plus + off.offset, off.lowest), off.highest)
+    return min(floating, held) if sign > 0 else max(floating, held)
 
 
 @leaf
-def complete_nodes(flow: Flow, units: Units) -> None:
-    """Work out the dividers and the summing nodes, which no unit reads, after `slopes`."""
-    for node in flow.dividers:
-        units.volts[node] = units.amps[node] / units.total[node]
-    for unit in range(len(flow.kind)):
+def complete_nodes(flow: Flow, units: Units, taken: LaneArray, wanted: Mask) -> Mask:
+    """Work out the nodes that `slopes` has left, and the current that is `taken` from each driver.
+
+    Returns:
+        The lanes in which some op-amp has too heavy a load to be a static stage.
+    """
+    volts, amps, total = units.volts, units.amps, units.total
+    for unit in range(flow.states, len(flow.kind)):
         kind, inlet = flow.kind[unit], flow.inlet[unit]
-        if kind == INTEGRATOR and units.scale[unit]:
-            units.volts[inlet] = units.base[unit]
-        elif kind in (INTEGRATOR, SUMMER):  # behind a stuck op-amp, this is a plain divider
-            units.volts[inlet] = units.amps[inlet] / units.total[inlet]
+        if kind in (SUMMER, OPAMP, RECTIFIER):
+            summing = amps[inlet] / total[inlet]
+            if kind == RECTIFIER:
+                off, sign = (
+                    read_undriven(units.undriven[unit]),
+                    flow.rectifiers.sign[flow.part[unit]],
+                )
+                summing = _caught(off, sign, summing, volts[flow.plus[unit]])
+            volts[inlet] = where(wanted, summing, volts[inlet])
+
+    overloaded = False
+    for unit in range(len(flow.kind)):
+        kind, node, inlet, load = flow.kind[unit], flow.node[unit], flow.inlet[unit], 0.0
+        if kind in (CAPACITOR, DIVIDER):
+            continue
+        out = volts[node]
+        for edge in span(flow.first[unit], flow.first[unit + 1]):
+            load += units.siemens[edge] * (out - volts[flow.target[edge]])
+        if kind <= INTEGRATOR or kind == RECTIFIER:  # through its capacitor, or its catch diode
+            load += total[inlet] * volts[inlet] - amps[inlet]
+        if kind == RECTIFIER:
+            node = flow.rectifiers.drive[flow.part[unit]]
+            volts[node] = _drive_volts(flow, units, unit, load)
+        taken[node] = load
+        overloaded = overloaded | (abs(load) > read_stage(units.stages[unit]).most_amps)
+    return overloaded
+
+
+@inlined
+def _drive_volts(flow: Flow, units: Units, unit: int, amps: Lanes) -> Lanes:
+    """Return the own output of a rectifier's op-amp, which gives `amps` through one diode."""
+    off, sign = read_undriven(units.undriven[unit]), flow.rectifiers.sign[flow.part[unit]]
+    drop = sign * off.thermal * log(1 + abs(amps) / off.saturation)
+    out, summing = units.volts[flow.node[unit]], units.volts[flow.inlet[unit]]
+    return where(isnan(off.held), where(sign * amps > 0, out + drop, summing - drop), off.held)
 
 
 @leaf
 def limit_relaxation(
-    flow: Flow, units: Units, true_per_farad: Floats, slope: Floats, rate: float
+    flow: Flow, units: Units, storage: Storage, slope: LaneArray, rate: Lanes, wanted: Mask
 ) -> None:
     """Let no node relax faster than `rate`, by enlarging its capacitor for now.
 
     A node with a short or almost no capacitor just follows its inputs. It still does, a small part
     of a step later, and no longer sets the number of stages.
     """
-    for unit in range(len(slope)):
-        if flow.kind[unit] == CAPACITOR:
-            slowed = min(true_per_farad[unit], rate / units.total[flow.inlet[unit]])
-            slope[unit] *= slowed / units.per_farad[unit]
-            units.per_farad[unit] = slowed
-
-
-@leaf
-def spectral_radius(flow: Flow, units: Units, probe: Floats, node_gains: Floats) -> float:
-    """Return a bound on the spectral radius of the Jacobian J, at the last call of `slopes`.
-
-    For any positive vector x, the radius is at most the largest (|J|·x)ᵢ/xᵢ. `probe` is that x, and
-    each call is a step of the power iteration that brings it nearer to making the bound tight.
-    """
-    amps, siemens, target = units.amps, units.siemens, flow.target
-    amps[:] = 0
-    for unit in range(len(flow.kind)):
-        kind, inlet, scale = flow.kind[unit], flow.inlet[unit], abs(units.scale[unit])
-        if kind <= INTEGRATOR:
-            x = scale * probe[unit]
-        elif kind == SIGMOID and scale:
-            out = units.volts[flow.node[unit]]
-            x = node_gains[inlet] * abs(units.steepness[unit]) * out * (1 - out / scale)
-        elif kind == INVERTER:
-            x = scale * node_gains[inlet]
-        elif kind == SUMMER:
-            x = scale * amps[inlet]
-        else:
-            x = 0.0
-        node_gains[flow.node[unit]] = x
-        if x:
-            for edge in span(flow.first[unit], flow.first[unit + 1]):
-                amps[target[edge]] += siemens[edge] * x
-
-    bound, largest = 0.0, 1e-300
-    for unit in range(len(probe)):
-        inlet = flow.inlet[unit]
-        own = units.total[inlet] * probe[unit] if flow.kind[unit] == CAPACITOR else 0.0
-        image = (amps[inlet] + own) * units.per_farad[unit] * units.scale[unit]
-        bound, largest = max(bound, image / probe[unit]), max(largest, image)
-        probe[unit] = image
-    for unit in range(len(probe)):
-        probe[unit] = probe[unit] / largest + _PROBE_FLOOR
-    return bound
+    for unit in range(flow.states):
+        total, true_per_farad = units.total[flow.inlet[unit]], storage.true_per_farad[unit]
+        is_too_quick = wanted & (total * true_per_farad > rate)
+        if flow.kind[unit] == CAPACITOR and any_lane(is_too_quick):
+            slowed = where(is_too_quick, rate / total, storage.per_farad[unit])
+            slope[unit] *= slowed / storage.per_farad[unit]
+            storage.per_farad[unit] = slowed

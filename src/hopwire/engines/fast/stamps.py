@@ -5,14 +5,18 @@ over all its instances, and chained into one function that covers every device i
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from functools import cache, reduce
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from hopwire.arrays import Floats
 from hopwire.devices.catalog import EQUATIONS
 from hopwire.devices.equations import KERNELS, Equations, InstanceGroup
+from hopwire.engines.fast import exponentials  # noqa: F401  (the kernels call its functions)
 from hopwire.engines.fast.arrays import Indices, span
+from hopwire.engines.fast.lane_arrays import LaneArray, gather, scatter_add
+from hopwire.engines.fast.lanes import Lanes, Mask
 from hopwire.jit import as_tuple, inlined
 
 for _kernel in KERNELS:
@@ -20,6 +24,7 @@ for _kernel in KERNELS:
 
 MAX_PARAMETERS = max(len(equations.parameters._fields) for equations in EQUATIONS)
 MAX_TERMINALS = max(len(equations.terminals) for equations in EQUATIONS)
+MAX_STATES = max(len(equations.states) for equations in EQUATIONS)
 MAX_COUPLINGS = max(len(equations.couplings) for equations in EQUATIONS)
 
 
@@ -32,7 +37,8 @@ class DeviceIndex(NamedTuple):
     """The unknown of each terminal."""
     slots: Indices
     """The place in the matrix of each coupling."""
-    first_state: Indices
+    states: Indices
+    """The index of each of its states."""
 
 
 def pack_parameters(groups: Sequence[InstanceGroup]) -> Floats:
@@ -53,103 +59,110 @@ def pack_parameters(groups: Sequence[InstanceGroup]) -> Floats:
     return packed
 
 
-def parameter_reader(equations: Equations) -> Callable[[Floats], Any]:
-    """Return a function for compiled code that turns packed parameters into the device's tuple."""
-    make, count = equations.parameters, len(equations.parameters._fields)
+@cache
+def tuple_reader(make: Any) -> Callable[[LaneArray], Any]:
+    """Return a function for compiled code that turns the start of a row into a named tuple."""
+    count = len(make._fields)
 
-    def read(packed: Floats) -> Any:
-        return make(*as_tuple(packed, count))
+    def read(row: LaneArray) -> Any:
+        return make(*as_tuple(row, count))
 
-    return inlined(read, suffix=EQUATIONS.index(equations))
-
-
-Stamper = Callable[[DeviceIndex, Floats, Floats, Floats, float, Floats, Floats, Floats], None]
-Limiter = Callable[[DeviceIndex, Floats, Floats, Floats, Floats], bool]
+    return inlined(read, suffix=make.__name__)
 
 
+Stamper = Callable[
+    [DeviceIndex, LaneArray, LaneArray, LaneArray, Lanes, LaneArray, LaneArray], None
+]
+Limiter = Callable[[DeviceIndex, LaneArray, LaneArray, LaneArray], Mask]
+
+
+@inlined
 def _stamp_nothing(
     devices: DeviceIndex,
-    parameters: Floats,
-    y: Floats,
-    slopes: Floats,
-    rate: float,
-    residual: Floats,
-    matrix: Floats,
-    scratch: Floats,
+    parameters: LaneArray,
+    y: LaneArray,
+    slopes: LaneArray,
+    rate: Lanes,
+    residual: LaneArray,
+    matrix: LaneArray,
 ) -> None:
-    """End the chain of stampers."""
+    """End a chain of stampers."""
 
 
-def _with_stamper(earlier: Stamper, number: int, equations: Equations) -> Stamper:
+def _with_stamper(earlier: Stamper, equations: Equations) -> Stamper:
     """Return a function that calls `earlier`, and then stamps the instances of one device."""
-    read, stamp = parameter_reader(equations), equations.stamp
-    terminals, couplings = len(equations.terminals), len(equations.couplings)
+    number, read, stamp = (
+        EQUATIONS.index(equations),
+        tuple_reader(equations.parameters),
+        equations.stamp,
+    )
+    terminals = len(equations.terminals)
     states = max(len(equations.states), 1)  # a device with none ignores the one that it is given
 
     def stamp_instances(
         devices: DeviceIndex,
-        parameters: Floats,
-        y: Floats,
-        slopes: Floats,
-        rate: float,
-        residual: Floats,
-        matrix: Floats,
-        scratch: Floats,
+        parameters: LaneArray,
+        y: LaneArray,
+        slopes: LaneArray,
+        rate: Lanes,
+        residual: LaneArray,
+        matrix: LaneArray,
     ) -> None:
-        earlier(devices, parameters, y, slopes, rate, residual, matrix, scratch)
+        earlier(devices, parameters, y, slopes, rate, residual, matrix)
         for k in span(devices.first[number], devices.first[number + 1]):
-            for terminal in range(terminals):
-                scratch[terminal] = y[devices.terminals[k, terminal]]
-            own_slopes = as_tuple(slopes[devices.first_state[k] :], states)
             residuals, derivatives = stamp(
-                read(parameters[k]), as_tuple(scratch, terminals), own_slopes, rate
+                read(parameters[k]),
+                gather(y, devices.terminals, k, terminals),
+                gather(slopes, devices.states, k, states),
+                rate,
             )
-            for terminal in range(terminals):
-                residual[devices.terminals[k, terminal]] += residuals[terminal]
-            for coupling in range(couplings):
-                matrix[devices.slots[k, coupling]] += derivatives[coupling]
+            scatter_add(residual, devices.terminals, k, residuals)
+            scatter_add(matrix, devices.slots, k, derivatives)
 
     return inlined(stamp_instances, suffix=number)
 
 
+@inlined
 def _limit_nothing(
-    devices: DeviceIndex, parameters: Floats, before: Floats, y: Floats, scratch: Floats
-) -> bool:
+    devices: DeviceIndex, parameters: LaneArray, before: LaneArray, y: LaneArray
+) -> Mask:
     """End the chain of limiters."""
     return False
 
 
-def _with_limiter(earlier: Limiter, number: int, equations: Equations) -> Limiter:
+def _with_limiter(earlier: Limiter, equations: Equations) -> Limiter:
     """Return a function that calls `earlier`, and then limits the instances of one device."""
     if equations.limit is None:
         return earlier
-    read, limit = parameter_reader(equations), equations.limit
+    number, read, limit = (
+        EQUATIONS.index(equations),
+        tuple_reader(equations.parameters),
+        equations.limit,
+    )
     terminals, first_inner = len(equations.terminals), len(equations.pins)
 
     def limit_instances(
-        devices: DeviceIndex, parameters: Floats, before: Floats, y: Floats, scratch: Floats
-    ) -> bool:
-        any_crossed = earlier(devices, parameters, before, y, scratch)
+        devices: DeviceIndex, parameters: LaneArray, before: LaneArray, y: LaneArray
+    ) -> Mask:
+        any_crossed = earlier(devices, parameters, before, y)
         for k in span(devices.first[number], devices.first[number + 1]):
-            for terminal in range(terminals):
-                scratch[terminal] = before[devices.terminals[k, terminal]]
-            old = as_tuple(scratch, terminals)
-            for terminal in range(terminals):
-                scratch[terminal] = y[devices.terminals[k, terminal]]
-            limited, crossed = limit(read(parameters[k]), old, as_tuple(scratch, terminals))
-            y[devices.terminals[k, first_inner]] = limited
-            any_crossed |= crossed
+            old = gather(before, devices.terminals, k, terminals)
+            new = gather(y, devices.terminals, k, terminals)
+            y[devices.terminals[k, first_inner]], crossed = limit(read(parameters[k]), old, new)
+            any_crossed = any_crossed | crossed
         return any_crossed
 
     return inlined(limit_instances, suffix=number)
 
 
-stamp_devices: Stamper = inlined(_stamp_nothing)
-"""Adds every device's residuals to `residual`, and its derivatives to `matrix`."""
+_PASSIVE = [equations for equations in EQUATIONS if not equations.output]
+_DRIVING = [equations for equations in EQUATIONS if equations.output]
 
-limit_devices: Limiter = inlined(_limit_nothing)
-"""Reins in the step from `before` to `y`, in place, and tells whether it crossed a knee."""
+stamp_passive_parts = reduce(_with_stamper, _PASSIVE, cast(Stamper, _stamp_nothing))
+"""Adds the residuals and the derivatives of the devices that drive no node."""
 
-for _number, _equations in enumerate(EQUATIONS):
-    stamp_devices = _with_stamper(stamp_devices, _number, _equations)
-    limit_devices = _with_limiter(limit_devices, _number, _equations)
+stamp_drivers = reduce(_with_stamper, _DRIVING, cast(Stamper, _stamp_nothing))
+"""Adds those of the others."""
+
+limit_devices = reduce(_with_limiter, EQUATIONS, cast(Limiter, _limit_nothing))
+"""Reins in the step from `before` to `y`, in place, and tells in which lanes it crossed a knee."""

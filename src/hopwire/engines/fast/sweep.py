@@ -6,11 +6,10 @@ from hopwire.arrays import Floats, Ints
 from hopwire.devices.equations import Accuracy
 from hopwire.devices.stray import Strays
 from hopwire.engines.fast import feed_forward
-from hopwire.engines.fast.arrays import floats, indices
+from hopwire.engines.fast.arrays import by_board, floats, indices
 from hopwire.engines.fast.dc import solve_dc
 from hopwire.engines.fast.feed_forward import SweepGoal, SweepOutcomes
-from hopwire.engines.fast.nodal import nodal_groups
-from hopwire.engines.fast.rectifiers import without_diodes
+from hopwire.engines.fast.nodal import nodal_equations
 from hopwire.engines.fast.signal_flow import IN_A_SWEEP, signal_flow
 from hopwire.netlist.analysis import Analysis
 from hopwire.netlist.currents import Loads
@@ -35,9 +34,10 @@ def solve(
     # The slew rate has no effect at DC, and its flat ends would stall Newton's method.
     relaxed, volts = netlist.without_limits("slew_rate"), outcomes.readings[0]
     accuracy = Accuracy(resolution=analysis.full_scale, full_scale=analysis.full_scale)
-    inputs = indices(netlist.sources.node[stimulus.inputs])
-    for system, values, _ in nodal_groups(relaxed, stimulus, accuracy, boards=1):
-        if solve_dc(system, values, inputs, floats(stimulus.patterns), volts):
+    equations = nodal_equations(relaxed, stimulus, accuracy)
+    if equations:
+        own = stimulus.volts_at(0.0, netlist.sources.volts)
+        if solve_dc(*equations, floats(own * _multipliers(netlist, stimulus).T), volts):
             return _waveforms(netlist, volts, Attempt("implicit", patterns))
         failed.append(Attempt("implicit", patterns, "no convergence"))
     return None
@@ -69,17 +69,27 @@ def _feed_forward(
         last_volts=np.zeros(shape),
         loads=Loads._make(np.zeros(shape) for _ in Loads._fields),
     )
-    merged = without_diodes(netlist.with_parts(Strays.empty()))  # they carry no steady current
-    if merged is None or len(netlist.capacitors):
+    netlist = netlist.with_parts(Strays.empty())  # they carry no steady current
+    if len(netlist.capacitors) or stimulus.events:
         return outcomes
-    netlist, rectifiers = merged
-    found = signal_flow(netlist, stimulus, IN_A_SWEEP, boards, rectifiers.inner_nodes)
-    if found:
-        multipliers = np.ones((len(netlist.sources), patterns))
-        multipliers[stimulus.inputs] = stimulus.patterns.T
-        goal = SweepGoal(multipliers, indices(watched), _ALLOWED_ERROR * analysis.full_scale)
-        feed_forward.solve(found.flow, found.values, rectifiers, goal, found.boards, outcomes)
+    found = signal_flow(netlist, stimulus, IN_A_SWEEP, optional=np.empty(0, int))
+    if found and feed_forward.takes(found.flow):
+        goal = SweepGoal(
+            source_volts=by_board(netlist.sources.volts),
+            multipliers=_multipliers(netlist, stimulus),
+            watched=indices(watched),
+            allowed_error=_ALLOWED_ERROR * analysis.full_scale,
+        )
+        taken = np.flatnonzero(np.broadcast_to(found.holds, boards))
+        feed_forward.solve(found.flow, found.values, goal, taken, outcomes)
     return outcomes
+
+
+def _multipliers(netlist: Netlist, stimulus: Stimulus) -> Floats:
+    """Return what each source is multiplied by, with a column for each pattern."""
+    multipliers = np.ones((len(netlist.sources), len(stimulus.patterns)))
+    multipliers[stimulus.inputs] = stimulus.patterns.T
+    return multipliers
 
 
 def _waveforms(netlist: Netlist, volts: Floats, attempt: Attempt) -> Waveforms:

@@ -1,54 +1,47 @@
-"""A transient on the fast engine: of one board with its waveforms, or of a batch to its end."""
+"""A transient on the fast engine: of one board with its waveforms, or of a batch to its endings.
+
+Both go the same way. A board is tried on each solver in turn, to each stop in turn while it is
+still moving, and with more steps while that may tell an oscillation from a slow start.
+"""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from hopwire.arrays import Bools, Floats, Ints
-from hopwire.devices.equations import Accuracy
-from hopwire.devices.roles import Role
-from hopwire.engines.fast import explicit, implicit
-from hopwire.engines.fast.nodal import nodal_groups
-from hopwire.engines.fast.record import FAILED, OUT_OF_STEPS, SETTLED, Goal, Outcomes
-from hopwire.engines.fast.signal_flow import IN_A_TRANSIENT, signal_flow
+from hopwire.arrays import Floats, Ints
+from hopwire.engines.fast.goal import (
+    DECLINED,
+    FAILED,
+    FIRST_NODE,
+    OUT_OF_STEPS,
+    SETTLED,
+    TIME,
+    Goal,
+    Outcomes,
+    StepLimit,
+)
+from hopwire.engines.fast.patience import Retry, affordable_steps, examine, long_limits, quick_limit
+from hopwire.engines.fast.solvers import Solver, solvers
 from hopwire.netlist.analysis import Transient
-from hopwire.netlist.currents import Loads, amps_beside_resistors
+from hopwire.netlist.currents import Loads
 from hopwire.netlist.endings import Endings, Run
 from hopwire.netlist.netlist import Netlist
-from hopwire.netlist.settling import NEAR_FINAL, transient_status
 from hopwire.netlist.stimulus import Stimulus
 from hopwire.netlist.waveforms import Attempt, Status, Waveforms
 
-TOLERANCE = 5e-3
-"""The error allowed in one step, as a share of the analysis's resolution."""
-_TOLERANCE_PER_DECIDING_SHARE = 0.02
-"""The resolution is a quarter of full scale, so this is 200 times finer than the start noise."""
-_TOLERANCE_WITH_A_BROKEN_STAGE = 2e-4
-"""Such a stage may oscillate by itself, and the longer steps of the usual one would damp that."""
-_USUAL_GAIN_OHMS = 500, 2e8
-"""A gain-setting resistor outside this range is taken for a short or an open."""
-
-_FIRST_STEP_LIMIT = 4_000
-"""After this many steps, a run is examined for an oscillation that would never let it end."""
-_SECOND_STEP_LIMIT = 20_000
-"""An oscillation is believed after this many steps, as in ngspice, however early in the run."""
-_LASTING_SHARE = 0.1
-"""With fewer steps it must have lasted this share of the run, since a start may ring at first."""
-_STEP_LIMIT = 100_000
-_MAX_VALUES = 40_000_000
-"""Nodes times steps. Their record takes 320 MB."""
-_CHATTER = 0.05
-"""A smaller oscillation may be the solver's own, at an amplifier's knee. It is left to ngspice."""
+_LONG_RUNS_AT_ONCE = 8
+"""The records of so many long runs are held at a time."""
+_FAILURE = "no convergence, or too many steps"
 
 
-class _Solver(NamedTuple):
-    """A solver that is set up for some `boards` of a batch."""
+class _Ending(NamedTuple):
+    """How a run left a board. It has no record if it settled, unless all are kept, or failed."""
 
-    name: str
-    run: Callable[[Goal, Ints, Outcomes], Floats]
-    boards: Ints
+    board: int
+    finding: Status | Retry
+    record: Floats | None
 
 
 def solve(
@@ -56,137 +49,172 @@ def solve(
     stimulus: Stimulus,
     analysis: Transient,
     failed: list[Attempt],
+    *,
+    static: bool = True,
     max_steps: int | None = None,
 ) -> Waveforms | None:
     """Solve with the first solver that can. If none can, list their attempts in `failed`.
 
     With `max_steps`, a run is not examined for an oscillation before that many, and takes no more.
+    Without `static`, real op-amps always get their full equations.
     """
-    attempts: list[Attempt] = []
-    limits = (max_steps,) if max_steps else _step_limits(analysis)
-    for solver in _solvers(netlist, stimulus, analysis, boards=1):
-        for stop in analysis.stops:
-            status, record = _run(solver, netlist, stimulus, analysis, stop, limits)
-            if status is None:
-                attempts.append(Attempt(solver.name, stop, "no convergence, or too many steps"))
-                break
-            attempts.append(Attempt(solver.name, stop))
-            if status is not Status.MOVING or stop == analysis.stops[-1]:
-                return Waveforms(
-                    nodes=netlist.nodes,
-                    time=record[:, 0],
-                    volts=record[:, 1:],
-                    status=status,
-                    engine="fast",
-                    attempts=tuple(attempts),
-                )
-    failed += attempts
+    batch, nodes = _Batch(netlist, stimulus, analysis, 1, keeps_all=True), len(netlist.nodes)
+
+    def limits(stop: float) -> list[StepLimit]:
+        if max_steps:
+            return [StepLimit(min(max_steps, affordable_steps(analysis, nodes)))]
+        return long_limits(analysis, nodes, stop)
+
+    for _, status, record in batch.run(limits, static=static):
+        assert isinstance(status, Status)
+        assert record is not None
+        record.flags.writeable = False
+        return Waveforms(
+            nodes=netlist.nodes,
+            time=record[:, TIME],
+            volts=record[:, FIRST_NODE:],
+            status=status,
+            engine="fast",
+            attempts=batch.attempts[0],
+        )
+    failed += batch.attempts[0]
     return None
 
 
 def solve_together(
-    netlist: Netlist, stimulus: Stimulus, analysis: Transient, endings: Endings
-) -> None:
-    """Fill in the endings of those boards that settle in a first run of the first solver."""
-    boards, stop = len(endings.runs), analysis.stops[0]
-    outcomes = Outcomes.empty(boards, len(netlist.nodes))
-    is_broken = np.broadcast_to(_has_broken_stage(netlist), boards)
-    for solver in _solvers(netlist, stimulus, analysis, boards):
-        for broken in np.unique(is_broken[solver.boards]).tolist():
-            goal = _goal(stimulus, analysis, stop, _first_step_limit(analysis), broken)
-            solver.run(goal, solver.boards[is_broken[solver.boards] == broken], outcomes)
-        run = Run(Status.SETTLED, "fast", (Attempt(solver.name, stop),), end=stop)
-        for board in solver.boards[outcomes.code[solver.boards] == SETTLED].tolist():
-            endings.runs[board] = run
-        if solver.name == "explicit":
-            break
+    netlist: Netlist, stimulus: Stimulus, analysis: Transient, endings: Endings, *, patient: bool
+) -> list[tuple[Attempt, ...]]:
+    """Fill in the endings of the boards that some solver can finish, and return all attempts.
 
-    settled = outcomes.code == SETTLED
-    volts = outcomes.volts[settled]
-    endings.volts[settled] = volts
-    endings.readings[settled, 0] = volts[:, analysis.outputs]
-    endings.settling_time[settled] = outcomes.settling_time[settled]
-    amps = outcomes.amps + amps_beside_resistors(netlist, outcomes.volts)
-    loads = Loads.at_instants(volts, amps[settled])
+    Unless `patient`, a board that takes many steps is left unsolved.
+    """
+    batch, nodes = _Batch(netlist, stimulus, analysis, len(endings.runs)), len(netlist.nodes)
+    limits = (lambda stop: long_limits(analysis, nodes, stop)) if patient else None
+    for board, status, record in batch.run(limits):
+        assert isinstance(status, Status)
+        attempts = batch.attempts[board]
+        end = attempts[-1].stop if record is None else float(record[-1, TIME])
+        endings.runs[board] = Run(status, "fast", attempts, end)
+
+    outcomes, solved = batch.outcomes, [run is not None for run in endings.runs]
+    volts, has_settled = outcomes.volts[solved], outcomes.code == SETTLED
+    endings.volts[solved], endings.readings[solved, 0] = volts, volts[:, analysis.outputs]
+    loads = Loads.at_instants(volts, outcomes.amps[solved])
     for column, found in zip(endings.loads, loads, strict=True):
-        column[settled] = found
+        column[solved] = found
+    endings.settling_time[has_settled] = outcomes.settling_time[has_settled]
+    endings.joules[has_settled] = outcomes.joules[has_settled]
+    return batch.attempts
 
 
-def _solvers(
-    netlist: Netlist, stimulus: Stimulus, analysis: Transient, boards: int
-) -> Iterator[_Solver]:
-    """Yield the solvers that take the netlist, the quickest first."""
-    if len(netlist.capacitors):
-        found = signal_flow(netlist, stimulus, IN_A_TRANSIENT, boards)
-        if found:
-            run = partial(explicit.solve, found.flow, found.values)
-            yield _Solver("explicit", run, found.boards)
-    accuracy = Accuracy(analysis.resolution, analysis.full_scale)
-    for system, values, members in nodal_groups(netlist, stimulus, accuracy, boards):
-        yield _Solver("implicit", partial(implicit.solve, system, values), members)
+class _Batch:
+    """Some boards on their way through the solvers. With `keeps_all`, every node is recorded."""
+
+    def __init__(
+        self,
+        netlist: Netlist,
+        stimulus: Stimulus,
+        analysis: Transient,
+        boards: int,
+        keeps_all: bool = False,
+    ) -> None:
+        self.outcomes = Outcomes.empty(boards, len(netlist.nodes))
+        self.attempts: list[tuple[Attempt, ...]] = [()] * boards
+        self._netlist, self._stimulus, self._keeps_all = netlist, stimulus, keeps_all
+        self._watched, self._analysis = np.arange(len(netlist.nodes)), analysis
+        if not keeps_all:
+            self._watched, self._analysis = _only_judged_nodes(analysis)
+
+    def run(
+        self, limits: Callable[[float], list[StepLimit]] | None, static: bool = True
+    ) -> Iterator[_Ending]:
+        """Yield each board as it gets a status.
+
+        `limits` gives those of a run to a stop. With None, slow boards are dropped instead.
+        """
+        waiting, stops = np.ones(len(self.attempts), bool), self._analysis.stops
+        for solver in solvers(self._netlist, self._stimulus, self._analysis, static=static):
+            boards = np.flatnonzero(waiting & solver.takes)
+            waiting[boards] = False
+            for stop in stops:
+                moving, attempt = [], Attempt(solver.name, stop)
+                for ending in self._run_to(stop, solver, boards, limits):
+                    board = ending.board
+                    if isinstance(ending.finding, Retry):
+                        waiting[board] = True
+                        if self.outcomes.code[board] != DECLINED:
+                            self.attempts[board] += (replace(attempt, failure=_FAILURE),)
+                        continue
+                    self.attempts[board] += (attempt,)
+                    if ending.finding is Status.MOVING and stop != stops[-1]:
+                        moving.append(board)
+                    else:
+                        yield ending
+                boards = np.array(moving, np.int64)
+                if limits is None and len(boards) < _LONG_RUNS_AT_ONCE:
+                    break  # so few would leave most lanes idle
+            if not waiting.any():
+                return
+
+    def _run_to(
+        self,
+        stop: float,
+        solver: Solver,
+        boards: Ints,
+        limits: Callable[[float], list[StepLimit]] | None,
+    ) -> Iterator[_Ending]:
+        """Run some boards to one stop, each with more steps until that gives a finding."""
+        if limits is None:
+            limit = quick_limit(self._analysis, len(self._netlist.nodes))
+            for ending in self._endings(solver, stop, limit, boards):
+                if self.outcomes.code[ending.board] != OUT_OF_STEPS:
+                    yield ending
+            return
+        for first in range(0, len(boards), _LONG_RUNS_AT_ONCE):
+            some, undecided = boards[first : first + _LONG_RUNS_AT_ONCE], []
+            for limit in limits(stop):
+                endings = self._endings(solver, stop, limit, some)
+                yield from (ending for ending in endings if ending.finding is not Retry.MORE_STEPS)
+                undecided = [ending for ending in endings if ending.finding is Retry.MORE_STEPS]
+                some = np.array([ending.board for ending in undecided], np.int64)
+            yield from undecided
+
+    def _endings(
+        self, solver: Solver, stop: float, limit: StepLimit, boards: Ints
+    ) -> list[_Ending]:
+        """Call a solver once."""
+        if not boards.size:
+            return []
+        goal = Goal.of(
+            self._netlist,
+            self._stimulus,
+            self._analysis,
+            stop=stop,
+            tolerance=solver.tolerance,
+            limit=limit,
+            watched=self._watched,
+            keeps_all=self._keeps_all,
+        )
+        records, endings = solver.run(goal, boards, self.outcomes), []
+        for board, code in zip(boards.tolist(), self.outcomes.code[boards].tolist(), strict=True):
+            if code in (FAILED, DECLINED):
+                endings.append(_Ending(board, Retry.NEXT_SOLVER, None))
+            elif code == SETTLED:
+                record = records[self.outcomes.record[board]] if self._keeps_all else None
+                endings.append(_Ending(board, Status.SETTLED, record))
+            else:
+                record = records[self.outcomes.record[board]]
+                finding = examine(self._analysis, record, is_cut_short=code == OUT_OF_STEPS)
+                if finding is Status.OSCILLATING and solver.can_oscillate_by_itself:
+                    finding = Retry.NEXT_SOLVER
+                endings.append(_Ending(board, finding, record))
+        return endings
 
 
-def _run(
-    solver: _Solver,
-    netlist: Netlist,
-    stimulus: Stimulus,
-    analysis: Transient,
-    stop: float,
-    limits: tuple[int, ...],
-) -> tuple[Status | None, Floats]:
-    """Run one board to `stop`. The status is None if the solver gave no result to be trusted."""
-    nodes, full_scale = len(netlist.nodes), analysis.full_scale
-    affordable = max(min(_MAX_VALUES // nodes, _STEP_LIMIT * analysis.cycles), _FIRST_STEP_LIMIT)
-    for max_steps in (min(limit, affordable) for limit in limits):
-        outcomes = Outcomes.empty(1, nodes)
-        goal = _goal(stimulus, analysis, stop, max_steps, bool(_has_broken_stage(netlist)))
-        record = solver.run(goal, solver.boards, outcomes)
-        record.flags.writeable = False
-        if outcomes.code[0] == FAILED:
-            break
-        time, volts = record[:, 0], record[:, 1:]
-        status = transient_status(analysis, time, volts)
-        late_swing = np.ptp(volts[len(time) // 2 :, analysis.outputs], axis=0).max()
-        if status is Status.OSCILLATING:
-            if late_swing <= _CHATTER * full_scale:
-                break
-            has_lasted = time[-1] - analysis.start >= _LASTING_SHARE * (stop - analysis.start)
-            if has_lasted or max_steps >= min(_SECOND_STEP_LIMIT, affordable):
-                return status, record
-            continue
-        if outcomes.code[0] != OUT_OF_STEPS:
-            return status, record
-        if late_swing < NEAR_FINAL * full_scale:
-            break  # short steps while little moves: it is following a mode that rings
-    return None, record
-
-
-def _step_limits(analysis: Transient) -> tuple[int, ...]:
-    """Return the counts of steps at which a run is examined, in rising order."""
-    first = _first_step_limit(analysis)
-    later = _SECOND_STEP_LIMIT * analysis.cycles, _STEP_LIMIT * analysis.cycles
-    return first, *(limit for limit in later if limit > first)
-
-
-def _first_step_limit(analysis: Transient) -> int:
-    return round(_FIRST_STEP_LIMIT * analysis.refinement * analysis.cycles)
-
-
-def _has_broken_stage(netlist: Netlist) -> Bools:
-    """Tell for each board whether a resistor that sets a real op-amp's gain is open or shorted."""
-    resistors, (least, most) = netlist.resistors, _USUAL_GAIN_OHMS
-    if netlist.amplifiers.opamp is None:
-        return np.asarray(False)
-    ohms = resistors.value[..., resistors.rows(Role.GAIN)]
-    return np.asarray(((ohms < least) | (ohms > most)).any(axis=-1))
-
-
-def _goal(
-    stimulus: Stimulus, analysis: Transient, stop: float, max_steps: int, has_broken_stage: bool
-) -> Goal:
-    tolerance = TOLERANCE
-    if analysis.deciding_share:
-        tolerance = _TOLERANCE_PER_DECIDING_SHARE * analysis.deciding_share
-    if has_broken_stage:
-        tolerance = min(tolerance, _TOLERANCE_WITH_A_BROKEN_STAGE)
-    return Goal.of(analysis, stimulus, stop, tolerance, max_steps)
+def _only_judged_nodes(analysis: Transient) -> tuple[Ints, Transient]:
+    """Return the nodes that a run is judged by, and the analysis with their places among those."""
+    places, behind = np.arange(len(analysis.outputs)), analysis.behind_outputs
+    if behind is None:
+        return analysis.outputs, replace(analysis, outputs=places)
+    nodes = np.append(analysis.outputs, behind)
+    return nodes, replace(analysis, outputs=places, behind_outputs=len(places) + places)

@@ -1,0 +1,111 @@
+"""The transient solvers that take a batch of boards, each set up for it."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hopwire.arrays import Bools, Floats, Ints
+from hopwire.devices.equations import Accuracy
+from hopwire.devices.roles import Role
+from hopwire.engines.fast import explicit, implicit
+from hopwire.engines.fast.goal import Goal, Outcomes
+from hopwire.engines.fast.lanes import EIGHT_SINGLES, FOUR_DOUBLES, ONE_DOUBLE
+from hopwire.engines.fast.nodal import nodal_equations
+from hopwire.engines.fast.signal_flow import DIVIDER, IN_A_TRANSIENT, RECTIFIER, signal_flow
+from hopwire.engines.fast.switching import resets
+from hopwire.netlist.analysis import Transient
+from hopwire.netlist.netlist import Netlist
+from hopwire.netlist.stimulus import Stimulus
+
+TOLERANCES = {"explicit": 1e-2, "implicit": 5e-3}
+"""The error allowed in one step, as a share of the analysis's resolution.
+
+With the first, the outputs of ideal circuits stay within 0.4% of their exact waveforms.
+"""
+_TOLERANCE_PER_DECIDING_SHARE = 0.02
+"""The resolution is a quarter of full scale, so this is 200 times finer than the start noise."""
+_TOLERANCE_WITH_A_BROKEN_STAGE = 2e-4
+"""Such a stage may oscillate by itself, and the longer steps of the usual one would damp that."""
+_USUAL_GAIN_OHMS = 500, 2e8
+"""A gain-setting resistor outside this range is taken for a short or an open."""
+
+_FINEST_TOLERANCE_IN_SINGLES = 1e-3
+"""Single precision rounds ten thousand times finer than this. The implicit solver needs more."""
+_MOST_VALUES_IN_LANES = 50_000
+"""With more resistors or entries of a matrix, lanes would only crowd the processor's cache."""
+_MOST_ENTRIES_IN_IDLE_LANES = 4_000
+"""Up to here a lone board is as quick in lanes, so that no other code need be compiled for it."""
+
+
+class Solver(NamedTuple):
+    """A solver, with whether it `takes` each board and the `tolerance` of each, or of all."""
+
+    name: str
+    run: Callable[[Goal, Ints, Outcomes], list[Floats]]
+    takes: Bools
+    tolerance: Floats
+    can_oscillate_by_itself: bool = False
+    """Whether some nodes lag by a step in its model, so that an oscillation may be its own."""
+
+
+def solvers(
+    netlist: Netlist, stimulus: Stimulus, analysis: Transient, *, static: bool
+) -> Iterator[Solver]:
+    """Yield the solvers that take the netlist, the quickest first.
+
+    Unless `static` is allowed, real op-amps always get their full equations.
+    """
+    if len(netlist.capacitors) and (static or not netlist.amplifiers.opamp):
+        yield from _explicit(netlist, stimulus, _tolerance("explicit", analysis))
+    yield from _implicit(netlist, stimulus, analysis, _tolerance("implicit", analysis))
+
+
+def _tolerance(solver: str, analysis: Transient) -> float:
+    if analysis.deciding_share:
+        return _TOLERANCE_PER_DECIDING_SHARE * analysis.deciding_share
+    return TOLERANCES[solver]
+
+
+def _explicit(netlist: Netlist, stimulus: Stimulus, tolerance: float) -> Iterator[Solver]:
+    found = signal_flow(netlist, stimulus, IN_A_TRANSIENT, netlist.resistors.rows(Role.FAULT))
+    if found is None:
+        return
+    flow, values, holds = found
+    width = EIGHT_SINGLES if tolerance >= _FINEST_TOLERANCE_IN_SINGLES else FOUR_DOUBLES
+    if np.count_nonzero(netlist.resistors.role != Role.FAULT) > _MOST_VALUES_IN_LANES:
+        width = ONE_DOUBLE
+
+    def run(goal: Goal, boards: Ints, outcomes: Outcomes) -> list[Floats]:
+        switches = resets(netlist, goal.source_volts)
+        return explicit.solve(flow, values, switches, goal, boards, outcomes, width)
+
+    has_undriven_nodes = bool(np.isin(flow.kind, (RECTIFIER, DIVIDER)).any())
+    yield Solver("explicit", run, holds, np.array([tolerance]), has_undriven_nodes)
+
+
+def _implicit(
+    netlist: Netlist, stimulus: Stimulus, analysis: Transient, tolerance: float
+) -> Iterator[Solver]:
+    found = nodal_equations(netlist, stimulus, Accuracy(analysis.resolution, analysis.full_scale))
+    if found is None:
+        return
+    system, values = found
+
+    def run(goal: Goal, boards: Ints, outcomes: Outcomes) -> list[Floats]:
+        most = _MOST_VALUES_IN_LANES if len(boards) > 1 else _MOST_ENTRIES_IN_IDLE_LANES
+        width = FOUR_DOUBLES if system.pattern.first[-1] <= most else ONE_DOUBLE
+        return implicit.solve(system, values, goal, boards, outcomes, width)
+
+    finer = min(tolerance, _TOLERANCE_WITH_A_BROKEN_STAGE)
+    tolerances = np.where(_has_broken_stage(netlist), finer, tolerance)
+    yield Solver("implicit", run, np.ones(1, bool), tolerances)
+
+
+def _has_broken_stage(netlist: Netlist) -> Bools:
+    """Tell for each board whether a resistor that sets a real op-amp's gain is open or shorted."""
+    resistors, (least, most) = netlist.resistors, _USUAL_GAIN_OHMS
+    if netlist.amplifiers.opamp is None:
+        return np.asarray(False)
+    ohms = resistors.value[..., resistors.rows(Role.GAIN)]
+    return np.asarray(((ohms < least) | (ohms > most)).any(axis=-1))
