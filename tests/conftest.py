@@ -4,6 +4,7 @@ import sys
 from dataclasses import dataclass
 
 import pytest
+from browser import chromium, open_page  # noqa: F401 (pytest finds the fixtures here)
 from hypothesis import settings
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests already use every core

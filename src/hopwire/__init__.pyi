@@ -82,6 +82,7 @@ from .reports.exports import write_trials as write_trials
 from .reports.exports import write_waveforms as write_waveforms
 from .reports.page import render_report as render_report
 from .reports.schematic import plot_schematic as plot_schematic
+from .reports.viewer import render_viewer as render_viewer
 from .reports.waveforms import plot as plot
 from .rules.check import check as check
 from .scoring.behaviour import error_rates as error_rates
