@@ -6,7 +6,10 @@ from functools import cached_property
 from hopwire.arrays import Floats, frozen
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.simulation_settings import Simulation
+from hopwire.netlist.analysis import Transient
 from hopwire.netlist.waveforms import Waveforms
+from hopwire.simulation.branches import BranchCurrents
+from hopwire.simulation.currents import carrying_part, part_current
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,3 +44,23 @@ class Trace(Waveforms):
     def states(self) -> Floats:
         """A column for each neuron's state, in volts."""
         return self.volts[:, self.circuit.states]
+
+    def current(self, designator: str) -> Floats:
+        """Return the current of a part in amperes, with a value for each row.
+
+        For a resistor, a capacitor, a diode or a switch, it is positive from the part's first node
+        in the deck to its second, as in SPICE. For an amplifier, a source or a converter, it is
+        positive out of the part, into the node that it drives.
+
+        Args:
+            designator: Such as ``"R12"`` or ``"U3A"``, in any case.
+
+        Raises:
+            InputError: The circuit has no such part.
+        """
+        return part_current(self.circuit, self._branches, carrying_part(self.circuit, designator))
+
+    @cached_property
+    def _branches(self) -> BranchCurrents:
+        is_transient = isinstance(self.circuit.analysis(self.settings), Transient)
+        return BranchCurrents(self.circuit.netlist, self.volts, self.time if is_transient else None)

@@ -1,0 +1,67 @@
+"""The current of a part that a user names, and the way in which it counts as positive."""
+
+import numpy as np
+
+from hopwire.arrays import Floats
+from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.interface import Comparators, Converters
+from hopwire.circuits.packages import Packages
+from hopwire.circuits.places import PART_TABLES, Site, locate, tables_of_designator
+from hopwire.devices.amplifier import Amplifiers
+from hopwire.devices.parts import GROUND, Parts
+from hopwire.devices.resistor import Resistors
+from hopwire.devices.roles import Role
+from hopwire.devices.source import Sources
+from hopwire.errors import InputError, at
+from hopwire.simulation.branches import BranchCurrents, ends
+
+CARRYING_TABLES: tuple[type[Parts], ...] = tuple(
+    table for table in PART_TABLES if table not in (Comparators, Packages)
+)
+"""The kinds of part that have a current."""
+
+
+def carrying_part(circuit: Circuit, designator: str) -> Site:
+    """Return the part that a designator names. Raise `InputError` unless it has a current."""
+    tables = tables_of_designator(designator)
+    with at(f"{designator!r:.40}"):
+        if not tables:
+            raise InputError("this is no designator; name a part such as R12 or U3")
+        if tables[0] is Comparators:
+            raise InputError("a comparator takes no current; probe the output that it reads")
+        return locate(circuit, designator.upper(), tables[:1])
+
+
+def part_current(circuit: Circuit, branches: BranchCurrents, site: Site) -> Floats:
+    """Return the amperes out of a part that drives a node, or through any other part."""
+    if site.table is Amplifiers:
+        return branches.taken_from(int(circuit.amplifiers.out[site.row]))
+    if site.table is Sources:
+        node = int(circuit.sources.node[site.row])
+        return branches.taken_from(node) + _supply_amps(circuit, branches, node)
+    if site.table is Converters:
+        return -branches.through(Resistors, int(circuit.resistors.rows(Role.CONVERTER)[site.row]))
+    return branches.through(site.table, site.row)
+
+
+def direction(circuit: Circuit, site: Site) -> str:
+    """Say which way a part's positive current flows, such as ``u1_1 → v1_2``."""
+    parts = circuit.table(site.table)
+    if isinstance(parts, Amplifiers):
+        return f"into {circuit.nodes[parts.out[site.row]]}"
+    if isinstance(parts, Sources | Converters):
+        return f"into {circuit.nodes[parts.node[site.row]]}"
+    return " → ".join(circuit.nodes[node] for node in ends(parts, site.row))
+
+
+def _supply_amps(circuit: Circuit, branches: BranchCurrents, node: int) -> Floats | float:
+    """Return what working amplifiers take from a rail: their idle current, and their loads'."""
+    amplifiers = circuit.amplifiers
+    is_supplied = (amplifiers.high == node) | (amplifiers.low == node)
+    total: Floats | float = 0.0
+    for row in np.flatnonzero(is_supplied & np.isnan(amplifiers.held)).tolist():
+        sign = 1 if amplifiers.high[row] == node else -1
+        total += sign * amplifiers.model_of(row).idle_current()
+        for output in {int(amplifiers.out[row]), int(amplifiers.inverse[row])} - {GROUND}:
+            total += sign * np.maximum(sign * branches.taken_from(output), 0)
+    return total
