@@ -90,6 +90,7 @@ from .scoring.behaviour import masking_volts as masking_volts
 from .scoring.behaviour import sensitivities as sensitivities
 from .scoring.verdict import Verdict as Verdict
 from .scoring.verdict import evaluate as evaluate
+from .simulation.probes import probe as probe
 from .simulation.run import deck as deck
 from .simulation.run import latency as latency
 from .simulation.run import simulate as simulate
