@@ -62,7 +62,7 @@ def test_the_counts_and_figures_are_the_same(hopwire, stored, name):
     folder = stored(name)
     before = (folder / "results.sqlite").read_bytes()
     then = json.loads((folder / "summary.json").read_text())
-    now = hopwire("report", folder, "--worst=0", "--json").json
+    now = hopwire("report", folder, "--no-circuit", "--json").json
     for key in ("shown", "complete", "hopwire", "ngspice", "engine", "audit"):
         assert now.get(key) == then.get(key)
     for old, new in zip(then["points"], now["points"], strict=True):

@@ -149,7 +149,7 @@ def test_a_vendors_op_amp_is_fitted_labelled_and_audited_with_its_own_model(
     audited = (tmp_path / "decks").read_text().split(".title Hopwire circuit")[-1]
     assert ".subckt vendor" in audited.lower()
     assert ".subckt opamp" not in audited
-    assert "macromodel FITTED to TL074" in hopwire("report", "r", "--worst=0").out
+    assert "macromodel FITTED to TL074" in hopwire("report", "r", "--no-circuit").out
     assert "FITTED to TL074" in (tmp_path / "r" / "report.html").read_text()
     assert "fitted to TL074" in hopwire("simulate", vendor_design, "--engine=fast").out
     assert hopwire("simulate", vendor_design, "--json").json["fitted_models"] == []

@@ -81,7 +81,7 @@ def test_a_true_mismatch_makes_the_exit_code_1(campaign, hopwire, wrapped_ngspic
     wrapped_ngspice('sed -i \'s/^V1 ref_pos 0 5/V1 ref_pos 0 0/\' deck.cir; exec "$REAL" "$@"')
     outcome = campaign("--audit=3")
     assert (outcome.code, "is a mismatch: the fast engine gave cost" in outcome.out) == (1, True)
-    assert "is a mismatch" in hopwire("report", "r", "--worst=0").out
+    assert "is a mismatch" in hopwire("report", "r", "--no-circuit").out
 
 
 def test_only_an_answer_that_flips_under_a_nudge_is_marginal():

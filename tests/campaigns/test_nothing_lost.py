@@ -190,7 +190,7 @@ def test_another_design_is_never_mixed_in(campaign, change, message):
 
 def test_another_version_opens_the_results_but_does_not_extend_them(campaign, hopwire, monkeypatch):
     monkeypatch.setattr(hw, "__version__", "99")
-    assert campaign().code == hopwire("report", "r", "--worst=0").code == 0
+    assert campaign().code == hopwire("report", "r", "--no-circuit").code == 0
     assert "which Hopwire 99 with ngspice" in campaign(SMALL.replace("2", "3")).err
 
 

@@ -84,7 +84,7 @@ BY_PRODUCTS = ["r/summary.json", "r/degradation.png", "r/trials.csv", "r/fmea.cs
 
 
 def run_everything(hopwire):
-    commands = CAMPAIGN, ("report", "r", "--worst=0"), ("replay", "r", 1, "-o", "x.cir")
+    commands = CAMPAIGN, ("report", "r", "--no-circuit"), ("replay", "r", 1, "-o", "x.cir")
     outcomes = [hopwire(*command) for command in commands]
     assert [outcome.code for outcome in outcomes] == [0, 0, 0]
     return "".join(outcome.err for outcome in outcomes)
@@ -139,9 +139,9 @@ def test_a_full_disk_leaves_the_earlier_report(results, hopwire):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
 
-    assert hopwire("report", "r", "--worst=0").code == 0
+    assert hopwire("report", "r", "--no-circuit").code == 0
     before = snapshot()
-    command = [sys.executable, "-B", "-m", "hopwire", "report", "r", "--worst=0"]
+    command = [sys.executable, "-B", "-m", "hopwire", "report", "r", "--no-circuit"]
     outcome = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit_file_size)
     assert outcome.returncode == 2
     assert f"error: r/report.html: {os.strerror(errno.EFBIG)}" in outcome.stderr
@@ -155,7 +155,7 @@ def test_the_report_of_a_read_only_folder_goes_beside_its_page(results, hopwire,
     monkeypatch.setattr(os, "access", access)
     Path("r").chmod(0o555)
     before = set(Path("r").iterdir())
-    outcome = hopwire("report", "r", "-o", "out/page.html", "--worst=0", "--json")
+    outcome = hopwire("report", "r", "-o", "out/page.html", "--no-circuit", "--json")
     Path("r").chmod(0o755)
     assert outcome.code == 0, outcome.err
     files = outcome.json

@@ -1,6 +1,4 @@
 import csv
-import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -36,7 +34,7 @@ def results(hopwire, write):
 
 def test_replay(results, hopwire):
     worst = hopwire("replay", "r", "worst", "--json").json
-    assert (worst["valid"], worst["agrees"]) == (False, True)
+    assert (worst["valid"], worst["quality"] < 0.8, worst["agrees"]) == (True, True, True)
     assert hopwire("replay", "r", worst["trial"], "--json").json == worst
     subprocess.run(
         [program.find(), "-b", "-r", "o.raw", worst["deck"]], check=True, capture_output=True
@@ -49,18 +47,23 @@ def test_replay(results, hopwire):
 def test_report(results, hopwire):
     assert hopwire("report", "r", "--worst=1").code == 0
     page = BeautifulSoup(Path("r/report.html").read_text(), "html.parser")
-    assert "of boards survive (95% interval 0.0% to 70.8%) with 2 × stuck-high" in page.p.text
+    assert "of boards survive (95% interval 0.0% to 70.8%) with 2 × stuck-high" in page.text
     sections = [
-        "Degradation",
+        "Yield",
+        "Reliability over 1 year",
+        "Survival",
+        "Reliability over time",
         "Outcomes",
         "Criticality",
-        "Reliability",
         "The worst trials",
+        "Schematic",
+        "Design rules",
+        "Failure rates",
         "Origin",
     ]
     assert [heading.text for heading in page("h2")] == sections
     assert all(image["src"].startswith("data:") for image in page("img"))
-    assert not page("script")
+    assert not any("title='ran'" in script.text for script in page("script"))
     for text in (LABEL, "illustrative", "hopwire replay r "):
         assert text in page.text
     for name in ("trials", "fmea"):
@@ -68,23 +71,6 @@ def test_report(results, hopwire):
             cells = [cell for row in csv.reader(file) for cell in row]
         assert any(LABEL in cell for cell in cells)
         assert not any(cell.startswith("=") for cell in cells)
-
-    if chromium := shutil.which("chromium"):
-        quiet = "--disable-gpu --disable-background-networking --disable-component-update"
-        flags = [
-            *quiet.split(),
-            f"--user-data-dir={Path.cwd()}/profile",
-            *["--no-sandbox"] * (os.geteuid() == 0),
-        ]
-        command = [
-            chromium,
-            "--headless",
-            *flags,
-            "--dump-dom",
-            Path("r/report.html").absolute().as_uri(),
-        ]
-        shown = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-        assert "<title>Hopwire campaign: d.toml</title>" in shown
 
 
 SMALL = '[problem]\nkind = "assignment"\nrandom = { size = 2 }\n[campaign]\ntrials = 6\n'

@@ -1,7 +1,7 @@
 """ngspice's check of a fast campaign: a seeded sample of its trials, and some of the worst."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from math import inf
 
 import numpy as np
@@ -116,7 +116,7 @@ def _outcome(run: Result | Verdict) -> str:
 def _candidates(results: Results, seed: int, wanted: int) -> Iterator[Result]:
     """Yield three random trials, then one of the worst, and so on. The points take turns."""
     sizes = [point.trials for point in results.points]
-    worst = iter(results.worst(min(wanted // (_RANDOM_FOR_EACH_WORST + 1), sum(sizes))))
+    worst = _both_kinds(results.worst(min(wanted // (_RANDOM_FOR_EACH_WORST + 1), sum(sizes))))
     samples = [_sample(Draws(seed, point), size, 2 * wanted) for point, size in enumerate(sizes)]
     points = Draws(seed).shuffled(Purpose.AUDIT, np.arange(len(sizes))).tolist()
     in_turn = (
@@ -129,6 +129,13 @@ def _candidates(results: Results, seed: int, wanted: int) -> Iterator[Result]:
         yield results.trial(number)
         if given % _RANDOM_FOR_EACH_WORST == 0:
             yield from islice(worst, 1)
+
+
+def _both_kinds(worst: Sequence[Result]) -> Iterator[Result]:
+    """Yield valid and invalid trials in turn, so that an audit that ends early has seen both."""
+    valid = [trial for trial in worst if trial.valid]
+    invalid = [trial for trial in worst if not trial.valid]
+    return (trial for pair in zip_longest(valid, invalid) for trial in pair if trial)
 
 
 def _sample(draws: Draws, size: int, count: int) -> list[int]:

@@ -57,3 +57,5 @@ class Facts:
     design: DesignText | None = None
     fitted_models: tuple[str, ...] = ()
     """The vendors' op-amps in whose place the fast engine ran a fitted macromodel."""
+    finished: int | None = None
+    """When the campaign ran to its end, in seconds since 1970. Version 0.1.0 did not store it."""

@@ -74,11 +74,36 @@ def require_same_circuit(store: Store, study: Study, stored: Result) -> None:
     changed = differences(store.facts.identity, study)
     if changed:
         raise other_circuit(store, f"{changed[0]} comes out differently")
-    _, circuit = TrialRunner(tasks(study)).circuits(stored.trial)
+    stored_board(store, study, stored)
+
+
+def require_same_study(store: Store, study: Study) -> None:
+    """Raise `InputError` unless `study` has the stored settings, and gives the stored circuits."""
+    if not store.facts.identity:
+        raise InputError(
+            "temporary results keep too little to recognise their study; give run_campaign a folder"
+        )
+    first = store.find("1", order="point, trial", limit=1)
+    if not first:
+        raise InputError("the results hold no trial yet to recognise the circuit by")
+    require_same_circuit(store, study, first[0])
+
+
+def stored_board(store: Store, study: Study, stored: Result) -> Circuit:
+    """Return a stored trial's board without its faults. Raise `InputError` if it draws another."""
+    board, circuit = TrialRunner(tasks(study)).circuits(stored.trial)
     if _fault_names(circuit) != stored.faults:
         raise other_circuit(store, f"it draws other faults for trial {stored.trial}")
-    if stored.fingerprint not in (None, *fingerprints(circuit.netlist, circuit.stimulus)):
+    if not is_stored_board(circuit, stored):
         raise other_circuit(store, f"it draws another board for trial {stored.trial}")
+    return board
+
+
+def is_stored_board(circuit: Circuit, stored: Result) -> bool:
+    """Tell whether a circuit has a stored trial's faults, and any fingerprint that it has."""
+    if _fault_names(circuit) != stored.faults:
+        return False
+    return stored.fingerprint in (None, *fingerprints(circuit.netlist, circuit.stimulus))
 
 
 def _require_same_programs(store: Store, study: Study) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nsmallest
 from os import PathLike
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from hopwire.campaigns.sample import WORKS, BoardSample
 from hopwire.campaigns.statistics import CONFIDENCE, Interval
 from hopwire.campaigns.store import FAULT_ROWS, Store
 from hopwire.campaigns.summary import PointSummary, summarise
-from hopwire.campaigns.survival import UNSOLVED
+from hopwire.campaigns.survival import SURVIVED, UNSOLVED, criteria
 from hopwire.errors import InputError
 from hopwire.faults.rates import FIT
 from hopwire.outputs import RESULTS_FILE
@@ -157,9 +158,16 @@ class Results:
         )
 
     def worst(self, count: int) -> list[Result]:
-        """Return the worst trials: those with no valid answer, then by q, then by fewest faults."""
-        order = f"valid, quality, (SELECT COUNT(*) FROM {FAULT_ROWS}), trial"
-        return self.store.find(f"NOT {UNSOLVED}", order, count)
+        """Return the worst trials, beginning with the answers that are valid but wrong.
+
+        Those do not survive, though nothing on the board shows it. The trials with no valid answer
+        follow, and get half of the places if both kinds have enough. Survivors fill what is left.
+        Within a kind, the lowest q comes first, and then the fewest faults.
+        """
+        wrong = self._lowest(f"valid AND NOT {SURVIVED}", count)
+        invalid = self._lowest(f"NOT valid AND NOT {UNSOLVED}", max(count // 2, count - len(wrong)))
+        failed = wrong[: count - len(invalid)] + invalid
+        return failed + self._lowest(SURVIVED, count - len(failed))
 
     def criticality(self, point: int) -> list[Criticality]:
         """Rank the parts, the most critical first, at the point that has this index.
@@ -170,6 +178,20 @@ class Results:
         if self.points[point].plan is not FaultPlan.EVERY:
             raise InputError("this point does not try every fault; add one with every = true")
         return ranking(self.store, point)
+
+    def _lowest(self, where: str, count: int) -> list[Result]:
+        """Return the worst trials that meet an SQL condition, each under its point's criteria."""
+        if count <= 0:
+            return []
+        order = f"quality, (SELECT COUNT(*) FROM {FAULT_ROWS}), trial"
+        found = (
+            trial
+            for number, point in enumerate(self.store.points)
+            for trial in self.store.find(
+                f"point = :point AND {where}", order, count, point=number, **criteria(point)
+            )
+        )
+        return nsmallest(count, found, key=lambda t: (t.quality or 0, len(t.injected), t.trial))
 
     def _mission(self, first: int) -> Mission:
         """Return the mission whose points run from `first` up to that of the initial yield."""

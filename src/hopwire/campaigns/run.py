@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from time import time
 
 import loky
 
@@ -150,7 +151,7 @@ def _run_trials(
                     f"({results[-1].reason}); run `hopwire doctor`, and then the same command "
                     "to try them again"
                 )
-    store.record(replace(store.facts, complete=True))
+    store.record(replace(store.facts, complete=True, finished=int(time())))
 
 
 def _until_none_is_left(

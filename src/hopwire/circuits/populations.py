@@ -7,7 +7,8 @@ import numpy as np
 
 from hopwire.arrays import Ints
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.places import PART_TABLES, locate, tables_of_designator
+from hopwire.circuits.packages import Packages
+from hopwire.circuits.places import PART_TABLES, Site, locate, tables_of_designator
 from hopwire.devices.amplifier import Amplifiers
 from hopwire.devices.parts import Parts
 from hopwire.devices.resistor import Resistors
@@ -44,6 +45,14 @@ POPULATIONS = {
     "reset": Population(Sources, (Role.RESET,)),
 }
 """Unless told otherwise, a kind of fault falls on the first of these that can have it."""
+
+
+def part_class(circuit: Circuit, site: Site) -> str:
+    """Return words such as ``bias resistor``, or ``switch package``."""
+    parts = circuit.table(site.table)
+    if isinstance(parts, Packages):
+        return f"{parts.unit_table(site.row).noun} {parts.noun}"
+    return f"{Role(parts.role[site.row]).name.lower()} {parts.noun}"
 
 
 def tables_of(key: str, tables: Sequence[type[Parts]] = PART_TABLES) -> tuple[type[Parts], ...]:

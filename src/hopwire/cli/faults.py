@@ -13,7 +13,6 @@ from hopwire.outputs import check_outputs
 
 if TYPE_CHECKING:
     from hopwire.circuits.circuit import Circuit
-    from hopwire.circuits.places import Site
     from hopwire.faults.universe import Universe
 
 
@@ -68,27 +67,18 @@ def _has_error_classes(circuit: "Circuit") -> bool:
 
 def _rows(circuit: "Circuit", universe: "Universe") -> Iterator[list[object]]:
     """Yield each fault with its part, the part's class, its rate in FIT, and any error class."""
+    from hopwire.circuits.populations import part_class
+
     for entry in range(len(universe)):
         site = universe.site(entry)
         fit = float(f"{universe.fit[entry]:.6g}")
         row = [
             str(universe.fault(entry)),
             site.designator(circuit),
-            _part_class(circuit, site),
+            part_class(circuit, site),
             fit,
         ]
         error_class = circuit.error_class(site.table, site.row)
         if error_class is not None:
             row.append(error_class)
         yield row
-
-
-def _part_class(circuit: "Circuit", site: "Site") -> str:
-    """Return words such as ``bias resistor``, or ``switch package``."""
-    from hopwire.circuits.packages import Packages
-    from hopwire.devices.roles import Role
-
-    parts = circuit.table(site.table)
-    if isinstance(parts, Packages):
-        return f"{parts.unit_table(site.row).noun} {parts.noun}"
-    return f"{Role(parts.role[site.row]).name.lower()} {parts.noun}"

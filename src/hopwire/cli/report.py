@@ -30,12 +30,17 @@ def report(
         Path | None, typer.Option("-o", "--output", help="Default: DIR/report.html.")
     ] = None,
     worst: Annotated[int, typer.Option(min=0, max=50, help="How many trials to draw.")] = 3,
+    circuit: Annotated[
+        bool,
+        typer.Option(help="Rebuild the circuit, for its schematic, rules, rates and waveforms."),
+    ] = True,
     run_code: RunCode = False,
     as_json: Json = False,
 ) -> None:
     """Write a campaign's report as one HTML page, and its trials and FMEA as CSV."""
     import hopwire as hw
     from hopwire.cli.campaign_summary import campaign_facts, campaign_lines
+    from hopwire.reports.conclusion import conclusion
 
     results = hw.Results.open(folder)
     if output:
@@ -43,14 +48,16 @@ def report(
     else:
         page = Output(results.folder / "report.html", signature=OUR_PAGE)
     page.check()
-    with progress("report"):
-        replays = _replays(results, worst, run_code)
-        page.write(hw.render_report(results, worst=replays, folder=shlex.quote(str(folder))))
+    with progress("report"), ExitStack() as stack:
+        study = _study(results, stack, run_code) if circuit else "--no-circuit was given"
+        replays = _replays(results, study, worst)
+        page.write(hw.render_report(results, replays, shlex.quote(str(folder)), study))
         is_writable = os.access(results.folder, os.W_OK)
         tables = _write_tables(results, results.folder if is_writable else page.path.parent)
     written = {"report": str(page.path), **tables}
-    lines = [*campaign_lines(results), f"Wrote {', '.join(written.values())}."]
-    show(as_json, {**campaign_facts(results), **written}, lines)
+    verdict = conclusion(results)
+    lines = [verdict.headline, *campaign_lines(results), f"Wrote {', '.join(written.values())}."]
+    show(as_json, {**campaign_facts(results), "requirement": verdict.compliance, **written}, lines)
 
 
 def _write_tables(results: "Results", folder: Path) -> dict[str, str]:
@@ -70,26 +77,35 @@ def _write_tables(results: "Results", folder: Path) -> dict[str, str]:
     return written
 
 
-def _replays(
-    results: "Results", count: int, run_code: bool
-) -> list[tuple["Result", "Replay | str"]]:
-    """Return the worst trials, each with its replay or with the reason that it has none.
+def _study(results: "Results", stack: ExitStack, run_code: bool) -> "Study | str":
+    """Return the campaign's study, whose files last as long as `stack`, or why there is none.
 
-    The stored figures stand by themselves, so a trial that cannot be drawn stops nothing.
+    The stored figures stand by themselves, so a circuit that cannot be rebuilt stops nothing.
     """
+    from hopwire.campaigns.replay import require_same_study
     from hopwire.design.loading import restored
 
+    try:
+        if results.store.facts.design is None:
+            raise InputError("the campaign was made in Python; give its study to hw.render_report")
+        study = stack.enter_context(restored(results.store, run_code=run_code))
+        require_same_study(results.store, study)
+    except (InputError, SimulatorError) as error:
+        note(f"note: the report has no waveforms, schematic, rules or rates: {error}")
+        return str(error)
+    return study
+
+
+def _replays(
+    results: "Results", study: "Study | str", count: int
+) -> list[tuple["Result", "Replay | str"]]:
+    """Return the worst trials, each with its replay or with the reason that it has none."""
     trials = results.worst(count)
-    if not trials:
-        return []
-    with ExitStack() as stack:
-        try:
-            study = stack.enter_context(restored(results.store, run_code=run_code))
-        except (InputError, SimulatorError) as error:
-            note(f"note: no waveforms are drawn: {error}")
-            return [(trial, f"No waveforms: {error}.") for trial in trials]
+    if isinstance(study, str):
+        return [(trial, f"No waveforms: {study}.") for trial in trials]
+    if trials:
         _announce_duration(study, len(trials))
-        return [(trial, _replay(results, study, trial)) for trial in trials]
+    return [(trial, _replay(results, study, trial)) for trial in trials]
 
 
 def _announce_duration(study: "Study", pictures: int) -> None:

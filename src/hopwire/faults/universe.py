@@ -134,6 +134,12 @@ class Universe:
             neurons[chosen] = self.circuit.table(mode.table).neuron[self._row[chosen]]
         return neurons
 
+    def fit_by_part(self, table: type[Parts]) -> tuple[Ints, Floats]:
+        """Return the rows of a table whose parts can fail, and the total FIT of each."""
+        rank, rows = np.divmod(self.part_keys, _ROWS_PER_TABLE)
+        fit = np.bincount(self.part, self.fit, self.parts).astype(float)
+        return rows[rank == table.rank], fit[rank == table.rank]
+
     def site(self, entry: int) -> Site:
         """Return the part of an entry."""
         return Site(self._modes[self._mode[entry]].table, int(self._row[entry]))

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import ceil, floor, isinf, log10
 
 from hopwire.campaigns.plan import FaultPlan, Point
-from hopwire.campaigns.result import AuditResult
+from hopwire.campaigns.result import AuditResult, Result
 from hopwire.campaigns.results import Audit, Mission, Results
 from hopwire.campaigns.statistics import Interval
 from hopwire.campaigns.summary import PointSummary
-from hopwire.campaigns.survival import survivors_needed
+from hopwire.campaigns.survival import survived, survivors_needed
 from hopwire.settings import duration
 
 HEADER = (
@@ -23,6 +23,8 @@ HEADER = (
     "95% interval",
 )
 _BOARD_HEADER = ("faults", "optimal", "95% interval", "boards", "that work", "95% interval")
+
+UNFINISHED = "The campaign is not finished; run it again to go on."
 
 _MAX_DECIMALS = 7
 """This many decimal places of a percentage resolve one trial in a billion."""
@@ -133,19 +135,47 @@ def headline(results: Results) -> str:
 
 def remarks(results: Results) -> list[str]:
     """Return sentences on the reliability, on the requirement, and on whatever limits the claim."""
-    lines = list(dict.fromkeys(line for point in results.points for line in _board_remarks(point)))
+    lines = _board_remarks_of(results.points)
     lines += [_mission_remark(mission) for mission in results.missions]
     lines += _gap_remarks(results.points)
     lines += _rate_remarks(results.points)
     required = [point.require for point in results.points if point.require is not None]
     if required:
-        outcome = "shown" if results.shown else "NOT shown"
-        lines.append(f"The required survival of {percent(max(required))} is {outcome}.")
+        state = "shown" if results.shown else "NOT shown"
+        lines.append(f"The required survival of {percent(max(required))} is {state}.")
     if results.audit:
         lines += audited(results.audit)
     if not results.complete:
-        lines.append("The campaign is not finished; run it again to go on.")
+        lines.append(UNFINISHED)
     return lines
+
+
+def notes(results: Results) -> list[str]:
+    """Return those of the `remarks` that tell how to read the figures, and of their audit."""
+    points, audit = results.points, results.audit
+    lines = [*_board_remarks_of(points), *_gap_remarks(points), *_rate_remarks(points)]
+    return [*lines, *audited(audit)] if audit else lines
+
+
+def stored_totals(points: Sequence[Point]) -> list[str]:
+    """Return a sentence on each total failure rate that the campaign drew faults from."""
+    lines = []
+    for point in points:
+        if point.fit is not None:
+            parts = "all parts" if point.on == "all" else f"the class “{point.on}”"
+            where = f" at {point.variant}" if point.variant else ""
+            lines.append(f"The campaign drew faults on {parts}{where} from {point.fit:,.6g} FIT.")
+    return list(dict.fromkeys(lines))
+
+
+def outcome(trial: Result, point: Point) -> str:
+    """Say how a trial ended, such as ``valid but wrong, with q = 0.412 and a gap of 31.0%``."""
+    if not trial.valid:
+        return f"no valid answer ({trial.reason or trial.status})"
+    scores = f"q = {_quality_text(trial.quality)}"
+    if trial.gap is not None:
+        scores += f" and a gap of {_gap_text(trial.gap)}"
+    return f"{'survives' if survived(trial, point) else 'valid but wrong'}, with {scores}"
 
 
 def audited(audit: Audit) -> Iterator[str]:
@@ -164,6 +194,10 @@ def audited(audit: Audit) -> Iterator[str]:
     for trial, finding, fast, ngspice in audit.disagreements:
         what = "marginal" if finding == AuditResult.MARGINAL else "a mismatch"
         yield f"Trial {trial} is {what}: the fast engine gave {fast}, and ngspice {ngspice}."
+
+
+def _board_remarks_of(points: Sequence[Point]) -> list[str]:
+    return list(dict.fromkeys(line for point in points for line in _board_remarks(point)))
 
 
 def _board_remarks(point: Point) -> Iterator[str]:

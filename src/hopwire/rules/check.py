@@ -3,10 +3,12 @@
 from functools import singledispatch
 
 from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.hopfield.circuit import HopfieldCircuit
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.rules import hopfield, networks, ratings
 from hopwire.rules.finding import Finding
-from hopwire.rules.nominal import nominal_run
+from hopwire.rules.nominal import expected_nominal_seconds, nominal_run
+from hopwire.rules.stability import expected_search_seconds
 from hopwire.simulation.trace import Trace
 
 
@@ -35,6 +37,14 @@ def check(
         offset = opamp.offset
     run = nominal_run(circuit, settings or Simulation())
     return [*ratings.findings(circuit, run), *_findings(circuit, offset, run)]
+
+
+def expected_check_seconds(circuit: Circuit) -> float:
+    """Return roughly how long `check` takes on one core."""
+    seconds = expected_nominal_seconds(circuit)
+    if isinstance(circuit, HopfieldCircuit):
+        seconds += expected_search_seconds(circuit)
+    return seconds
 
 
 @singledispatch

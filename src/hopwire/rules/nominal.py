@@ -31,6 +31,12 @@ def nominal_run(circuit: Circuit, settings: Simulation) -> Trace | None:
     return None if trace.status is Status.SOLVER_FAILED else trace
 
 
+def expected_nominal_seconds(circuit: Circuit) -> float:
+    """Return roughly how long `nominal_run` takes, which is no time if it declines to run."""
+    seconds = expected_seconds(circuit, _engine_for(circuit))
+    return seconds if seconds <= LONG_RUN_SECONDS else 0.0
+
+
 def _engine_for(circuit: Circuit) -> Engine:
     """Choose the fast engine for op-amps, since ngspice takes minutes over one that oscillates."""
     if circuit.amplifiers.imported:

@@ -23,6 +23,7 @@ from hopwire.rules.operating_points import (
     volts_in_reset,
     without_clipping,
 )
+from hopwire.simulation.durations import expected_seconds
 from hopwire.simulation.trace import Trace
 
 SLOWER_REMEDY = "raise time_constant or leave it out, or use a faster op-amp"
@@ -37,6 +38,9 @@ _STAND_INS = {
 
 _MOST_STATES = 1600
 """The eigenproblem is dense, and past this size the searches would take most of a minute."""
+_SECONDS_FOR_MOST_STATES = 45
+_RUNS_IN_A_SEARCH = 100
+"""The runs of a search take the full equations, and last about as long as this many usual ones."""
 
 
 def findings(circuit: HopfieldCircuit, run: Trace | None) -> list[Finding]:
@@ -51,6 +55,18 @@ def findings(circuit: HopfieldCircuit, run: Trace | None) -> list[Finding]:
         stability = _unknown(circuit, "stability", "the run shows an oscillation that this misses")
     note = "".join(f", {_STAND_INS[type(model)]}" for model in models if type(model) in _STAND_INS)
     return [replace(finding, what=finding.what + note) for finding in (stability, start)]
+
+
+def expected_search_seconds(circuit: HopfieldCircuit) -> float:
+    """Return roughly how long `findings` takes on one core."""
+    if all(model.is_ideal for model in circuit.amplifiers.models):
+        return 0.0
+    circuit = with_stand_ins(circuit)
+    states = count_states(circuit.netlist)
+    if states > _MOST_STATES:
+        return 0.0
+    by_poles = _SECONDS_FOR_MOST_STATES * (states / _MOST_STATES) ** 3
+    return by_poles + _RUNS_IN_A_SEARCH * expected_seconds(circuit, "fast")
 
 
 def _findings(circuit: HopfieldCircuit) -> tuple[Finding, Finding]:
