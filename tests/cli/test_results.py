@@ -1,4 +1,5 @@
 import csv
+import shutil
 import subprocess
 from pathlib import Path
 
