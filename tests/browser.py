@@ -69,4 +69,5 @@ def open_page(chromium):
     yield open_file
     for context in contexts:
         context.close()
-    assert not complaints
+    if complaints:
+        pytest.fail("\n".join(complaints))

@@ -11,10 +11,25 @@ into view, so one inside a closed ``<details>`` costs no time until that is open
 the class ``hopwire-viewer``, and gains the attribute ``data-ready`` once it is drawn.
 """
 
+import json
+import zlib
+from base64 import b64encode
 from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
 
+import numpy as np
 from markupsafe import Markup
 
+from hopwire.errors import InputError, SimulatorError
+from hopwire.netlist.analysis import Transient
+from hopwire.netlist.waveforms import Status
+from hopwire.reports.packing import Packed
+from hopwire.reports.viewer_board import Board, board_of, drivers_of
+from hopwire.reports.viewer_signals import ENERGY, PackedSignal, choose_signals
+from hopwire.scoring.verdict import Verdict, evaluate
+from hopwire.simulation.probes import probed_names
 from hopwire.simulation.trace import Trace
 
 CONTENT_POLICY = (
@@ -24,15 +39,49 @@ CONTENT_POLICY = (
 MAX_BYTES = 7_500_000
 """The room for a run's data, which with the library makes a page of less than 10 MB."""
 
+_SCRIPTS = ("basics", "samples", "model", "plots", "navigation", "board", "tables", "start")
+"""The files of `viewer_page`, which share one scope."""
+_BYTES_PER_CHARACTER = 3 / 4
+"""What base64 holds."""
+
 
 def render_viewer(trace: Trace, healthy: Trace | None = None, probes: Sequence[str] = ()) -> str:
-    """Return the interactive viewer of a run, as one HTML page that works offline."""
-    return f"<!doctype html>\n{viewer_library()}{embedded_viewer(trace, healthy, probes)}"
+    """Return the interactive viewer of a run, as one HTML page that works offline.
+
+    The page holds every sample of every node, and the currents that it has room for, in 10 MB. For
+    a long run of a large circuit it keeps fewer digits, and then fewer nodes, and says so. Only the
+    outputs and the probes can make it larger.
+
+    Args:
+        trace: What `simulate` returned.
+        healthy: A run of the same circuit without its faults, which is drawn dashed.
+        probes: Nodes, designators or patterns, as for `probe`. The viewer starts with them shown.
+
+    Raises:
+        InputError: A probe matches nothing, or `healthy` is a run of another kind of circuit.
+        SimulatorError: The solver failed, so the trace has no waveforms.
+
+    Example:
+        >>> from pathlib import Path
+        >>> page = hw.render_viewer(hw.simulate(circuit), probes=["u1_*", "R1"])
+        >>> _ = Path("waves.html").write_text(page, encoding="utf-8")
+    """
+    viewer = embedded_viewer(trace, healthy, probes)
+    page = Markup(_source("page.html"))
+    return str(page.format(policy=CONTENT_POLICY, viewer=viewer, library=viewer_library()))
 
 
+@cache
 def viewer_library() -> Markup:
     """Return the style and the scripts that all the viewers of a page share."""
-    return Markup("")
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+    return Markup(_source("library.html")).format(
+        licence=plotly[: plotly.index(b"*/")].decode().strip("/*\n "),
+        plotly=_base64(zlib.compress(plotly)),
+        style=Markup(_source("viewer.css")),
+        controls=Markup(_source("controls.html")),
+        scripts=Markup("\n".join(_source(f"{name}.js") for name in _SCRIPTS)),
+    )
 
 
 def embedded_viewer(
@@ -42,5 +91,123 @@ def embedded_viewer(
     *,
     max_bytes: int = MAX_BYTES,
 ) -> Markup:
-    """Return the viewer of one run, for a page that has `viewer_library`."""
-    return Markup('<div class="hopwire-viewer" data-ready></div>')
+    """Return the viewer of one run in about `max_bytes`, for a page that has `viewer_library`.
+
+    The other arguments and the errors are those of `render_viewer`.
+    """
+    if trace.status is Status.SOLVER_FAILED:
+        raise SimulatorError(f"there are no waveforms to plot: {trace.attempts[-1].failure}")
+    if healthy is trace or (healthy is not None and not healthy.time.size):
+        healthy = None
+    circuit = trace.circuit
+    if healthy is not None:
+        own, other = circuit.problem, healthy.circuit.problem
+        if (own.kind, own.shape) != (other.kind, other.shape):
+            raise InputError("the healthy run is of another circuit; pass this one's without faults")
+
+    probed, board = probed_names(circuit, probes), board_of(circuit, trace, healthy)
+    run = {**_about(trace, healthy), **_grid(trace, board), "probes": probed, "energy": ENERGY}
+    room = int(max_bytes * _BYTES_PER_CHARACTER) - len(_compressed(run))
+    needed = [circuit.nodes[node] for node in board.outputs]
+    signals, notes = choose_signals(trace, healthy, probed=probed, needed=needed, room=room)
+    listed, samples = _joined(signals)
+    return Markup(_source("run.html")).format(
+        run=_base64(_compressed({**run, "signals": listed, "notes": notes})),
+        samples=_base64(samples),
+    )
+
+
+def _about(trace: Trace, healthy: Trace | None) -> dict[str, Any]:
+    """Describe the run as a whole: how it ended, and its time axis."""
+    circuit = trace.circuit
+    rows, columns = circuit.problem.shape
+    verdict = evaluate(circuit.problem, trace, conditional=False)
+    settled = circuit.release + verdict.settling_time if verdict.settling_time else None
+    return {
+        "headline": _headline(verdict),
+        "subtitle": f"{circuit.problem.kind}, {rows} × {columns}, {trace.engine} engine",
+        "faults": [fault.name for fault in circuit.faults],
+        "isTransient": isinstance(circuit.analysis(trace.settings), Transient),
+        "time": trace.time.tolist(),
+        "healthyTime": None if healthy is None else healthy.time.tolist(),
+        "release": circuit.release,
+        "firstOfInterest": _first_of_interest(trace),
+        "settled": settled,
+    }
+
+
+def _headline(verdict: Verdict) -> str:
+    if not verdict.valid:
+        return f"No answer ({verdict.status}): {verdict.reason}"
+    if verdict.error is not None:
+        accuracy = "" if verdict.accuracy is None else f"Accuracy {verdict.accuracy:.1%}. "
+        return f"{accuracy}The largest error is {verdict.error:.2%} of the range"
+    optimum = "optimum" if verdict.optimum_source == "exact" else f"{verdict.optimum_source} optimum"
+    return f"Cost {verdict.cost:.7g} ({optimum} {verdict.optimum:.7g}), q = {verdict.quality:.3f}"
+
+
+def _first_of_interest(trace: Trace) -> float:
+    """Return a time a little before the outputs first move."""
+    solving = trace.time >= trace.circuit.release
+    time, outputs = trace.time[solving], trace.outputs[solving]
+    has_moved = np.abs(outputs - outputs[0]).max(axis=1) > 0.02
+    return float(time[has_moved.argmax()] / 3)
+
+
+def _grid(trace: Trace, board: Board) -> dict[str, Any]:
+    """Describe the neurons, and what their outputs amount to."""
+    circuit, problem = trace.circuit, trace.circuit.problem
+    faulty = {neuron for fault in circuit.faults for neuron in fault.neurons}
+    drivers = drivers_of(circuit, board.neurons)
+    cells = [
+        {
+            "neuron": neuron,
+            "output": circuit.nodes[board.outputs[index]],
+            "state": circuit.nodes[circuit.states[index]],
+            "fullScale": float(board.full_scale[index]),
+            "endsOn": bool(board.ends_on[index]),
+            "onWhenHealthy": bool(board.on_when_healthy[index]),
+            "faulty": neuron in faulty,
+            "drivers": drivers[index],
+        }
+        for index, neuron in enumerate(board.neurons.tolist())
+    ]
+    return {
+        "axes": problem.axes,
+        "rows": problem.rows,
+        "columns": problem.columns,
+        "cells": cells,
+        "overviews": {
+            title: [circuit.nodes[node] for node in nodes]
+            for title, nodes in board.overviews.items()
+        },
+        "readings": board.readings,
+        "readingOfRow": board.reading_of_row.tolist(),
+        "cities": None if board.cities is None else np.asarray(board.cities).tolist(),
+    }
+
+
+def _joined(signals: list[PackedSignal]) -> tuple[list[dict[str, Any]], bytes]:
+    """Put all waveforms end to end, and list the signals with the length of each waveform."""
+
+    def described(packed: Packed | None) -> tuple[int, int, int] | None:
+        return None if packed is None else (len(packed.data), packed.digits, packed.exponent)
+
+    listed = [
+        {**entry._asdict(), "run": described(run), "healthy": described(healthy)}
+        for entry, run, healthy in signals
+    ]
+    waveforms = (packed for signal in signals for packed in (signal.run, signal.healthy) if packed)
+    return listed, b"".join(packed.data for packed in waveforms)
+
+
+def _compressed(values: dict[str, Any]) -> bytes:
+    return zlib.compress(json.dumps(values, separators=(",", ":"), allow_nan=False).encode())
+
+
+def _base64(data: bytes) -> str:
+    return b64encode(data).decode()
+
+
+def _source(name: str) -> str:
+    return (files("hopwire.reports") / "viewer_page" / name).read_text(encoding="utf-8")
