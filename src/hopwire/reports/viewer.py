@@ -103,7 +103,9 @@ def embedded_viewer(
     if healthy is not None:
         own, other = circuit.problem, healthy.circuit.problem
         if (own.kind, own.shape) != (other.kind, other.shape):
-            raise InputError("the healthy run is of another circuit; pass this one's without faults")
+            raise InputError(
+                "the healthy run is of another circuit; pass this one's without faults"
+            )
 
     probed, board = probed_names(circuit, probes), board_of(circuit, trace, healthy)
     run = {**_about(trace, healthy), **_grid(trace, board), "probes": probed, "energy": ENERGY}
@@ -142,7 +144,9 @@ def _headline(verdict: Verdict) -> str:
     if verdict.error is not None:
         accuracy = "" if verdict.accuracy is None else f"Accuracy {verdict.accuracy:.1%}. "
         return f"{accuracy}The largest error is {verdict.error:.2%} of the range"
-    optimum = "optimum" if verdict.optimum_source == "exact" else f"{verdict.optimum_source} optimum"
+    optimum = (
+        "optimum" if verdict.optimum_source == "exact" else f"{verdict.optimum_source} optimum"
+    )
     return f"Cost {verdict.cost:.7g} ({optimum} {verdict.optimum:.7g}), q = {verdict.quality:.3f}"
 
 

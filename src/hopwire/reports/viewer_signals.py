@@ -67,7 +67,9 @@ def choose_signals(
     """
     circuit = trace.circuit
     nodes = _node_entries(circuit)
-    exact = [nodes.get(name) or _part_entry(circuit, carrying_part(circuit, name)) for name in probed]
+    exact = [
+        nodes.get(name) or _part_entry(circuit, carrying_part(circuit, name)) for name in probed
+    ]
     if isinstance(circuit, HopfieldCircuit):
         exact.append(Entry(ENERGY, "", "what the circuit minimises"))
     chosen = {entry.name: _packed(entry, trace, healthy, MOST_DIGITS) for entry in exact}
@@ -157,7 +159,10 @@ def _notes(circuit: Circuit, signals: list[PackedSignal], digits: int) -> list[s
     notes = [f"Every sample of the run is here, to {digits} significant digits."]
     units = [signal.entry.unit for signal in signals]
     parts = sum(circuit.table(table).on_board for table in CARRYING_TABLES)
-    counts = (("nodes", units.count("V"), len(circuit.nodes) - 1), ("currents", units.count("A"), parts))
+    counts = (
+        ("nodes", units.count("V"), len(circuit.nodes) - 1),
+        ("currents", units.count("A"), parts),
+    )
     partial = [f"{held:,} of the {total:,} {noun}" for noun, held, total in counts if held < total]
     if partial:
         notes.append(f"The page has room for {' and '.join(partial)}; --probe adds any other.")
