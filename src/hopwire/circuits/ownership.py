@@ -21,6 +21,17 @@ class Owner(NamedTuple):
     drives: bool
 
 
+def block_neurons(circuit: Circuit) -> Ints:
+    """Return the neuron that each block is a stage of, or `SHARED`.
+
+    A resistor's own `neuron` does not tell: one that feeds a summer has that of its signal.
+    """
+    neurons = np.full(len(circuit.netlist.block_names), SHARED)
+    for parts in (circuit.capacitors, circuit.amplifiers):
+        neurons[parts.block[: parts.on_board]] = parts.neuron[: parts.on_board]
+    return neurons
+
+
 def node_owners(circuit: Circuit) -> list[Owner | None]:
     """Return the owner of each node: what drives it, or else a resistor that feeds it."""
     resistors, amplifiers, sources = circuit.resistors, circuit.amplifiers, circuit.sources
@@ -56,4 +67,4 @@ def driving_resistors(circuit: Circuit) -> Ints:
     resistors = circuit.resistors
     rows = resistors.rows(Role.CONNECTION, Role.SELF, Role.BIAS)
     is_joint = np.isin(resistors.b[rows], resistors.a[rows])
-    return rows[~is_joint & (resistors.neuron[rows] != SHARED)]
+    return rows[~is_joint & (block_neurons(circuit)[resistors.block[rows]] != SHARED)]

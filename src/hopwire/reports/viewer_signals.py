@@ -10,7 +10,7 @@ from hopwire.arrays import Floats
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.hopfield.circuit import HopfieldCircuit
 from hopwire.circuits.naming import part_label
-from hopwire.circuits.ownership import node_owners
+from hopwire.circuits.ownership import block_neurons, node_owners
 from hopwire.circuits.places import Site
 from hopwire.devices.parts import SHARED
 from hopwire.devices.resistor import Resistors
@@ -93,7 +93,7 @@ def choose_signals(
 
 def _node_entries(circuit: Circuit) -> dict[str, Entry]:
     """Describe every node but ground, by its name."""
-    entries = {}
+    entries, neurons = {}, block_neurons(circuit)
     for name, owner in zip(circuit.nodes[1:], node_owners(circuit)[1:], strict=True):
         if owner is None:
             entries[name] = Entry(name, "V", "")
@@ -103,7 +103,7 @@ def _node_entries(circuit: Circuit) -> dict[str, Entry]:
             about = f"from {part_label(circuit, table, row)}"
         else:
             about = f"in {circuit.netlist.block_of(table, row).name}"
-        entries[name] = Entry(name, "V", about, int(circuit.table(table).neuron[row]))
+        entries[name] = Entry(name, "V", about, int(neurons[circuit.table(table).block[row]]))
     return entries
 
 
@@ -156,7 +156,10 @@ def _values(entry: Entry, trace: Trace) -> Floats:
 
 def _notes(circuit: Circuit, signals: list[PackedSignal], digits: int) -> list[str]:
     """Say how exact the values are, and what there was no room for."""
-    notes = [f"Every sample of the run is here, to {digits} significant digits."]
+    notes = [
+        f"Every sample is here, to {digits} significant digits. Values below a thousandth of a "
+        "signal's peak may have fewer."
+    ]
     units = [signal.entry.unit for signal in signals]
     parts = sum(circuit.table(table).on_board for table in CARRYING_TABLES)
     counts = (

@@ -101,9 +101,8 @@ class Board {
       button.ariaPressed = String(cell === model.selected);
       button.classList.toggle("on-when-healthy", cell.onWhenHealthy && model.showsHealthy);
     }
-    const when = `${run.isTransient ? "" : "pattern "}${model.timeText(model.time[row])}`;
     const reading = run.readings[run.readingOfRow[row]];
-    this.find(".grid-title").textContent = `Outputs at A, ${when}`;
+    this.find(".grid-title").textContent = `Outputs at A, ${model.rowText(row)}`;
     this.find(".reading").textContent = reading.text;
     this.find(".grid-key").textContent = this.keyText();
     this.route?.setAttribute("points", (reading.tour ?? []).map((city) => this.points[city]).join(" "));

@@ -117,6 +117,11 @@ class Model extends EventTarget {
     return engineering(time, this.run.isTransient ? "s" : "");
   }
 
+  /** A row as its time, or as "pattern 3". */
+  rowText(row) {
+    return `${this.run.isTransient ? "" : "pattern "}${this.timeText(this.time[row])}`;
+  }
+
   /** A time as a place on the axis, which is its logarithm if the axis is logarithmic. */
   toAxis(time) {
     return this.isLogarithmic ? Math.log10(time) : time;

@@ -139,7 +139,7 @@ class Navigation {
     if (tip.hidden) return;
     const distance = (signal) => Math.abs(signal.run.values[place.row] - place.value);
     const nearest = signals.reduce((best, next) => (distance(next) < distance(best) ? next : best));
-    const when = `${model.run.isTransient ? "" : "pattern "}${model.timeText(model.time[place.row])}`;
+    const when = model.rowText(place.row);
     const about = nearest.cell ? model.nameOf(nearest.cell) : nearest.about;
     tip.textContent = `${nearest.name} = ${valueText(nearest, place.row)} at ${when}\n${about}`;
     const onLeft = place.share > 0.5;
@@ -153,7 +153,7 @@ class Navigation {
     for (const [name, row] of Object.entries(model.cursors)) {
       const slider = this.find(`.slider-${name}`), line = this.find(`.cursor.${name}`);
       slider.value = row;
-      slider.ariaValueText = model.timeText(model.time[row]);
+      slider.ariaValueText = model.rowText(row);
       const share = model.shareOf(model.time[row]);
       line.hidden = !(share > -1e-9 && share < 1 + 1e-9);
       line.style.left = `${MARGIN.l + share * plots.width}px`;

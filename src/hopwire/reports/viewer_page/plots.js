@@ -3,7 +3,8 @@
 
 const MARGIN = { l: 72, r: 14, t: 18, b: 26 };
 const GAP = 16; // pixels between plots
-const MIN_PLOT_HEIGHT = 90, USUAL_HEIGHT = 440;
+const MIN_PLOT_HEIGHT = 90, MIN_TOTAL_HEIGHT = 440, MAX_TOTAL_HEIGHT = 800;
+const WINDOW_SHARE = 0.6; // of its height, for all plots together
 const HEADROOM = 0.06; // of a plot's range, above and below
 const MAX_OVERVIEW_COLUMNS = 20000; // of all the lines of one plot together, which bounds the delay
 const MIN_COLUMNS = 100;
@@ -34,7 +35,8 @@ class Plots {
 
     const filled = panes.filter((pane) => pane.overview.length + pane.shown.length);
     const drawn = filled.length ? filled : panes.slice(0, 1);
-    const height = Math.max(USUAL_HEIGHT / drawn.length - GAP, MIN_PLOT_HEIGHT);
+    const total = clamp(WINDOW_SHARE * innerHeight, MIN_TOTAL_HEIGHT, MAX_TOTAL_HEIGHT);
+    const height = Math.max(total / drawn.length - GAP, MIN_PLOT_HEIGHT);
     drawn.forEach((pane, index) => Object.assign(pane, { top: index * (height + GAP), height }));
     return drawn;
   }
@@ -68,20 +70,31 @@ class Plots {
       const columns = clamp(MAX_OVERVIEW_COLUMNS / waveforms.length, MIN_COLUMNS, this.width);
       if (waveforms.length) lines.push({ name, waveforms, columns, style });
     };
-    for (const [colour, width] of [[OFF, 0.8], [ON, 1], [INK, 1.4], [FAULT, 1.4]]) {
-      const alike = overview.filter((signal) => overviewColour(signal) === colour);
+    const addAlike = (colour, width) => {
+      const alike = overview.filter((signal) => this.overviewColour(signal) === colour);
       add("overview", alike, "run", { color: colour, width });
-    }
+    };
+    addAlike(OFF, 0.8);
     if (model.showsHealthy) {
-      const telling = overview.filter((signal) => !signal.cell || signal.cell.onWhenHealthy);
-      add("healthy overview", telling, "healthy", { color: HEALTHY, width: 1, dash: "4px,3px" });
+      const isTelling = ({ cell }) => !cell || cell.onWhenHealthy || !model.run.isTransient;
+      const dashed = { color: HEALTHY, width: 1, dash: "4px,3px" };
+      add("healthy overview", overview.filter(isTelling), "healthy", dashed);
     }
+    addAlike(ON, 1);
+    addAlike(INK, 1.4);
+    addAlike(FAULT, 1.4);
     for (const signal of shown) {
       const color = model.shown.get(signal), dashed = { color, width: 1.4, dash: "4px,3px" };
       if (model.showsHealthy) add(`healthy ${signal.name}`, [signal], "healthy", dashed);
       add(signal.name, [signal], "run", { color, width: 2.2 });
     }
     return lines;
+  }
+
+  overviewColour({ unit, cell }) {
+    if (!unit) return INK;
+    if (cell?.faulty) return FAULT;
+    return cell?.endsOn || !this.model.run.isTransient ? ON : OFF;
   }
 
   /** One Plotly trace for a group of waveforms, with a gap after each. */
@@ -176,21 +189,17 @@ class Plots {
   }
 
   drawKey() {
-    const { run, showsOverview, showsHealthy } = this.model;
+    const { run, showsHealthy } = this.model;
+    const overview = this.panes.flatMap((pane) => pane.overview);
+    const colours = new Set(overview.map((signal) => this.overviewColour(signal)));
     const entries = [
-      [showsOverview && run.isTransient, swatch(ON), "ends on"],
-      [showsOverview, swatch(OFF), run.isTransient ? "ends off" : "the last layer, by pattern"],
-      [showsOverview && run.cells.some((cell) => cell.faulty), swatch(FAULT), "has a fault"],
+      [colours.has(ON), swatch(ON), run.isTransient ? "ends on" : "the last layer, by pattern"],
+      [colours.has(OFF), swatch(OFF), "ends off"],
+      [colours.has(FAULT), swatch(FAULT), "has a fault"],
       [showsHealthy, swatch(HEALTHY, "dashed"), "dashed: healthy"],
       [run.settled, swatch(INK, "dotted"), "settled"],
     ];
     const applying = entries.filter(([applies]) => applies);
     this.key.replaceChildren(...applying.map(([, ...parts]) => element("span", {}, ...parts)));
   }
-}
-
-function overviewColour({ unit, cell }) {
-  if (!unit) return INK;
-  if (cell?.faulty) return FAULT;
-  return cell?.endsOn ? ON : OFF;
 }

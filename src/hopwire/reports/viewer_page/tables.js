@@ -14,13 +14,13 @@ class Values {
 
   draw() {
     const { model, table } = this, [a, b] = [model.cursors.a, model.cursors.b];
-    const times = [model.time[a], model.time[b], model.time[b] - model.time[a]];
+    const times = [model.time[a], model.time[b], model.time[a] - model.time[b]];
     const name = model.run.isTransient ? "time" : "pattern";
     const rows = [this.row(name, [name], [...times.map((time) => model.timeText(time)), ""], "")];
     for (const [signal, colour] of model.shown) {
       const { run, healthy, unit } = signal;
       const step = Math.max(run.step(run.values[a]), run.step(run.values[b]));
-      const difference = engineering(run.values[b] - run.values[a], unit, step);
+      const difference = engineering(run.values[a] - run.values[b], unit, step);
       const texts = [valueText(signal, a), valueText(signal, b), difference];
       texts.push(healthy ? healthyText(healthy, unit, model.time[a]) : NO_VALUE);
       const about = element("span", { className: "quiet" }, signal.about);
