@@ -26,7 +26,7 @@ def healthy():
 
 @pytest.fixture(scope="module")
 def trace(healthy):
-    return simulate(hw.inject(healthy.circuit, hw.StuckHigh(1, 2)))
+    return simulate(hw.inject(healthy.circuit, hw.StuckHigh(1, 2)))  # which ends in a tie
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_with_the_pointer(view, trace, healthy):
     page, time = view(trace, healthy, probes=["u2_2", "r5"]), trace.time
     assert shown(page) == ["time", "u2_2", "R5"]
     verdict = hw.evaluate(PROBLEM, trace)
-    assert page.inner_text(".reading") == f"Reads as cost {verdict.cost:g}"
+    assert page.inner_text(".reading") == f"Reads as no answer: {verdict.reason}"
 
     # The sliders
     a = int(np.abs(trace["v2_1"] - trace.circuit.v_ref / 2).argmin())
@@ -127,14 +127,12 @@ def test_with_the_pointer(view, trace, healthy):
 
     # A drag in one plot zooms them all, and each then fits what is in view.
     page.locator(".headline").scroll_into_view_if_needed()
-    before = np.log10(span(page))
+    before, whole = np.log10(span(page)), page.input_value(".to")
     page.mouse.move(*point_at(page, 0.25))
     page.mouse.down()
     page.mouse.move(*point_at(page, 0.5), steps=3)
     page.mouse.up()
-    page.wait_for_function(
-        "to => document.querySelector('.to').value !== to", arg=page.input_value(".to")
-    )
+    expect(page.locator(".to")).not_to_have_value(whole)
     start, end = span(page)
     assert np.log10([start, end]) == pytest.approx(np.interp([0.25, 0.5], [0, 1], before), abs=0.02)
     assert number(page.input_value(".to")) == pytest.approx(end, 1e-5)
@@ -273,7 +271,8 @@ def test_the_lines_keep_every_peak_of_a_long_run(view, healthy):
         page.click(".zoom-in")
 
 
-def test_a_network_and_a_second_run_share_a_page_and_start_when_opened(open_page, write, trace):
+def test_a_network_and_a_second_run_share_a_page_and_start_when_opened(open_page, write):
+    trace = simulate(hw.build(PROBLEM, hw.Hardware(reset=True)))
     circuit = hw.build(network())
     sweep = simulate(hw.inject(circuit, hw.StuckHigh(2, 1)))
     viewers = (embedded_viewer(sweep, simulate(circuit)), embedded_viewer(trace))
@@ -300,3 +299,13 @@ def test_a_network_and_a_second_run_share_a_page_and_start_when_opened(open_page
     page.wait_for_selector("details [data-ready]")
     assert page.locator(".grid button").count() == circuit.neurons + 9
     assert page.locator(".slider-a").first.input_value() == str(row)
+
+    # The logarithmic axis counts from the end of the reset, and the values do not.
+    second, release = page.locator("details"), trace.circuit.release
+    assert second.locator(".reading").inner_text() == "Reads as cost 6"
+    assert "from the end of the reset" in second.locator(".key").inner_text()
+    line = second.locator(".plot").evaluate("plot => plot.data.find(l => l.meta.name === 'v1_1')")
+    when = release + np.array(line["x"][:-1])
+    assert line["y"][:-1] == close_to(np.interp(when, trace.time, trace["v1_1"]), trace["v1_1"])
+    end = second.locator('[data-signal="time"] td').first.inner_text()
+    assert number(end) == pytest.approx(trace.time[-1], 1e-5)

@@ -155,7 +155,8 @@ def _first_of_interest(trace: Trace) -> float:
     solving = trace.time >= trace.circuit.release
     time, outputs = trace.time[solving], trace.outputs[solving]
     has_moved = np.abs(outputs - outputs[0]).max(axis=1) > 0.02
-    return float(time[has_moved.argmax()] / 3)
+    release = trace.circuit.release
+    return float(release + (time[has_moved.argmax()] - release) / 3)
 
 
 def _grid(trace: Trace, board: Board) -> dict[str, Any]:
@@ -185,7 +186,7 @@ def _grid(trace: Trace, board: Board) -> dict[str, Any]:
             title: [circuit.nodes[node] for node in nodes]
             for title, nodes in board.overviews.items()
         },
-        "readings": board.readings,
+        "readings": [reading._asdict() for reading in board.readings],
         "readingOfRow": board.reading_of_row.tolist(),
         "cities": None if board.cities is None else np.asarray(board.cities).tolist(),
     }

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hopwire.arrays import Bools, Floats, Ints, distinct_rows
-from hopwire.circuits.circuit import Circuit
+from hopwire.arrays import Bools, Floats, Ints
+from hopwire.circuits.circuit import Answer, Circuit
 from hopwire.circuits.feedforward.circuit import NetworkCircuit
 from hopwire.circuits.hopfield.circuit import HopfieldCircuit
 from hopwire.circuits.ownership import driven_nodes, driving_resistors
@@ -18,6 +18,13 @@ from hopwire.simulation.trace import Trace
 _MAX_DRIVERS = 60_000
 """The resistors that are listed for all neurons together. A 20-city crossbar has half as many."""
 _LEAST_DRIVERS_EACH = 4
+
+
+class Reading(NamedTuple):
+    """What the outputs amount to at one row, with the cities in their order if that is a tour."""
+
+    text: str
+    tour: tuple[int, ...] = ()
 
 
 class Board(NamedTuple):
@@ -33,8 +40,7 @@ class Board(NamedTuple):
     on_when_healthy: Bools
     overviews: dict[str, Ints]
     """The nodes that are drawn together, by the title of their plot."""
-    readings: list[dict[str, Any]]
-    """The different ways in which the outputs read: a `text`, and perhaps a `tour` of cities."""
+    readings: list[Reading]
     reading_of_row: Ints
     cities: Floats | None = None
 
@@ -48,37 +54,40 @@ def board_of(circuit: Circuit, trace: Trace, healthy: Trace | None) -> Board:
 @board_of.register
 def _hopfield_board(circuit: HopfieldCircuit, trace: Trace, healthy: Trace | None) -> Board:
     problem = circuit.problem
-    states = _states(problem, trace).reshape(len(trace.time), -1)
-    examples, reading_of_row = distinct_rows(states)
-    on_when_healthy = np.zeros(circuit.neurons, bool)
+    grids = _grids(trace)
+    states, _ = problem.read_out(grids)
+    # Many rows read alike, and each reading is kept once.
+    numbers: dict[Reading, int] = {}
+    reading_of_row = [
+        numbers.setdefault(_reading(problem, answer, state), len(numbers))
+        for answer, state in zip(circuit.answers(grids, trace.settings), states, strict=True)
+    ]
+    on_when_healthy = np.zeros(problem.shape, bool)
     if healthy is not None:
-        on_when_healthy = _states(problem, healthy)[-1].ravel()
+        on_when_healthy, _ = problem.read_out(_grids(healthy)[-1])
     return Board(
         neurons=np.arange(circuit.neurons),
         outputs=circuit.outputs,
         full_scale=np.full(circuit.neurons, circuit.v_ref),
-        ends_on=states[-1],
-        on_when_healthy=on_when_healthy,
+        ends_on=states[-1].ravel(),
+        on_when_healthy=on_when_healthy.ravel(),
         overviews={"outputs": circuit.outputs, "states": circuit.states},
-        readings=[_reading(problem, states[row].reshape(problem.shape)) for row in examples],
-        reading_of_row=reading_of_row,
+        readings=list(numbers),
+        reading_of_row=np.array(reading_of_row),
         cities=problem.coordinates if isinstance(problem, TSP) else None,
     )
 
 
-def _states(problem: Problem, trace: Trace) -> Bools:
-    states, _ = problem.read_out(trace.outputs.clip(0, 1).reshape(-1, *problem.shape))
-    return states
+def _grids(trace: Trace) -> Floats:
+    """Return the outputs at each row, as if the run had ended there."""
+    return trace.circuit.read(trace.volts[:, None, trace.circuit.outputs])
 
 
-def _reading(problem: Problem, state: Bools) -> dict[str, Any]:
-    violation = problem.violation(state)
-    if violation:
-        return {"text": f"Reads as no answer: {violation}"}
-    reading: dict[str, Any] = {"text": f"Reads as cost {problem.cost(state):.7g}"}
-    if isinstance(problem, TSP):
-        reading["tour"] = state.argmax(axis=0).tolist()
-    return reading
+def _reading(problem: Problem, answer: Answer, state: Bools) -> Reading:
+    if not answer.valid:
+        return Reading(f"Reads as no answer: {answer.reason}")
+    tour = state.argmax(axis=0).tolist() if isinstance(problem, TSP) else []
+    return Reading(f"Reads as cost {answer.cost:.7g}", tuple(tour))
 
 
 @board_of.register
@@ -101,7 +110,7 @@ def _network_board(circuit: NetworkCircuit, trace: Trace, healthy: Trace | None)
         ends_on=np.zeros(len(neurons), bool),
         on_when_healthy=np.zeros(len(neurons), bool),
         overviews={"outputs": circuit.outputs},
-        readings=[{"text": text} for text in texts.tolist()],
+        readings=[Reading(text) for text in texts.tolist()],
         reading_of_row=reading_of_row,
     )
 

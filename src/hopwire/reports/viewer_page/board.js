@@ -105,7 +105,7 @@ class Board {
     this.find(".grid-title").textContent = `Outputs at A, ${model.rowText(row)}`;
     this.find(".reading").textContent = reading.text;
     this.find(".grid-key").textContent = this.keyText();
-    this.route?.setAttribute("points", (reading.tour ?? []).map((city) => this.points[city]).join(" "));
+    this.route?.setAttribute("points", reading.tour.map((city) => this.points[city]).join(" "));
   }
 
   keyText() {

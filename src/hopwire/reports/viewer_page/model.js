@@ -122,13 +122,19 @@ class Model extends EventTarget {
     return `${this.run.isTransient ? "" : "pattern "}${this.timeText(this.time[row])}`;
   }
 
+  /** The time that the axis counts from. A logarithmic one would cramp all that follows a reset. */
+  get origin() {
+    const { release } = this.run;
+    return this.isLogarithmic && release < this.time.at(-1) ? release : 0;
+  }
+
   /** A time as a place on the axis, which is its logarithm if the axis is logarithmic. */
   toAxis(time) {
-    return this.isLogarithmic ? Math.log10(time) : time;
+    return this.isLogarithmic ? Math.log10(time - this.origin) : time;
   }
 
   fromAxis(place) {
-    return this.isLogarithmic ? 10 ** place : place;
+    return this.isLogarithmic ? this.origin + 10 ** place : place;
   }
 
   /** How far across the view a time is, from 0 to 1. */
@@ -146,7 +152,7 @@ class Model extends EventTarget {
     const { time, run } = this;
     if (!run.isTransient) return [time[0] - 0.5, time.at(-1) + 0.5];
     const end = Math.max(time.at(-1), run.healthyTime?.at(-1) ?? 0);
-    return [this.isLogarithmic ? time.find((when) => when > 0) : 0, end];
+    return [this.isLogarithmic ? time.find((when) => when > this.origin) : 0, end];
   }
 
   /** The whole run, but for the decades of a logarithmic axis in which nothing happens. */

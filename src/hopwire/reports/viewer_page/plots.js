@@ -99,14 +99,14 @@ class Plots {
 
   /** One Plotly trace for a group of waveforms, with a gap after each. */
   trace({ name, waveforms, columns, style }) {
-    const { model } = this, { time } = waveforms[0], x = [], y = [];
+    const { model } = this, { origin } = model, { time } = waveforms[0], x = [], y = [];
     let first = rowBefore(time, model.span[0]);
-    if (model.isLogarithmic && time[first] <= 0) first++;
+    if (model.isLogarithmic && time[first] <= origin) first++;
     const last = Math.min(rowBefore(time, model.span[1]) + 1, time.length - 1);
     const columnOfRow = time.map((when) => Math.floor(model.shareOf(when) * columns));
     for (const { values } of waveforms) {
       for (const row of thinned(values, columnOfRow, first, last)) {
-        x.push(time[row]);
+        x.push(time[row] - origin);
         y.push(values[row]);
       }
       if (!model.run.isTransient) { // the first and the last patterns get whole steps too
@@ -158,8 +158,8 @@ class Plots {
     } else if (model.span[1] - model.span[0] < 10) {
       xaxis.dtick = 1;
     }
-    const line = { color: INK, width: 1, dash: "dot" };
-    const mark = { type: "line", x0: settled, x1: settled, yref: "paper", y0: 0, y1: 1, line };
+    const line = { color: INK, width: 1, dash: "dot" }, at = settled - model.origin;
+    const mark = { type: "line", x0: at, x1: at, yref: "paper", y0: 0, y1: 1, line };
     return {
       width: this.node.clientWidth,
       height: this.height + MARGIN.t + MARGIN.b,
@@ -189,7 +189,7 @@ class Plots {
   }
 
   drawKey() {
-    const { run, showsHealthy } = this.model;
+    const { run, showsHealthy, origin } = this.model;
     const overview = this.panes.flatMap((pane) => pane.overview);
     const colours = new Set(overview.map((signal) => this.overviewColour(signal)));
     const entries = [
@@ -198,6 +198,7 @@ class Plots {
       [colours.has(FAULT), swatch(FAULT), "has a fault"],
       [showsHealthy, swatch(HEALTHY, "dashed"), "dashed: healthy"],
       [run.settled, swatch(INK, "dotted"), "settled"],
+      [origin, `The axis counts from the end of the reset, at ${this.model.timeText(origin)}.`],
     ];
     const applying = entries.filter(([applies]) => applies);
     this.key.replaceChildren(...applying.map(([, ...parts]) => element("span", {}, ...parts)));
