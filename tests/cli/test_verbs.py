@@ -144,8 +144,8 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path, write):
 
     assert python("-c", "import hopwire; print(hopwire.__file__)").startswith(str(tmp_path))
     assert "settled" in python("-m", "hopwire", "simulate", "d.toml")
-    python("-m", "hopwire", "simulate", "d.toml", "--plot", "waves.html")
-    assert "class Plots" in (tmp_path / "waves.html").read_text(encoding="utf-8")
+    page = "hw.render_viewer(hw.simulate(hw.build(hw.Assignment.random(2))))"
+    assert "class Plots" in python("-c", f"import hopwire as hw; print(ascii({page}))")
     assert "TL074.toml" in python("-m", "hopwire", "part", "TL074")
     assert "survival" in python("-m", "hopwire", "campaign", "d.toml", "-o", "r")
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from browser import LAPTOP, PHONE
 from playwright.sync_api import expect
 from quantiphy import Quantity
+from support import network, simulate
 
 import hopwire as hw
-from browser import LAPTOP, PHONE
 from hopwire.reports.viewer import CONTENT_POLICY, embedded_viewer, viewer_library
-from support import network, simulate
 
 pytestmark = pytest.mark.slow
 
@@ -234,8 +234,8 @@ def test_labels_stay_text_and_the_slider_drives_the_tour_on_a_phone(view):
     def tour():
         return page.evaluate("""() => {
             const cities = [...document.querySelectorAll(".tour circle")];
-            const at = ({x, y}) => city => city.cx.baseVal.value === x && city.cy.baseVal.value === y;
-            return [...document.querySelector(".tour polygon").points].map(p => cities.findIndex(at(p)));
+            return [...document.querySelector(".tour polygon").points].map(({x, y}) =>
+                cities.findIndex(({cx, cy}) => cx.baseVal.value === x && cy.baseVal.value === y));
         }""")
 
     assert [labels[city] for city in tour()] == hw.evaluate(problem, trace).solution

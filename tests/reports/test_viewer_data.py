@@ -11,12 +11,12 @@ import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
+from support import network, simulate
 
 import hopwire as hw
 from hopwire.netlist.waveforms import Attempt
 from hopwire.reports.packing import pack
 from hopwire.reports.viewer import embedded_viewer
-from support import network, simulate
 
 PROBLEM = hw.Assignment([[1, 5, 9], [8, 2, 6], [7, 9, 3]])
 

@@ -67,4 +67,5 @@ def driving_resistors(circuit: Circuit) -> Ints:
     resistors = circuit.resistors
     rows = resistors.rows(Role.CONNECTION, Role.SELF, Role.BIAS)
     is_joint = np.isin(resistors.b[rows], resistors.a[rows])
-    return rows[~is_joint & (block_neurons(circuit)[resistors.block[rows]] != SHARED)]
+    feeds_a_neuron = block_neurons(circuit)[resistors.block[rows]] != SHARED
+    return np.asarray(rows[feeds_a_neuron & ~is_joint])

@@ -22,8 +22,10 @@ class Board {
     table.style.setProperty("--cell", `${this.size}px`);
     const fits = (label) => label.length <= Math.max(MAX_UPRIGHT_CHARACTERS, this.size / 7);
     table.classList.toggle("turned", !columns.every(fits));
-    const heading = (label, scope) => element("th", { scope, title: label }, element("span", {}, label));
-    table.append(element("tr", {}, element("td"), ...columns.map((label) => heading(label, "col"))));
+    const heading = (label, scope) =>
+      element("th", { scope, title: label }, element("span", {}, label));
+    const headings = columns.map((label) => heading(label, "col"));
+    table.append(element("tr", {}, element("td"), ...headings));
     rows.forEach((label, row) => {
       const cells = columns.map((_, column) => model.cells.get(row * columns.length + column));
       const places = cells.map((cell) => element("td", {}, cell ? this.buildButton(cell) : ""));

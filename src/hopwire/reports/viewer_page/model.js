@@ -180,7 +180,7 @@ class Model extends EventTarget {
   zoom(factor) {
     const share = this.shareOf(this.time[this.cursors.a]);
     const centre = share > 0.01 && share < 0.99 ? share : 0.5;
-    this.setSpan(this.timeAt(centre - centre / factor), this.timeAt(centre + (1 - centre) / factor));
+    this.setSpan(...[0, 1].map((end) => this.timeAt(centre + (end - centre) / factor)));
   }
 
   /** Move the view by a share of its width, and stop at the ends of the run. */

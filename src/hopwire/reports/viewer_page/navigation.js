@@ -124,7 +124,7 @@ class Navigation {
     const { model, plots } = this, box = plots.node.getBoundingClientRect();
     const x = event.clientX - box.left, y = event.clientY - box.top;
     const share = (x - MARGIN.l) / plots.width, depth = y - MARGIN.t;
-    const pane = plots.panes?.find(({ top, height }) => depth >= top && depth <= top + height + GAP);
+    const pane = plots.panes?.findLast(({ top }) => depth >= top);
     if (!pane || share < 0 || share > 1 || depth > plots.height) return null;
     const [low, high] = pane.range;
     const value = high - ((depth - pane.top) / pane.height) * (high - low);

@@ -99,7 +99,7 @@ class Drivers {
   }
 }
 
-/** The current into the neuron. A resistor's own signal counts the other way, from its first node. */
+/** The current into the neuron. A resistor's own signal counts the other way. */
 function currentInText({ current, source, target, ohms }, row) {
   if (current) {
     const amps = current.run.values[row];
@@ -161,7 +161,8 @@ class Finder {
       },
     }));
     this.list.replaceChildren(...this.listed.map(({ name, unit, about }, index) => {
-      const note = element("span", { className: "quiet" }, unit === "A" ? `current: ${about}` : about);
+      const text = unit === "A" ? `current: ${about}` : about;
+      const note = element("span", { className: "quiet" }, text);
       return element("label", { title: about }, this.boxes[index], ` ${name}`, note);
     }));
     const [count, total] = [found, model.run.signals].map((all) => all.length.toLocaleString("en"));
