@@ -46,7 +46,7 @@ def test_untested_faults_are_not_said_to_break_the_board():
 def test_a_column_has_one_number_of_decimal_places():
     results = run(trials=5000, faults=[{"kind": "stuck-high", "counts": [0, 1]}])
     rows = BeautifulSoup(hw.render_report(results), "html.parser").tbody("tr")
-    figures = " ".join(cell.text for row in rows for cell in row("td")[-2:])
+    figures = " ".join(cell.text for row in rows for cell in row("td")[1:3])
     assert {len(digits) for digits in re.findall(r"\.(\d+)%", figures)} == {2}
 
 

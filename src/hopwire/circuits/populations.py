@@ -52,7 +52,7 @@ def part_class(circuit: Circuit, site: Site) -> str:
     parts = circuit.table(site.table)
     if isinstance(parts, Packages):
         return f"{parts.unit_table(site.row).noun} {parts.noun}"
-    return f"{Role(parts.role[site.row]).name.lower()} {parts.noun}"
+    return f"{Role(parts.role[site.row]).name.lower().replace('_', '-')} {parts.noun}"
 
 
 def tables_of(key: str, tables: Sequence[type[Parts]] = PART_TABLES) -> tuple[type[Parts], ...]:

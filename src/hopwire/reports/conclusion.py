@@ -169,7 +169,7 @@ def _grounds(required: Sequence[Estimate], compliance: Compliance) -> str:
         text += f" That is the closest of the {len(required)} figures that must reach it."
     elif len(required) > 1:
         met = sum(estimate.compliance is Compliance.MET for estimate in required)
-        text += f" It is met by {met or 'none'} of the {len(required)} figures that must reach it."
+        text += f" Of the {len(required)} figures that must reach it, {met or 'none'} did."
     if compliance is Compliance.NOT_SHOWN:
         text += " The whole interval must reach the requirement; more trials may narrow it."
     return text
