@@ -168,6 +168,12 @@ def test_rates_that_are_not_the_stored_ones_and_slow_rules_are_left_out(monkeypa
     assert "run hopwire check" in section.findings
 
 
+def test_a_package_is_not_named_after_just_one_of_its_units():
+    circuit = hw.build(PROBLEM, hw.Hardware(amplifier="TL074"))
+    assert rebuilt.fault_label(circuit, "pin-short:U1.1+U1.2") == "U1, amplifier package"
+    assert rebuilt.designator_label(circuit, "U1A") == "U1A, neuron 1,1 output stage"
+
+
 def test_every_fault_of_a_network_has_a_name():
     circuit = hw.build(network())
     universe = hw.Universe.of_rates(circuit, {})
@@ -177,10 +183,14 @@ def test_every_fault_of_a_network_has_a_name():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "is_rebuilt"), [("sweep", True), ("opamp", False)])
-def test_released_results_have_no_date_and_only_their_own_circuit(hopwire, name, is_rebuilt):
+@pytest.mark.parametrize(
+    ("name", "verdict", "is_rebuilt"), [("sweep", "met", True), ("opamp", "none stated", False)]
+)
+def test_released_results_have_no_date_and_only_their_own_circuit(
+    hopwire, name, verdict, is_rebuilt
+):
     shutil.copytree(ROOT / "tests" / "released" / "0.1.0" / name, "r")
-    assert hopwire("report", "r", "--worst=0", "--json").json["requirement"] == "none stated"
+    assert hopwire("report", "r", "--worst=0", "--json").json["requirement"] == verdict
     page = parsed(Path("r/report.html").read_text(encoding="utf-8"))
     assert "do not record when the campaign ran" in page.text
     assert bool(page.find("img", class_="schematic")) == bool(page.tfoot) == is_rebuilt

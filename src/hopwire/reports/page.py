@@ -33,7 +33,7 @@ _MAX_MAPS = 4
 _MAX_PARTS = 100
 
 _MAX_VIEWERS, _BYTES_FOR_A_VIEWER = 5, 1_500_000
-"""The viewers then take less than 10 MB, with their library."""
+"""The viewers then take about 10 MB at most, with their library."""
 
 _NO_STUDY = "the results hold no circuit; give render_report the campaign's study"
 
