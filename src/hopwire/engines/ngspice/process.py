@@ -97,8 +97,11 @@ def run(job: Job) -> RawRun:
     return _run(job)
 
 
-def _run(job: Job) -> RawRun:
-    """Run a deck in a fresh folder, so that no old file can pass for its result."""
+def execute(job: Job) -> tuple[int, bytes]:
+    """Return ngspice's exit code and its unchecked raw file, or raise `Rejected` if it complains.
+
+    The deck runs in a fresh folder, so that no old file can pass for its result.
+    """
     with TemporaryDirectory(prefix="hopwire-") as folder:
         Path(folder, "deck.cir").write_text(job.deck, encoding="utf-8")
         results = Path(folder, "out.raw")
@@ -110,6 +113,11 @@ def _run(job: Job) -> RawRun:
         raw = results.read_bytes() if results.exists() else b""
     if complaint := _complaint(messages):
         raise Rejected(complaint)
+    return code, raw
+
+
+def _run(job: Job) -> RawRun:
+    code, raw = execute(job)
     # By the count of steps, so that it makes no difference when the process was stopped.
     _, table = _read(raw)
     if len(table) > job.max_steps:
