@@ -46,6 +46,7 @@ SECTIONS = {
 
 RETURNED_TYPES = [
     "hopwire.rules.finding.Finding",
+    "hopwire.simulation.loop_gain.LoopGain",
     "hopwire.faults.fault.Fault",
     "hopwire.campaigns.summary.PointSummary",
     "hopwire.campaigns.result.Result",

@@ -73,6 +73,7 @@ from .problems.qubo import Qubo as Qubo
 from .problems.tsp import TSP as TSP
 from .problems.written import Weights as Weights
 from .problems.written import WrittenProblem as WrittenProblem
+from .reports.bode import plot_loop_gain as plot_loop_gain
 from .reports.bom import write_bom as write_bom
 from .reports.codes import write_codes as write_codes
 from .reports.curves import plot_degradation as plot_degradation
@@ -90,6 +91,7 @@ from .scoring.behaviour import masking_volts as masking_volts
 from .scoring.behaviour import sensitivities as sensitivities
 from .scoring.verdict import Verdict as Verdict
 from .scoring.verdict import evaluate as evaluate
+from .simulation.loop_gain import loop_gain as loop_gain
 from .simulation.probes import probe as probe
 from .simulation.run import deck as deck
 from .simulation.run import latency as latency

@@ -121,6 +121,13 @@ class Point:
         faults = self._faults_label()
         return f"{faults}, {self.conditions}" if self.conditions else faults
 
+    @property
+    def label_with_count(self) -> str:
+        """Its label, with its count of faults where that tells it from other points."""
+        if self.plan in (FaultPlan.COUNT, FaultPlan.POISSON) and self.on:
+            return f"{self.count} × {self.label}"
+        return self.label
+
     def _faults_label(self) -> str:
         kind = self.fault if self.value is None else f"{self.fault}={self.value}"
         on = "" if self.on == "all" else f" on {self.on}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nsmallest
+from math import ceil, floor
 from os import PathLike
 from pathlib import Path
 
@@ -17,12 +18,17 @@ from hopwire.campaigns.statistics import CONFIDENCE, Interval
 from hopwire.campaigns.store import FAULT_ROWS, Store
 from hopwire.campaigns.summary import PointSummary, summarise
 from hopwire.campaigns.survival import SURVIVED, UNSOLVED, criteria
+from hopwire.campaigns.tables import Table, point_table, trial_table
 from hopwire.errors import InputError
 from hopwire.faults.rates import FIT
+from hopwire.notebook import formatted, html_table
 from hopwire.outputs import RESULTS_FILE
+from hopwire.settings import duration
 
 _LARGEST_INTEGER = 2**63 - 1
 """SQLite takes no larger one, even in a search."""
+_STEPS = 10_000
+"""A notebook shows a share in steps of 0.01%."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +147,22 @@ class Results:
         """Yield every trial, in order."""
         return self.store.trials()
 
+    def trial_table(self) -> Table:
+        """Return a row for each trial, as columns that ``pandas.DataFrame`` takes.
+
+        They are those of `write_trials`, then the point's ``variant``, ``corner`` and ``count`` of
+        faults, and one for each swept key. A score that a trial lacks is NaN.
+        """
+        return trial_table(self.store)
+
+    def point_table(self) -> Table:
+        """Return a row for each point, as columns that ``pandas.DataFrame`` takes.
+
+        They are named as in a `PointSummary`, with one for each swept key. The interval of an
+        estimate such as ``survival`` is in ``survival_low`` and ``survival_high``.
+        """
+        return point_table(self.points)
+
     def trial(self, number: int) -> Result:
         """Return one trial. Raise `InputError` if there is none of that number."""
         found = self.store.find(
@@ -193,6 +215,39 @@ class Results:
         )
         return nsmallest(count, found, key=lambda t: (t.quality or 0, len(t.injected), t.trial))
 
+    def _repr_html_(self) -> str:
+        total = sum(point.trials for point in self.points)
+        title = f"Campaign: {total:,} trials, {self.versions.engine} engine"
+        if not self.complete:
+            title += ", unfinished"
+        if self.audit and self.audit.mismatched:
+            title += f", {self.audit.mismatched:,} contradicted by ngspice"
+        rows = (
+            (
+                point.label_with_count,
+                f"{point.trials:,}",
+                f"{point.solver_failed:,}",
+                formatted(point.mean_quality, ".4f"),
+                *_estimate_cells(point.survival, point.survival_ci),
+                None if point.implied else _requirement_text(point),
+            )
+            for point in self.points
+        )
+        header = "faults", "trials", "unsolved", "mean q", "survival", "95% interval", "required"
+        html = html_table(title, rows, header, len(self.points))
+        if not self.missions:
+            return html
+        missions = (
+            (
+                ", ".join(filter(None, [duration(mission.hours), mission.conditions])),
+                *_estimate_cells(mission.reliability, mission.reliability_ci),
+                _requirement_text(mission),
+            )
+            for mission in self.missions
+        )
+        columns = "mission", "R(t)", "95% interval", "required"
+        return html + html_table("Reliability", missions, columns, len(self.missions))
+
     def _mission(self, first: int) -> Mission:
         """Return the mission whose points run from `first` up to that of the initial yield."""
         point, last = self.points[first], yield_point(self.points, first)
@@ -216,3 +271,17 @@ class Results:
             require=point.require,
             curve=curve,
         )
+
+
+def _estimate_cells(share: float | None, interval: Interval) -> tuple[str | None, str]:
+    """Return a share and its interval as text. Rounding never makes either look better."""
+    low, high = floor(interval[0] * _STEPS) / _STEPS, ceil(interval[1] * _STEPS) / _STEPS
+    if share is not None and share < 1:
+        share = min(share, 1 - 1 / _STEPS)
+    return formatted(share, ".2%"), f"{low:.2%} to {high:.2%}"
+
+
+def _requirement_text(figures: PointSummary | Mission) -> str | None:
+    if figures.require is None:
+        return None
+    return f"{100 * figures.require:g}%, {'shown' if figures.shown else 'not shown'}"

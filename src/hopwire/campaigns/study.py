@@ -1,13 +1,14 @@
 """Everything that decides a campaign's results."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from hopwire.campaigns.sweep import variants
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.compiler import build
 from hopwire.circuits.hardware import Hardware
@@ -21,13 +22,15 @@ from hopwire.faults.sampling import RandomFaults
 from hopwire.faults.variation import Corner, Variation
 from hopwire.networks.network import Network
 from hopwire.problems.problem import Problem, Tuning
-from hopwire.settings import Growth, Hours, Number, Portion, Positive, Seed, Share
+from hopwire.settings import Growth, Hours, Number, Portion, Positive, Seed, Settings, Share
 
 MAX_TRIALS = 10**9
 NOMINAL = "nominal"
 
 _SERIES_CHECKED = 100
 """Of an endless series of instances, this many stand for all in the check before a campaign."""
+_NEEDING_A_UNIT = "mission", "max_gap"
+"""The keys of `Campaign` that refuse the bare numbers which they hold, so are not checked twice."""
 
 
 class Campaign(Variation):
@@ -97,12 +100,31 @@ class Origin:
     """Where they all were."""
 
 
+class _Sections(Settings):
+    """The sections of a design that a sweep in Python can change."""
+
+    energy: Tuning
+    hardware: Hardware
+    simulation: Simulation
+    campaign: Campaign
+    corners: dict[str, Corner]
+
+
+class _SweptVariants(dict[str, "Study"]):
+    """Variants that follow from a study's `sweep`, so that a changed copy works them out anew."""
+
+
 @dataclass(frozen=True, eq=False)
 class Study:
     """A problem, or many instances of one, with all the settings of a design file.
 
+    Raises:
+        InputError: A key or a value of `sweep` is not allowed, or `variants` are given with it.
+
     Example:
         >>> study = hw.Study(problem, hw.Hardware(series="E96"), campaign=hw.Campaign(trials=50))
+        >>> list(hw.Study(problem, sweep={"hardware.series": ["E24", "E96"]}).variants)
+        ['hardware.series = E24', 'hardware.series = E96']
     """
 
     problem: Problem | Network | Instances
@@ -121,6 +143,18 @@ class Study:
     """If there are any, a campaign runs each of these under its name, in place of this study."""
     origin: Origin | None = None
     """The design file that it was read from."""
+    sweep: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+    """A list of values for each key, as in ``[sweep]``. Every combination is one of `variants`.
+
+    The keys of ``[problem]`` can be swept only in a design file. `load` gives just the variants.
+    """
+
+    def __post_init__(self) -> None:
+        if self.variants and not isinstance(self.variants, _SweptVariants):
+            if self.sweep:
+                raise InputError("sweep: the study has variants already; give only one of the two")
+        elif self.sweep or self.variants:
+            object.__setattr__(self, "variants", _swept_variants(self))
 
     @cached_property
     def library(self) -> Library:
@@ -190,3 +224,41 @@ class Study:
     def _board(self) -> Circuit:
         """The one board that all instances run on, if they arrive at run time."""
         return self.circuit()
+
+
+def _swept_variants(study: Study) -> _SweptVariants:
+    """Return a study for each combination of the swept values, checked as a design file's are."""
+    if not isinstance(study.sweep, Mapping):
+        raise InputError('sweep: is not a dict; write it like {"hardware.supply": ["5V", "12V"]}')
+    campaign = {key: getattr(study.campaign, key) for key in study.campaign.model_fields_set}
+    kept = {key: campaign.pop(key) for key in _NEEDING_A_UNIT if key in campaign}
+    sections = {
+        "energy": study.tuning,
+        "hardware": study.hardware,
+        "simulation": study.simulation,
+        "campaign": campaign,
+        "corners": dict(study.corners),
+        "sweep": study.sweep,
+    }
+    swept = _SweptVariants()
+    for name, changed in variants(sections):
+        if "problem" in changed:
+            raise InputError(
+                "sweep.problem: only a design file can sweep the problem; "
+                "in Python, give variants={name: Study(problem), …}"
+            )
+        with at(f"sweep, at {name}"):
+            new = _Sections(**changed)
+        unswept = kept.keys() - new.campaign.model_fields_set
+        swept[name] = replace(
+            study,
+            hardware=new.hardware,
+            tuning=new.energy,
+            simulation=new.simulation,
+            campaign=new.campaign.model_copy(update={key: kept[key] for key in unswept}),
+            corners=new.corners,
+            variants={},
+            sweep={},
+            origin=None,
+        )
+    return swept

@@ -27,6 +27,7 @@ from hopwire.netlist.netlist import Netlist
 from hopwire.netlist.stimulus import Stimulus
 from hopwire.netlist.waveforms import Waveforms
 from hopwire.networks.network import Network
+from hopwire.notebook import html_facts, with_unit
 from hopwire.problems.problem import Problem, Reference, Solution
 
 BESIDE_THE_NETLIST: tuple[type[Parts], ...] = (Converters, Comparators, Packages)
@@ -106,6 +107,21 @@ class Circuit(ABC):
     def __repr__(self) -> str:
         faults = "".join(f", {fault.name}" for fault in self.faults)
         return f"<Circuit: {self.neurons} neurons, {len(self.resistors)} resistors{faults}>"
+
+    def _repr_html_(self) -> str:
+        tables = *self.netlist.tables.values(), self.converters, self.comparators, self.packages
+        rails = (f"{node} {with_unit(volts, 'V')}" for node, volts in self.rails.items())
+        return html_facts(
+            f"Circuit: {self.problem.kind}, {self.neurons:,} neurons",
+            {
+                **{parts.plural: f"{parts.on_board:,}" for parts in tables if parts.on_board},
+                "models": "; ".join(dict.fromkeys(m.describe() for m in self.amplifiers.models)),
+                "rails": ", ".join(rails),
+                "V_ref": with_unit(self.v_ref, "V"),
+                "time constant": with_unit(self.time_constant or None, "s"),
+                "faults": " ".join(fault.name for fault in self.faults),
+            },
+        )
 
     # The netlist
 

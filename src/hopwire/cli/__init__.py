@@ -22,6 +22,7 @@ from hopwire.cli import (
     faults,
     harden,
     init,
+    loop,
     part,
     repair,
     replay,
@@ -44,6 +45,7 @@ app.command()(init.init)
 app.command()(check.check)
 app.command()(build.build)
 app.command()(simulate.simulate)
+app.command()(loop.loop)
 app.command()(cycle.cycle)
 app.command()(faults.faults)
 app.command()(campaign.campaign)

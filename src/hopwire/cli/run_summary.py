@@ -15,7 +15,7 @@ from hopwire.circuits.hopfield.circuit import HopfieldCircuit
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.cli.common import note, number_text, quantity, show, table
 from hopwire.errors import SimulatorError
-from hopwire.scoring.verdict import Verdict
+from hopwire.scoring.verdict import Verdict, solution_text
 from hopwire.simulation.run import latency
 from hopwire.simulation.trace import Trace
 
@@ -84,11 +84,11 @@ def _summarise(circuit: Circuit, verdict: Verdict) -> _RunSummary:
 
 @_summarise.register
 def _summarise_answer(circuit: HopfieldCircuit, verdict: Verdict) -> _RunSummary:
-    optimum = f"{verdict.optimum:.10g}"
+    solution, optimum = verdict.solution, f"{verdict.optimum:.10g}"
     if verdict.optimum_source != "exact":
         optimum += f" ({verdict.optimum_source})"
     rows = [
-        ("solution", _solution_text(verdict)),
+        ("solution", solution_text(solution) if solution else f"none: {verdict.reason}"),
         ("cost", number_text(verdict.cost, ".10g")),
         ("optimum", optimum),
         ("gap", number_text(verdict.gap, ".2%")),
@@ -117,17 +117,3 @@ def _summarise_patterns(circuit: NetworkCircuit, verdict: Verdict) -> _RunSummar
         ("mean power", quantity(verdict.power, "W")),
     ]
     return _RunSummary(rows, outputs=verdict.outputs)
-
-
-def _solution_text(verdict: Verdict) -> str:
-    """Return a mapping as ``a -> 1, b -> 2+3``, and a sequence as ``a -> b -> c``."""
-    solution = verdict.solution
-    if isinstance(solution, dict):
-        pairs = []
-        for name, choice in solution.items():
-            chosen = "+".join(choice) if isinstance(choice, list) else choice
-            pairs.append(f"{name} -> {chosen}")
-        return ", ".join(pairs)
-    if solution:
-        return " -> ".join(solution)
-    return f"none: {verdict.reason}"

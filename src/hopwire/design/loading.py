@@ -11,8 +11,8 @@ from typing import Any
 from hopwire.campaigns.replay import other_circuit
 from hopwire.campaigns.store import Store
 from hopwire.campaigns.study import Origin, Study
+from hopwire.campaigns.sweep import variants
 from hopwire.design.schema import DesignFile
-from hopwire.design.sweep import variants
 from hopwire.design.user_code import FileLocator, UntrustedCode
 from hopwire.errors import InputError, at
 from hopwire.formats import toml

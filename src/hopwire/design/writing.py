@@ -8,7 +8,7 @@ from typing import Any
 import tomli_w
 
 from hopwire.campaigns.study import Study
-from hopwire.design.sweep import with_key
+from hopwire.campaigns.sweep import with_key
 from hopwire.faults.rates import Rate
 
 

@@ -86,9 +86,7 @@ def is_weighted_by_rate(point: Point) -> bool:
 
 def faults_of(point: Point) -> str:
     """Return a point's label, with its count of faults where that tells it from other points."""
-    if point.plan in (FaultPlan.COUNT, FaultPlan.POISSON) and point.on:
-        return f"{point.count} × {point.label}"
-    return point.label
+    return point.label_with_count
 
 
 def rows(points: Sequence[PointSummary]) -> list[tuple[str, ...]]:

@@ -9,38 +9,9 @@ import numpy as np
 
 from hopwire.campaigns.plan import FaultPlan
 from hopwire.campaigns.results import Results
-from hopwire.campaigns.survival import survived
+from hopwire.campaigns.tables import TRIAL_COLUMNS, trial_rows
 from hopwire.outputs import Output, Target
-from hopwire.reports.claims import faults_of
 from hopwire.simulation.trace import Trace
-
-_TRIAL_COLUMNS = (
-    "trial",
-    "point",
-    "board",
-    "instance",
-    "faults",
-    "part",
-    "neurons",
-    "weight",
-    "engine",
-    "status",
-    "valid",
-    "cost",
-    "quality",
-    "conditional_quality",
-    "gap",
-    "accuracy",
-    "error",
-    "margin",
-    "settling_time",
-    "power",
-    "energy",
-    "overcurrent",
-    "reason",
-    "attempts",
-)
-"""The attributes of a `Result` that the table of trials has."""
 
 _EFFECT_COLUMNS = (
     "fault",
@@ -107,14 +78,7 @@ def write_trials(results: Results, path: Target) -> None:
     Example:
         >>> hw.write_trials(results, "trials.csv")
     """
-    points = results.store.points
-    labels = [faults_of(point) for point in points]
-    cells_of = attrgetter(*_TRIAL_COLUMNS)
-    rows = (
-        (*cells_of(trial), labels[trial.point], survived(trial, points[trial.point]))
-        for trial in results.trials()
-    )
-    write_csv(path, [*_TRIAL_COLUMNS, "label", "survived"], rows)
+    write_csv(path, list(TRIAL_COLUMNS), trial_rows(results.store))
 
 
 def write_fmea(results: Results, path: Target) -> None:

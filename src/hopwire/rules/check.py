@@ -6,7 +6,7 @@ from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.hopfield.circuit import HopfieldCircuit
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.rules import hopfield, networks, ratings
-from hopwire.rules.finding import Finding
+from hopwire.rules.finding import Finding, Findings
 from hopwire.rules.nominal import expected_nominal_seconds, nominal_run
 from hopwire.rules.stability import expected_search_seconds
 from hopwire.simulation.trace import Trace
@@ -36,7 +36,7 @@ def check(
     if offset is None and opamp and opamp.has_known_spread:
         offset = opamp.offset
     run = nominal_run(circuit, settings or Simulation())
-    return [*ratings.findings(circuit, run), *_findings(circuit, offset, run)]
+    return Findings([*ratings.findings(circuit, run), *_findings(circuit, offset, run)])
 
 
 def expected_check_seconds(circuit: Circuit) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from hopwire.notebook import html_table
 from hopwire.settings import engineering
 
 _SMALL_SHARE = 1e-3
@@ -54,3 +55,23 @@ class Finding:
         if self.unit == "%":
             return f"{number:.3%}" if 0 < number < _SMALL_SHARE else f"{number:.1%}"
         return engineering(number, self.unit) if self.unit else f"{number:,.0f}"
+
+
+class Findings(list[Finding]):
+    """A list of findings, which a notebook shows as a table with the missed rules first."""
+
+    def _repr_html_(self) -> str:
+        rows = (
+            (
+                finding.status,
+                finding.rule,
+                finding.shown(finding.value),
+                f"{'at least' if finding.least else 'at most'} {finding.shown(finding.limit)}",
+                finding.what,
+                "" if finding.passed else finding.remedy,
+            )
+            for finding in sorted(self, key=lambda finding: (finding.passed, not finding.missed))
+        )
+        title = f"Design rules: {sum(finding.missed for finding in self)} of {len(self)} missed"
+        header = "status", "rule", "value", "limit", "what", "remedy"
+        return html_table(title, rows, header, len(self))

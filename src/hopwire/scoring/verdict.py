@@ -7,6 +7,7 @@ from hopwire.errors import InputError
 from hopwire.netlist.endings import Endings
 from hopwire.netlist.waveforms import Status
 from hopwire.networks.network import Network
+from hopwire.notebook import formatted, html_facts, with_unit
 from hopwire.problems.fingerprint import problem_fingerprint
 from hopwire.problems.problem import Problem, Solution, Source
 from hopwire.scoring.scores import score
@@ -55,6 +56,38 @@ class Verdict:
     """The share of its patterns that a classifier gets right."""
     error: float | None
     """A network's largest error, as a share of the range of its healthy outputs."""
+
+    def _repr_html_(self) -> str:
+        return html_facts(
+            "Verdict: valid" if self.valid else "Verdict: no valid answer",
+            {
+                "status": self.status,
+                "reason": self.reason,
+                "solution": solution_text(self.solution) if self.solution else None,
+                "cost": formatted(self.cost, ".10g"),
+                "optimum": f"{self.optimum:.10g} ({self.optimum_source})",
+                "gap": formatted(self.gap, ".2%"),
+                "q": formatted(self.quality, ".4f"),
+                "accuracy": formatted(self.accuracy, ".2%"),
+                "largest error": formatted(self.error, ".3g"),
+                "margin": formatted(self.margin, ".3f"),
+                "settling time": with_unit(self.settling_time, "s"),
+                "power": with_unit(self.power, "W"),
+                "energy": with_unit(self.energy, "J"),
+                "overcurrent": ", ".join(self.overcurrent),
+            },
+        )
+
+
+def solution_text(solution: Solution) -> str:
+    """Return a mapping as ``a -> 1, b -> 2+3``, and a sequence as ``a -> b -> c``."""
+    if not isinstance(solution, dict):
+        return " -> ".join(solution)
+    pairs = []
+    for name, choice in solution.items():
+        chosen = "+".join(choice) if isinstance(choice, list) else choice
+        pairs.append(f"{name} -> {chosen}")
+    return ", ".join(pairs)
 
 
 def evaluate(problem: Problem | Network, trace: Trace, *, conditional: bool = True) -> Verdict:

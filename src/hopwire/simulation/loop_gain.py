@@ -21,6 +21,7 @@ from hopwire.netlist.analysis import Sweep
 from hopwire.netlist.netlist import Netlist
 from hopwire.netlist.settling import NEAR_FINAL
 from hopwire.netlist.waveforms import Status
+from hopwire.notebook import formatted, html_facts, with_unit
 from hopwire.settings import engineering
 from hopwire.simulation import margins
 from hopwire.simulation.margins import Crossing
@@ -136,6 +137,19 @@ class LoopGain:
     def table(self) -> dict[str, Floats]:
         """Return the columns ``frequency``, ``decibels`` and ``degrees``, as pandas takes them."""
         return {"frequency": self.frequency, "decibels": self.decibels, "degrees": self.degrees}
+
+    def _repr_html_(self) -> str:
+        return html_facts(
+            f"Loop gain of {self.label}",
+            {
+                "pattern": self.pattern,
+                "phase margin (°)": formatted(self.phase_margin, ".1f"),
+                "crossover": with_unit(self.crossover, "Hz"),
+                "gain margin (dB)": formatted(self.gain_margin, ".1f"),
+                "phase crossover": with_unit(self.phase_crossover, "Hz"),
+                "notes": " ".join(self.notes),
+            },
+        )
 
 
 def loop_gain(
