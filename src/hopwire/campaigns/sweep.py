@@ -89,7 +89,7 @@ def with_key(table: object, path: KeyPath, value: object, above: KeyPath = ()) -
 
 
 def _long_form(path: KeyPath, value: object) -> Sections:
-    """Return the table that a single `value` at `path` is short for, or that settings were given."""
+    """Return the table that a single `value` at `path` is short for, or the keys of settings."""
     if isinstance(value, Settings):
         return {key: getattr(value, key) for key in value.model_fields_set}
     match path:

@@ -15,7 +15,7 @@ from hopwire.devices.opamp import OpAmp
 from hopwire.devices.stray import Strays
 from hopwire.devices.vendor import VendorOpAmp, datasheet
 from hopwire.engines.ngspice import injection, process
-from hopwire.engines.ngspice.ac import AcAnalysis, Phasors
+from hopwire.engines.ngspice.ac import AcAnalysis, Phasors, volts_inside_models
 from hopwire.errors import InputError, SimulatorError, at
 from hopwire.netlist.analysis import Sweep
 from hopwire.netlist.netlist import Netlist
@@ -195,15 +195,17 @@ def loop_gain(
 
     trace = _run_to_rest(circuit, settings)
     start, stop = _band(circuit, opamp)
-    analysis = AcAnalysis(
-        volts=trace.volts[-1],
-        tolerance=NEAR_FINAL * circuit.v_ref,
-        start=start,
-        stop=stop,
-        time_limit=settings.time_limit or _TIME_LIMIT_SECONDS,
-        notes=circuit.notes(),
-    )
+    time_limit = settings.time_limit or _TIME_LIMIT_SECONDS
     try:
+        analysis = AcAnalysis(
+            volts=trace.volts[-1],
+            inner_volts=volts_inside_models(circuit.netlist, trace.deck, time_limit),
+            tolerance=NEAR_FINAL * circuit.v_ref,
+            start=start,
+            stop=stop,
+            time_limit=time_limit,
+            notes=circuit.notes(),
+        )
         measured = injection.measure(_held_steady(circuit, trace.time[-1]), row, analysis)
     except process.Rejected as rejection:
         raise SimulatorError(
@@ -281,7 +283,7 @@ def _band(circuit: Circuit, opamp: OpAmp) -> tuple[float, float]:
 def _is_saturated(
     circuit: Circuit, row: int, opamp: OpAmp, volts: Floats, *, has_gain: bool
 ) -> bool:
-    """Tell whether an op-amp's inputs are apart, or it has lost its gain at the end of its swing."""
+    """Tell whether an op-amp's inputs are apart, or it has lost its gain near a rail."""
     parts = circuit.amplifiers
     model = parts.model_of(row)
     offset = parts.offset[row] + (model.own_offset if isinstance(model, VendorOpAmp) else 0.0)

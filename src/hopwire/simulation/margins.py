@@ -17,7 +17,7 @@ class Crossing(NamedTuple):
 
 
 def gain_crossings(frequency: Floats, decibels: Floats, degrees: Floats) -> tuple[Crossing, ...]:
-    """Return each place where the gain passes 0 dB, with 180° plus the phase there, within ±180°."""
+    """Return where the gain passes 0 dB, with 180° plus the phase there, within ±180°."""
     found = []
     for before in np.flatnonzero(np.diff(decibels > 0)):
         hertz, phase = _between(frequency, decibels, degrees, before, level=0.0)
@@ -26,7 +26,7 @@ def gain_crossings(frequency: Floats, decibels: Floats, degrees: Floats) -> tupl
 
 
 def phase_crossings(frequency: Floats, decibels: Floats, degrees: Floats) -> tuple[Crossing, ...]:
-    """Return each place where the unwrapped phase passes ±180°, with how far the gain is below 1."""
+    """Return where the unwrapped phase passes ±180°, with how far the gain is below 1."""
     turns = np.floor((degrees + HALF_TURN) / TURN)
     found = []
     for before in np.flatnonzero(np.diff(turns)):

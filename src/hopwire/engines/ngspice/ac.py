@@ -6,7 +6,7 @@ itself, which is then compared with that state.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,12 @@ _OPTION_SETS: tuple[Options, ...] = (
 )
 """The first gives the diodes their exact slopes. Some vendors' models need the second."""
 
+_UNSAVED_SHARE = 0.99
+"""Where only the end of a transient is wanted, this share of it is not saved."""
+
+_TRAN = re.compile(r"(?m)^(\.tran \S+ (\S+)) 0")
+_INNER_NODE = re.compile(r"v\(x[\w.+$:-]+\)", re.ASCII)
+"""The names come from a user's file, so only plain ones go into a deck."""
 _PLOT = re.compile(rb"Flags: (real|complex).*?No\. Points: *(\d+)(.*?)Binary:\n", re.DOTALL)
 
 
@@ -39,6 +45,8 @@ class AcAnalysis:
     """A sweep from `start` to `stop` hertz, about the state in which the nodes are at `volts`."""
 
     volts: Floats
+    inner_volts: Mapping[str, float]
+    """The same state inside the subcircuits, as `volts_inside_models` gives it."""
     tolerance: float
     """How far from `volts` the operating point may lie, on any node."""
     start: float
@@ -55,6 +63,23 @@ class AcRun:
     frequency: Floats
     vectors: dict[str, Phasors]
     deck: str
+
+
+def volts_inside_models(netlist: Netlist, deck: str, time_limit: float) -> dict[str, float]:
+    """Run an accepted deck again, and return where the nodes inside its subcircuits end.
+
+    A vendor's model has so many comparators and clamps that ngspice cannot find its operating point
+    from the pins alone. Hopwire's own models need no such help, so without one nothing is run.
+    """
+    if not netlist.amplifiers.imported:
+        return {}
+    deck = re.sub(r"(?m)^\.save .*\n", "", deck)  # ngspice then saves every node
+    deck = _TRAN.sub(lambda tran: f"{tran[1]} {number(_UNSAVED_SHARE * float(tran[2]))}", deck)
+    plots = _plots_of(netlist, deck, time_limit)
+    if not plots:
+        raise process.Rejected("ngspice wrote no results")
+    inner = (name for name in plots[0] if _INNER_NODE.fullmatch(name))
+    return {name: float(plots[0][name][-1]) for name in inner}
 
 
 def solve(
@@ -90,18 +115,7 @@ def _run(
     voltages = saved_vectors(netlist)
     vectors = [*voltages, *currents]
     deck = _deck(netlist, analysis, sources, vectors, options)
-    code, raw = process.execute(
-        process.Job(
-            deck=deck,
-            vectors=vectors,
-            stop=analysis.stop,
-            time_limit=analysis.time_limit,
-            flags=flags(netlist.amplifiers.imported),
-        )
-    )
-    if code:
-        raise process.Rejected(f"ngspice exited with {code}")
-    plots = list(_plots(raw))
+    plots = _plots_of(netlist, deck, analysis.time_limit)
     if len(plots) != 2 or not all(plot.keys() >= set(vectors) for plot in plots):
         raise process.Rejected("the results lack the operating point, or a vector")
     operating_point, response = plots
@@ -131,12 +145,13 @@ def _deck(
     settings = {"num_threads": 1, "filetype": "binary", **options}
     if netlist.temperature != ROOM_TEMPERATURE:
         settings["temp"] = number(netlist.temperature)
-    state = zip(saved_vectors(netlist), analysis.volts[1:].tolist(), strict=True)
+    state = dict(zip(saved_vectors(netlist), analysis.volts[1:].tolist(), strict=True))
+    state |= analysis.inner_volts
     lines = [
         str(to_pyspice(netlist, Stimulus(), analysis.notes)),
         *sources,
         "* Analysis. The search for the operating point begins where the circuit came to rest",
-        *(f".nodeset {vector}={number(volts)}" for vector, volts in state),
+        *(f".nodeset {vector}={number(volts)}" for vector, volts in state.items()),
         ".options keepopinfo " + " ".join(f"{name}={value}" for name, value in settings.items()),
         *(f".save {vector}" for vector in vectors),
         f".ac dec {POINTS_PER_DECADE} {number(analysis.start)} {number(analysis.stop)}",
@@ -145,7 +160,21 @@ def _deck(
     return "\n".join(lines).replace("\r", "") + "\n"
 
 
-def _plots(raw: bytes) -> Iterator[dict[str, NDArray[Any]]]:
+def _plots_of(netlist: Netlist, deck: str, time_limit: float) -> list[dict[str, NDArray[Any]]]:
+    job = process.Job(
+        deck=deck,
+        vectors=saved_vectors(netlist),
+        stop=0.0,
+        time_limit=time_limit,
+        flags=flags(netlist.amplifiers.imported),
+    )
+    code, raw = process.execute(job)
+    if code:
+        raise process.Rejected(f"ngspice exited with {code}")
+    return list(_read_plots(raw))
+
+
+def _read_plots(raw: bytes) -> Iterator[dict[str, NDArray[Any]]]:
     """Yield the vectors of each whole plot in a binary raw file, by name."""
     position = 0
     while header := _PLOT.search(raw, position):
