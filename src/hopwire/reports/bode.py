@@ -43,15 +43,18 @@ def plot_loop_gain(loop: LoopGain) -> Figure:
     phase.xaxis.set_major_formatter(EngFormatter("Hz"))
     phase.yaxis.set_major_locator(MaxNLocator(steps=_PHASE_TICK_STEPS))
 
-    for hertz, margin in loop.crossovers:
+    for count, (hertz, margin) in enumerate(reversed(loop.crossovers)):
         there = _value_at(hertz, loop.frequency, degrees)
         gain.axvline(hertz, linestyle=":", **_GUIDE)
-        _mark(phase, hertz, there - margin, there, f"{margin:.1f}°", margin >= _GOOD_DEGREES)
-    for hertz, margin in loop.phase_crossovers:
+        colour = _colour(loop, margin, _GOOD_DEGREES)
+        _mark(phase, (hertz, there - margin), there, f"{margin:.1f}°", colour, count)
+    for count, (hertz, margin) in enumerate(reversed(loop.phase_crossovers)):
         phase.axvline(hertz, linestyle=":", **_GUIDE)
-        _mark(gain, hertz, 0, -margin, f"{margin:.1f} dB", margin >= _GOOD_DECIBELS)
+        colour = _colour(loop, margin, _GOOD_DECIBELS)
+        _mark(gain, (hertz, 0), -margin, f"{margin:.1f} dB", colour, count)
     for axes in (gain, phase):
         tidy(axes)
+        axes.margins(y=0.12)
 
     where = "at the settled answer" if loop.pattern is None else f"at pattern {loop.pattern}"
     figure.suptitle(title_with_faults(f"Loop gain of {loop.label}, {where}", loop.circuit))
@@ -72,19 +75,31 @@ def _value_at(hertz: float, frequency: Floats, values: Floats) -> float:
     return float(np.interp(np.log(hertz), np.log(frequency), values))
 
 
-def _mark(axes: Axes, hertz: float, limit: float, value: float, text: str, is_good: bool) -> None:
-    """Draw a margin as a bar from its limit to the curve."""
-    colour = HEALTHY if is_good else FAULT
+def _colour(loop: LoopGain, margin: float, least: float) -> str:
+    """Return red for a margin that is small, or is negative in a loop that has no phase margin."""
+    is_unstable = margin < 0 and (loop.phase_margin or 0) <= 0
+    return FAULT if is_unstable or abs(margin) < least else HEALTHY
+
+
+def _mark(
+    axes: Axes, foot: tuple[float, float], value: float, text: str, colour: str, count: int
+) -> None:
+    """Draw a margin as a bar from its limit to the curve, with its text across the limit.
+
+    `count` runs from the highest frequency. The last two texts go to the right of their bars, and
+    the rest take turns, so that those of neighbours stay apart.
+    """
+    hertz, limit = foot
+    is_above, is_left = value < limit, count > 0 and count % 2 == 0
     axes.plot([hertz, hertz], [limit, value], color=colour, linewidth=2, marker="_")
     axes.annotate(
         text,
-        (hertz, (limit + value) / 2),
-        xytext=(-6, 0),
+        foot,
+        xytext=(0, 4 if is_above else -4),
         textcoords="offset points",
         color=colour,
-        ha="right",
-        va="center",
-        bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1},
+        ha="right" if is_left else "left",
+        va="bottom" if is_above else "top",
     )
 
 

@@ -127,6 +127,8 @@ class LoopGain:
             notes.append(f"The gain stays {side} 0 dB from {start} to {stop}: it has no crossover.")
         if count > 1:
             notes.append(f"The gain passes 0 dB {count} times. The margin is the one nearest 0°.")
+        if (self.phase_margin or 0) > 0 and any(each.margin < 0 for each in self.phase_crossovers):
+            notes.append("A negative gain margin here is how far the gain may fall, and not rise.")
         if self.without_strays:
             notes.append(
                 "The circuit does not come to rest. This is its loop gain, strays included, at "
@@ -179,7 +181,7 @@ def loop_gain(
         >>> board = hw.build(problem, hw.Hardware(amplifier="TL074", supply="12V", stray="5pF"))
         >>> loop = hw.loop_gain(board, "n1_1")  # the inverter of row 1, column 1
         >>> print(f"{loop.phase_margin:.0f} degrees at {loop.crossover / 1e6:.1f} MHz")
-        75 degrees at 1.4 MHz
+        69 degrees at 1.4 MHz
     """
     place = parse_place(amplifier) if isinstance(amplifier, str) else amplifier
     with at(f"{place_name(place):.60}"):

@@ -5,11 +5,15 @@ from functools import cached_property
 
 from hopwire.arrays import Floats, frozen
 from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.places import tables_of_designator
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.netlist.analysis import Transient
 from hopwire.netlist.waveforms import Waveforms
+from hopwire.notebook import html_facts, with_unit
 from hopwire.simulation.branches import BranchCurrents
 from hopwire.simulation.currents import carrying_part, part_current
+
+_SHOWN_OUTPUTS = 16
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,6 +63,42 @@ class Trace(Waveforms):
             InputError: The circuit has no such part.
         """
         return part_current(self.circuit, self._branches, carrying_part(self.circuit, designator))
+
+    def table(self, *names: str) -> dict[str, Floats]:
+        """Return the waveforms as columns that ``pandas.DataFrame`` takes.
+
+        Args:
+            *names: Nodes for their volts and designators for their amperes, to add to the columns
+                of `write_waveforms`. ``trace.table(*trace.nodes)`` has every node.
+
+        Raises:
+            InputError: The circuit has no such node or part.
+        """
+        columns = self.circuit.waveform_columns(self)
+        for name in names:
+            if name.lower() in self.nodes or not tables_of_designator(name):
+                columns[name.lower()] = self[name]
+            else:
+                columns[name.upper()] = self.current(name)
+        return columns
+
+    def _repr_html_(self) -> str:
+        is_transient = isinstance(self.circuit.analysis(self.settings), Transient)
+        outputs = self.circuit.outputs[:_SHOWN_OUTPUTS] if self.time.size else ()
+        ends = (f"{self.nodes[node]} {self.volts[-1, node]:z.3f} V" for node in outputs)
+        more = ", …" if len(self.circuit.outputs) > len(outputs) > 0 else ""
+        return html_facts(
+            f"Trace: {self.status}",
+            {
+                "engine": self.engine,
+                "samples" if is_transient else "patterns": f"{len(self.time):,}",
+                "length": with_unit(self.time[-1], "s") if is_transient and self.time.size else "",
+                "nodes": f"{len(self.nodes) - 1:,}",
+                "last outputs": ", ".join(ends) + more,
+                "faults": " ".join(fault.name for fault in self.circuit.faults),
+                "failure": self.attempts[-1].failure if self.attempts else None,
+            },
+        )
 
     @cached_property
     def _branches(self) -> BranchCurrents:
