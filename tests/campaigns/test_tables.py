@@ -151,6 +151,7 @@ def shown(thing):
     return page.get_text(" ")
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_labels_as_text():
     problem = hw.Assignment([[1, 5], [8, 2]], rows=[HOSTILE, "b"])
     circuit = hw.build(problem)

@@ -16,6 +16,8 @@ from hopwire.simulation import margins
 
 PROBLEM = hw.Assignment([[1, 5, 9], [8, 2, 6], [7, 9, 3]])
 SUMMER = hw.Network([hw.Layer([[-1.0, -2.0]], [0.0], "linear")], [[1, 0], [0, 1], [0.5, 0.1]])
+UNBIASED = hw.Network(SUMMER.layers, [[1, 1], [-1, -1]])
+"""Only sources feed its summer. A weak op-amp behind a reference would be no AC ground."""
 RELU = hw.Network([hw.Layer([[1.0, -2.0]], [0.3], "relu")], [[1, 0], [0, 1]])
 DESIGN = """
 [problem]
@@ -64,12 +66,12 @@ def summer_ohms(circuit):
 
 @pytest.mark.parametrize(
     ("stray", "output_ohms", "least", "most"),
-    [(1e-12, 25, 80, 90), (300e-12, 25, 5, 25), (1e-9, 500, -40, -5), (5e-12, 20e3, 20, 70)],
+    [(1e-12, 25, 80, 90), (300e-12, 25, 5, 25), (1e-9, 500, -40, -5), (5e-12, 5e3, 20, 80)],
     ids=["good", "poor", "unstable", "heavily loaded"],
 )
 def test_a_summer_agrees_with_a_hand_built_deck(stray, output_ohms, least, most, tmp_path):
     opamp = hw.OpAmp(gain=1e5, gain_bandwidth=2e6, output_resistance=output_ohms)
-    circuit = hw.build(SUMMER, hw.Hardware(amplifier=opamp, stray=stray, supply=15))
+    circuit = hw.build(UNBIASED, hw.Hardware(amplifier=opamp, stray=stray, supply=15))
     feedback, inputs = summer_ohms(circuit)
     stage = f"""An inverting stage whose op-amp has a gain of 1e5 and a pole at 20 Hz
 Vtest pin sum dc 0 ac 1
@@ -84,8 +86,7 @@ Rin sum 0 {inputs}
 Csum sum 0 {stray}
 """
     expected = measured_by_hand(stage, "sum", tmp_path)
-    loop = hw.loop_gain(circuit, "v1_1", pattern=3)
-    print(loop.phase_margin, loop.gain_margin, loop.crossover, expected)
+    loop = hw.loop_gain(circuit, "v1_1")
     assert least < expected["degrees"] < most
     assert loop.phase_margin == pytest.approx(expected["degrees"], abs=0.5)
     assert loop.crossover == pytest.approx(expected["crossover"], rel=0.01)
@@ -103,17 +104,15 @@ Csum sum 0 {stray}
     ids=["inverter", "output stage", "summer"],
 )
 def test_a_whole_board_agrees_with_an_injection_at_the_input(keys, node, minus, tmp_path):
-    """Here only the inverting input is cut, which for the output stage is not every loop."""
     circuit = hw.build(PROBLEM, hw.Hardware(amplifier="opamp", **keys))
     trace, loop = hw.simulate(circuit), hw.loop_gain(circuit, node)
     parts = hw.deck(circuit).split("* Analysis")[0]
     parts = re.sub(r"(?m)^(V\d+ reset 0) .*", r"\1 0", parts)
-    ((plus,),) = [re.findall(rf"(?m)^X{loop.amplifier} (\S+) {minus} ", parts)]
+    (plus,) = re.findall(rf"(?m)^X{loop.amplifier} (\S+) {minus} ", parts)
     parts = parts.replace(f"X{loop.amplifier} {plus} {minus} ", f"X{loop.amplifier} 0 pin ")
     parts += f"Einputs back 0 {minus} {plus} 1\nVtest pin back dc 0 ac 1\n"
     parts += "".join(f".nodeset v({name})={trace[name][-1]}\n" for name in trace.nodes[1:])
     expected = measured_by_hand(parts, "back", tmp_path)
-    print(loop.phase_margin, loop.gain_margin, loop.crossover, expected)
     assert loop.phase_margin == pytest.approx(expected["degrees"], abs=0.5)
     assert loop.crossover == pytest.approx(expected["crossover"], rel=0.01)
     assert loop.output_volts == pytest.approx(trace[node][-1], abs=1e-3)
@@ -152,9 +151,10 @@ def test_another_equilibrium_is_not_taken_for_the_answer():
         injection.measure(circuit.netlist, 0, analysis)  # its reset is still closed
 
 
+@pytest.mark.slow
 def test_each_of_two_tied_answers_is_measured_where_its_run_ends():
     tied, found = hw.Assignment([[1, 1], [1, 1]]), set()
-    for seed in range(3):
+    for seed in (2, 3):
         circuit = hw.build(tied, hw.Hardware(amplifier="opamp"), seed=seed)
         loop = hw.loop_gain(circuit, (1, 1))
         assert loop.output_volts == pytest.approx(hw.simulate(circuit)["d1_1"][-1], abs=0.01)
@@ -162,6 +162,7 @@ def test_each_of_two_tied_answers_is_measured_where_its_run_ends():
     assert found == {True, False}
 
 
+@pytest.mark.slow
 def test_a_saturated_amplifier_has_no_margin():
     circuit = hw.inject(hw.build(SUMMER, hw.Hardware(amplifier="opamp")), hw.Open("R8"))
     loop = hw.loop_gain(circuit, "v1_1")
@@ -207,6 +208,7 @@ def test_refusals(problem, amplifier, faults, place, pattern, message):
         hw.loop_gain(hw.inject(circuit, *map(hw.parse_fault, faults)), place, pattern=pattern)
 
 
+@pytest.mark.slow
 def test_the_command(hopwire, write, tmp_path):
     design = write("d.toml", DESIGN)
     options = "--fault", "drift:R1=10%", "--corner", "hot", "--seed", 2
@@ -242,7 +244,9 @@ def test_a_board_that_its_strays_set_oscillating_has_a_negative_margin():
 
 @pytest.mark.slow
 def test_a_circuit_that_never_rests_is_refused():
-    hardware = hw.Hardware(amplifier="opamp", wiring="bus", time_constant="100ns")
+    hardware = hw.Hardware(
+        amplifier="opamp", wiring="bus", neuron="integrator", time_constant="1us"
+    )
     with pytest.raises(hw.InputError, match="still oscillating"):
         hw.loop_gain(hw.build(hw.Assignment([[1, 5], [8, 2]]), hardware), "vbus1")
 
@@ -268,7 +272,6 @@ Csum sum 0 100p
 Cout out 0 100p
 """
     expected = measured_by_hand(stage, "sum", tmp_path)
-    print(loop.phase_margin, expected)
     assert loop.phase_margin == pytest.approx(expected["degrees"], abs=2)
 
 

@@ -87,7 +87,8 @@ def _rows(loop: "LoopGain") -> list[tuple[str, str]]:
         rows.append(("pattern", str(loop.pattern)))
     rows.append(("output", quantity(loop.output_volts, "V")))
     rows.append(("phase margin", _margins_text(loop.crossovers, "°") or "none"))
-    without = "none: the phase does not reach -180°" if loop.crossovers else "none"
+    highest = quantity(loop.frequency[-1], "Hz")
+    without = f"none: the phase does not pass -180° below {highest}" if loop.crossovers else "none"
     rows.append(("gain margin", _margins_text(loop.phase_crossovers, " dB") or without))
     return rows
 
