@@ -19,7 +19,7 @@ class Crossing(NamedTuple):
 def gain_crossings(frequency: Floats, decibels: Floats, degrees: Floats) -> tuple[Crossing, ...]:
     """Return where the gain passes 0 dB, with 180° plus the phase there, within ±180°."""
     found = []
-    for before in np.flatnonzero(np.diff(decibels > 0)):
+    for before in np.flatnonzero(np.diff(decibels > 0)).tolist():
         hertz, phase = _between(frequency, decibels, degrees, before, level=0.0)
         found.append(Crossing(hertz, phase % TURN - HALF_TURN))
     return tuple(found)
@@ -29,7 +29,7 @@ def phase_crossings(frequency: Floats, decibels: Floats, degrees: Floats) -> tup
     """Return where the unwrapped phase passes ±180°, with how far the gain is below 1."""
     turns = np.floor((degrees + HALF_TURN) / TURN)
     found = []
-    for before in np.flatnonzero(np.diff(turns)):
+    for before in np.flatnonzero(np.diff(turns)).tolist():
         level = TURN * max(turns[before], turns[before + 1]) - HALF_TURN
         hertz, gain = _between(frequency, degrees, decibels, before, level)
         found.append(Crossing(hertz, -gain))

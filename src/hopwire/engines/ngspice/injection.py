@@ -55,7 +55,7 @@ def measure(netlist: Netlist, amplifier: int, analysis: ac.AcAnalysis) -> Measur
         amps.append([shunt_amps - into_load, into_load])
 
     # By frequency, run and port. Each run gives a row of V·Yᵀ = I.
-    y = np.linalg.solve(np.moveaxis(volts, -1, 0), np.moveaxis(amps, -1, 0))
-    gain = (y[:, 0, 1] + y[:, 1, 0]) / (y[:, 0, 0] + y[:, 1, 1])
+    y = np.linalg.solve(np.array(volts).transpose(2, 0, 1), np.array(amps).transpose(2, 0, 1))
+    gain = np.asarray((y[:, 0, 1] + y[:, 1, 0]) / (y[:, 0, 0] + y[:, 1, 1]), complex)
     first = runs[0]
     return Measurement(first.frequency.copy(), gain, first.volts[:-1], first.deck)
