@@ -78,6 +78,13 @@ def point_at(page, share, depth=40):
     return box["x"] + LEFT + share * (box["width"] - LEFT - RIGHT), box["y"] + TOP + depth
 
 
+def drag(page, start, end):
+    page.mouse.move(*point_at(page, start))
+    page.mouse.down()
+    page.mouse.move(*point_at(page, end), steps=3)
+    page.mouse.up()
+
+
 def assert_grid_shows(page, trace, row):
     titles = page.eval_on_selector_all(".grid button", "cells => cells.map(cell => cell.title)")
     assert len(titles) == trace.circuit.neurons
@@ -128,10 +135,7 @@ def test_with_the_pointer(view, trace, healthy):
     # A drag in one plot zooms them all, and each then fits what is in view.
     page.locator(".headline").scroll_into_view_if_needed()
     before, whole = np.log10(span(page)), page.input_value(".to")
-    page.mouse.move(*point_at(page, 0.25))
-    page.mouse.down()
-    page.mouse.move(*point_at(page, 0.5), steps=3)
-    page.mouse.up()
+    drag(page, 0.25, 0.5)
     expect(page.locator(".to")).not_to_have_value(whole)
     start, end = span(page)
     assert np.log10([start, end]) == pytest.approx(np.interp([0.25, 0.5], [0, 1], before), abs=0.02)
@@ -154,6 +158,16 @@ def test_with_the_pointer(view, trace, healthy):
     page.check(".healthy")
     when, volts = drawn(page, "healthy u2_2")
     assert volts == close_to(np.interp(when, healthy.time, healthy["u2_2"]), healthy["u2_2"])
+
+    # Shift pans, and a double click undoes it all.
+    before_pan = page.input_value(".to")
+    page.keyboard.down("Shift")
+    drag(page, 0.25, 0.5)
+    page.keyboard.up("Shift")
+    expect(page.locator(".to")).not_to_have_value(before_pan)
+    assert span(page) == pytest.approx(np.array([start, end]) * (start / end) ** 0.25, 0.02)
+    page.mouse.dblclick(*point_at(page, 0.5))
+    expect(page.locator(".to")).to_have_value(whole)
 
 
 def test_with_the_keyboard_alone(view, trace):

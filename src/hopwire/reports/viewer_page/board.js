@@ -1,8 +1,8 @@
 // The grid of neurons and the tour, as they are at cursor A.
 
 const MIN_CELL = 13, MAX_CELL = 46, MIN_CELL_WITH_VALUE = 36; // pixels
-const GRID_WIDTH = 300; // pixels that the cells may take before the grid scrolls
-const MAX_UPRIGHT_CHARACTERS = 2;
+const GRID_WIDTH = 300, GRID_HEIGHT = 380; // pixels that the cells may take before they shrink
+const CHARACTER_WIDTH = 7; // pixels, in the labels of the grid
 const MAX_CITY_CHARACTERS = 14;
 const AT_ZERO = [240, 244, 248], POSITIVE = [8, 69, 148], NEGATIVE = [179, 88, 6];
 const TOUR = { width: 360, height: 240, margin: 22 }; // as in the viewBox of controls.html
@@ -19,8 +19,10 @@ class Board {
   buildGrid() {
     const { model } = this, { rows, columns } = model.run, table = this.find(".grid");
     this.size = clamp(Math.floor(GRID_WIDTH / columns.length), MIN_CELL, MAX_CELL);
-    table.style.setProperty("--cell", `${this.size}px`);
-    const fits = (label) => label.length <= Math.max(MAX_UPRIGHT_CHARACTERS, this.size / 7);
+    const height = clamp(Math.floor(GRID_HEIGHT / rows.length), MIN_CELL, this.size);
+    table.style.setProperty("--cell-width", `${this.size}px`);
+    table.style.setProperty("--cell-height", `${height}px`);
+    const fits = (label) => label.length * CHARACTER_WIDTH <= this.size;
     table.classList.toggle("turned", !columns.every(fits));
     const heading = (label, scope) =>
       element("th", { scope, title: label }, element("span", {}, label));
@@ -112,7 +114,8 @@ class Board {
 
   keyText() {
     const { run, showsHealthy } = this.model;
-    const sentences = [`Volts, by ${run.axes[0]} (down) and ${run.axes[1]} (across).`];
+    const across = run.axes[1] ? ` (down) and ${run.axes[1]} (across)` : "";
+    const sentences = [`Volts, by ${run.axes[0]}${across}.`];
     if (!run.isTransient) sentences.push("Blue is positive, and brown negative.");
     if (run.cells.some((cell) => cell.faulty)) sentences.push("Red frame: a fault.");
     if (showsHealthy && run.isTransient) sentences.push("Green dot: ends on when healthy.");

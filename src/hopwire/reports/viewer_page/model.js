@@ -103,7 +103,8 @@ class Model extends EventTarget {
   nameOf(cell) {
     const { axes, rows, columns } = this.run;
     const row = Math.floor(cell.neuron / columns.length), column = cell.neuron % columns.length;
-    return `${axes[0]} ${rows[row]}, ${axes[1]} ${columns[column]}`;
+    const inRow = `${axes[0]} ${rows[row]}`;
+    return axes[1] ? `${inRow}, ${axes[1]} ${columns[column]}` : inRow;
   }
 
   // Time

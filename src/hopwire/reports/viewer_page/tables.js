@@ -73,8 +73,9 @@ class Drivers {
     });
     panel.hidden = false;
     panel.querySelector(".neuron-title").textContent = `What drives ${model.nameOf(cell)}`;
-    panel.querySelector(".driver-count").textContent =
-      count > designators.length ? `The ${designators.length} strongest of ${count} resistors` : "";
+    const listed = count > designators.length ? `${designators.length} of ${count}` : count;
+    const text = `Weights and biases, strongest first: ${listed}`;
+    panel.querySelector(".driver-count").textContent = text;
     panel.querySelector("tbody").replaceChildren(...this.rows.map((row) => row.node));
   }
 
