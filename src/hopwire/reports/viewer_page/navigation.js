@@ -100,7 +100,8 @@ class Navigation {
         }
       }, { signal });
     };
-    stage.ondblclick = () => model.fit();
+    // For the same reason there is no "dblclick", but a press still knows that it is the second.
+    stage.addEventListener("mousedown", (event) => event.detail === 2 && model.fit(), true);
   }
 
   /** Follow Plotly's own zoom and pan. It can be called only once there is a plot. */
