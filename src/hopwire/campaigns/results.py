@@ -274,7 +274,7 @@ class Results:
 
 
 def _estimate_cells(share: float | None, interval: Interval) -> tuple[str | None, str]:
-    """Return a share and its interval as text. Rounding never makes either look better."""
+    """Return a share that is never rounded up to 100%, and its interval rounded outwards."""
     low, high = floor(interval[0] * _STEPS) / _STEPS, ceil(interval[1] * _STEPS) / _STEPS
     if share is not None and share < 1:
         share = min(share, 1 - 1 / _STEPS)
