@@ -1,9 +1,12 @@
+from .campaigns.distributions import distributions as distributions
+from .campaigns.envelope import envelope as envelope
 from .campaigns.replay import replay as replay
 from .campaigns.results import Results as Results
 from .campaigns.run import run_campaign as run_campaign
 from .campaigns.study import Campaign as Campaign
 from .campaigns.study import Instances as Instances
 from .campaigns.study import Study as Study
+from .campaigns.tolerances import rank_tolerances as rank_tolerances
 from .circuits.circuit import Circuit as Circuit
 from .circuits.compiler import build as build
 from .circuits.hardware import Hardware as Hardware
@@ -83,6 +86,7 @@ from .reports.exports import write_trials as write_trials
 from .reports.exports import write_waveforms as write_waveforms
 from .reports.page import render_report as render_report
 from .reports.schematic import plot_schematic as plot_schematic
+from .reports.spread import plot_spread as plot_spread
 from .reports.viewer import render_viewer as render_viewer
 from .reports.waveforms import plot as plot
 from .rules.check import check as check

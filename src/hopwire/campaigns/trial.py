@@ -138,6 +138,15 @@ class TrialRunner:
         healthy = self._healthy(task, index)
         return healthy, _with_faults(healthy, universe, entries)
 
+    def healthy_batches(self, point: int, index: Ints) -> Iterator[tuple[Ints, Circuit]]:
+        """Yield some trials' boards without their faults, in batches, with their places in `index`.
+
+        They must be of one instance, unless one board takes all the instances.
+        """
+        task = self.tasks[point]
+        for members in self._starting_alike(task, index):
+            yield members, self._healthy(task, index[members])
+
     def _groups(
         self, task: Task, index: Ints, universe: Universe, draw: Ints, may_merge: bool
     ) -> Iterator[_Group]:
@@ -156,7 +165,7 @@ class TrialRunner:
     def _starting_alike(self, task: Task, index: Ints) -> list[Ints]:
         """Split trials by when their boards begin to solve, which is later if there is a cue."""
         instances, which = np.unique(index % task.point.instances, return_inverse=True)
-        release = np.array([self._nominal(task.study, k).release for k in instances.tolist()])
+        release = np.array([self.nominal(task.study, k).release for k in instances.tolist()])
         return [np.flatnonzero(release[which] == time) for time in np.unique(release)]
 
     def _rewired_groups(
@@ -183,7 +192,7 @@ class TrialRunner:
                 boards = [merged(self._healthy(task, index[together]), boards)]
             yield _Group(together, boards[0], digests)
 
-    def _nominal(self, study: Study, instance: int) -> Circuit:
+    def nominal(self, study: Study, instance: int) -> Circuit:
         """Return an instance's circuit. Those that share a board take little memory each."""
         return (self._programmed if study.shares_boards else self._built)(study, instance)
 
@@ -191,7 +200,7 @@ class TrialRunner:
         """Return the board of one trial before its faults, or the batch of several trials'."""
         study, draws = task.study, _draws(task, task.point.board(index))
         instances, which = np.unique(np.mod(index, task.point.instances), return_inverse=True)
-        nominal, *others = (self._nominal(study, instance) for instance in instances.tolist())
+        nominal, *others = (self.nominal(study, instance) for instance in instances.tolist())
         if others:
             circuits = [as_programmable(circuit) for circuit in (nominal, *others)]
             nominal = circuits[0].taking(Turns(circuits, which))
@@ -224,7 +233,7 @@ class TrialRunner:
     def _make_lifetimes(
         self, study: Study, faults: RandomFaults | None, instance: int
     ) -> Lifetimes:
-        circuit = self._nominal(study, instance)
+        circuit = self.nominal(study, instance)
         if faults is None:
             return Lifetimes(Universe(circuit, []))
         return Lifetimes(faults.universe(circuit, study.campaign.rates))

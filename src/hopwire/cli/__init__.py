@@ -28,6 +28,7 @@ from hopwire.cli import (
     replay,
     report,
     simulate,
+    spread,
     train,
 )
 from hopwire.cli.common import Exit, note
@@ -51,6 +52,7 @@ app.command()(faults.faults)
 app.command()(campaign.campaign)
 app.command()(replay.replay)
 app.command()(report.report)
+app.command()(spread.spread)
 app.command()(harden.harden)
 app.command()(train.train)
 app.command()(repair.repair)

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 from hopwire.cli.common import note
 from hopwire.errors import InputError
 from hopwire.outputs import Output
+
+if TYPE_CHECKING:
+    from hopwire.campaigns.results import Results
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 TABLE_SUFFIXES = (".csv",)
@@ -43,3 +46,12 @@ def by_product(path: Path, signature: bytes, inputs: Sequence[Path] = ()) -> Out
         note(f"note: not written: {error}")
         return None
     return output
+
+
+def stored_inputs_among(results: "Results", *paths: Path | None) -> list[Path]:
+    """Return those of `paths` that have the name of one of the campaign's input files."""
+    origin = results.store.origin
+    if origin is None:
+        return []
+    names = {Path(relative).name for _, relative in origin.inputs}
+    return [path for path in paths if path and path.name in names and path.exists()]

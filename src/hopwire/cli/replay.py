@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hopwire.cli.common import Folder, Json, RunCode, note
-from hopwire.cli.files import OUR_DECK, OUR_PNG, PICTURE_SUFFIXES, by_product
+from hopwire.cli.files import OUR_DECK, OUR_PNG, PICTURE_SUFFIXES, by_product, stored_inputs_among
 from hopwire.cli.progress import progress
 from hopwire.errors import InputError, at
 from hopwire.outputs import Output, check_outputs
@@ -42,7 +42,7 @@ def replay(
     with at(folder):
         stored = _stored_trial(results, trial)
 
-    inputs = _stored_inputs_among(results, output, plot)
+    inputs = stored_inputs_among(results, output, plot)
     if output:
         deck = Output(output, inputs=inputs)
     else:
@@ -89,12 +89,3 @@ def _stored_trial(results: "Results", name: str) -> "Result":
     if not name.isdecimal() or len(name) > _MAX_DIGITS:
         raise InputError(f'{name!r:.40} is no trial; give its number, or "worst"')
     return results.trial(int(name))
-
-
-def _stored_inputs_among(results: "Results", *paths: Path | None) -> list[Path]:
-    """Return those of `paths` that have the name of one of the campaign's input files."""
-    origin = results.store.origin
-    if origin is None:
-        return []
-    names = {Path(relative).name for _, relative in origin.inputs}
-    return [path for path in paths if path and path.name in names and path.exists()]
