@@ -12,6 +12,7 @@ from hopwire.campaigns.store import Store
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.trial import TrialRunner
 from hopwire.circuits.circuit import Circuit
+from hopwire.engines.solve import Engine
 from hopwire.errors import InputError, SimulatorError
 from hopwire.netlist.fingerprint import fingerprints
 from hopwire.problems.written import WrittenProblem
@@ -67,13 +68,21 @@ def replay(study: Study, trial: int, within: float = inf) -> Replay:
     return Replay(trace, healthy, evaluate(circuit.problem, trace))
 
 
+def quickest_engine(circuit: Circuit) -> Engine:
+    """Return the fast engine, unless the circuit has a model that only ngspice can run."""
+    return "ngspice" if circuit.amplifiers.with_fitted_models().imported else "fast"
+
+
 def require_same_circuit(store: Store, study: Study, stored: Result) -> None:
     """Raise `InputError` unless `study` gives the very circuit that a stored trial ran."""
     if stored.fingerprint is None:
         _require_same_programs(store, study)
-    changed = differences(store.facts.identity, study)
-    if changed:
-        raise other_circuit(store, f"{changed[0]} comes out differently")
+    if store.facts.identity:
+        changed = differences(store.facts.identity, study)
+        if changed:
+            raise other_circuit(store, f"{changed[0]} comes out differently")
+    elif [task.point for task in tasks(study)] != store.points:  # temporary results have no more
+        raise other_circuit(store, "it plans other points")
     stored_board(store, study, stored)
 
 
@@ -92,11 +101,16 @@ def require_same_study(store: Store, study: Study) -> None:
 def stored_board(store: Store, study: Study, stored: Result) -> Circuit:
     """Return a stored trial's board without its faults. Raise `InputError` if it draws another."""
     board, circuit = TrialRunner(tasks(study)).circuits(stored.trial)
+    require_same_board(store, circuit, stored)
+    return board
+
+
+def require_same_board(store: Store, circuit: Circuit, stored: Result) -> None:
+    """Raise `InputError` unless a redrawn circuit has the faults and values of a stored trial."""
     if _fault_names(circuit) != stored.faults:
         raise other_circuit(store, f"it draws other faults for trial {stored.trial}")
     if not is_stored_board(circuit, stored):
         raise other_circuit(store, f"it draws another board for trial {stored.trial}")
-    return board
 
 
 def is_stored_board(circuit: Circuit, stored: Result) -> bool:
