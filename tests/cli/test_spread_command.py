@@ -57,3 +57,16 @@ def test_bad_options_are_refused(spread):
         outcome = spread(*options)
         assert (outcome.code, outcome.out) == (2, "")
         assert message in outcome.err
+
+
+@pytest.mark.slow
+def test_the_report_has_the_command_s_figures(hopwire, write, tmp_path):
+    design = write("design.toml", DESIGN.replace("trials = 20", "trials = 100"))
+    hopwire("campaign", design, "-o", "run", "--engine", "fast", "--audit", 0, "--workers", 1)
+    facts = hopwire("spread", "run", "--rank", "--json").json
+    margin, part = facts["distributions"]["margin"], facts["ranking"]["parts"][0]
+    for options, is_ranked in (((), True), (("--no-circuit",), False)):
+        assert hopwire("report", "run", "--worst", 0, *options).code == 0
+        page = (tmp_path / "run" / "report.html").read_text(encoding="utf-8")
+        assert f"<td>{margin['percentiles']['50']:.4g}</td>" in page
+        assert (f"{part['label']}</td><td>{part['share']:.1%}</td>" in page) == is_ranked

@@ -243,7 +243,7 @@ class _Rerunner:
             # A copy lets go of the other nodes' waveforms.
             signals={own.name: own._replace(values=own.values.copy()) for own in signals},
             has_settled=trace.status is Status.SETTLED,
-            release=circuit.release,
+            release=healthy.release,
             engine=trace.engine,
             agrees=Replay(trace, trace, verdict).agrees_with(stored),
         )
@@ -263,7 +263,7 @@ def _meaning(circuit: Circuit, name: str) -> object:
 def _common_time(runs: Sequence[_Run]) -> Floats:
     """Return times that are close together where the runs took short steps."""
     times = np.unique(np.concatenate([run.time for run in runs]))
-    return times[np.unique(np.linspace(0, len(times) - 1, _INSTANTS).round().astype(int))]
+    return np.unique(np.quantile(times, np.linspace(0, 1, _INSTANTS), method="nearest"))
 
 
 def _band(

@@ -5,7 +5,7 @@ faults here, and each keeps its own problem and its own start noise.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple, cast
 
@@ -14,7 +14,7 @@ import numpy as np
 from hopwire.arrays import Bools, Floats, Ints
 from hopwire.campaigns.trial import TrialRunner, batch_size
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.identities import identities
+from hopwire.circuits.identities import PartIdentity, identities
 from hopwire.circuits.naming import part_label
 from hopwire.circuits.places import PART_TABLES
 from hopwire.circuits.populations import POPULATIONS
@@ -54,7 +54,7 @@ class ExactParts:
         self._runner, self._point, self._name, self._engine = runner, point, name, engine
         self._task = runner.tasks[point]
         self.parts: list[VariedPart] = []
-        self._known: dict[Hashable, int] = {}
+        self._known: dict[tuple[type[Parts], PartIdentity, int], int] = {}
         self._places: dict[int, dict[type[Parts], Ints]] = {}
         for instance, members in self._by_design(trials):
             self._places[instance] = self._list_parts(instance, trials[members[:1]])
@@ -136,7 +136,7 @@ class ExactParts:
             if not varies.any():
                 continue
             places[table] = np.full(len(varies), _NOT_VARIED)
-            seen: Counter[Hashable] = Counter()
+            seen: Counter[PartIdentity] = Counter()
             for row, identity in enumerate(identities(exact, table)):
                 seen[identity] += 1
                 if not varies[row]:

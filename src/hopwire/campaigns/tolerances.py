@@ -26,6 +26,7 @@ from hopwire.campaigns.statistics import CONFIDENCE, Interval
 from hopwire.campaigns.store import Store
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.trial import TrialRunner
+from hopwire.circuits.circuit import Circuit
 from hopwire.draws import Draws, Purpose
 from hopwire.engines.solve import Engine
 from hopwire.errors import InputError, SimulatorError, suggest
@@ -45,6 +46,8 @@ _NEGLIGIBLE_SPREAD = 1e-5
 _LEAST_SHARE = 1e-3
 """A smaller share of the variance explains nothing, however surely it is known."""
 _USUAL_CLASSES = 8
+_SECONDS_PER_PROBLEM = 0.08
+"""Each problem's circuit is built several times, and its boards are run in small batches."""
 _NO_PARTS: Ints = np.empty(0, int)
 
 
@@ -115,7 +118,7 @@ def rank_tolerances(
 ) -> ToleranceRanking:
     """Rank the parts by how much of a score's variance goes away when each is made exact.
 
-    The point's boards are run again without their faults, about 40 times each. If the campaign has
+    The point's boards are run again without their faults, about 30 times each. If the campaign has
     fewer boards than `boards`, the next ones are drawn as it would draw them.
 
     Args:
@@ -150,7 +153,7 @@ def rank_tolerances(
     task = runner.tasks[number]
     nominal = runner.nominal(task.study, 0)
     engine = engine or quickest_engine(nominal)
-    seconds = _expected_runs(boards, len(nominal.resistors)) * expected_seconds(nominal, engine)
+    seconds = _forecast(task.study, nominal, boards, engine)
     if seconds > within:
         raise SimulatorError(f"the ranking would take roughly {rough_time(seconds)}")
     announce_long_run("the ranking", seconds, ["fewer --boards"])
@@ -215,10 +218,13 @@ def _chosen_score(store: Store, number: int, score: str | None) -> str:
     return score
 
 
-def _expected_runs(boards: int, parts: int) -> int:
-    halvings = ceil(log2(max(parts / _GROUPS_FOLLOWED, 2)))
+def _forecast(study: Study, nominal: Circuit, boards: int, engine: Engine) -> float:
+    """Return roughly how many seconds a ranking takes."""
+    halvings = ceil(log2(max(len(nominal.resistors) / _GROUPS_FOLLOWED, 2)))
     search = 2 * boards + halvings * 2 * _GROUPS_FOLLOWED * _search_boards(boards)
-    return search + boards * (_PARTS_LISTED + _USUAL_CLASSES)
+    runs = search + boards * (_PARTS_LISTED + _USUAL_CLASSES)
+    problems = min(study.instances, 2 * boards)
+    return runs * expected_seconds(nominal, engine) + problems * _SECONDS_PER_PROBLEM
 
 
 def _search_boards(boards: int) -> int:
@@ -229,7 +235,7 @@ def _one_trial_of_each(task: Task, boards: int) -> Ints:
     """Return the index of one trial of each of the first boards, so that all are independent."""
     board, per_board = np.arange(boards), task.point.problems_per_board
     pick = Draws(task.study.campaign.seed).uniform(Purpose.SPLIT, board)
-    return board * per_board + (pick * per_board).astype(int)
+    return np.asarray(board * per_board + np.floor(pick * per_board), int)
 
 
 def _require_enough(found: int, tried: int, score: str) -> None:

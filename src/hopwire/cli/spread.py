@@ -121,7 +121,7 @@ def _lines(
 
 def _band_rows(envelope: "Envelope") -> list[tuple[str, ...]]:
     """Return a table of each signal's extremes, and of where a transient leaves it."""
-    rows = [("signal", "least", "most", "ends from", "to")]
+    rows: list[tuple[str, ...]] = [("signal", "least", "most", "ends from", "to")]
     for band in envelope.bands.values():
         values = band.least.min(), band.most.max(), band.least[-1], band.most[-1]
         rows.append((band.name, *(quantity(value, band.unit) for value in values)))

@@ -23,6 +23,8 @@ from hopwire.reports import claims, curves
 from hopwire.reports.conclusion import by_conditions, conclusion, lowest, survival_of
 from hopwire.reports.rebuilt import circuit_sections, designator_label
 from hopwire.reports.schematic import plot_schematic
+from hopwire.reports.spread import plot_spread
+from hopwire.reports.spread_section import spread_section
 from hopwire.reports.viewer import CONTENT_POLICY, embedded_viewer, viewer_library
 from hopwire.reports.waveforms import plot
 from hopwire.reports.worst_trials import trial_section
@@ -84,6 +86,7 @@ def render_report(
     mapped_points = single_fault_points or _first_failing_points(results)
     has_curves = bool(curves.degradation_series(results))
     study = _if_stored(results, study or _NO_STUDY)
+    spread = spread_section(results, study)
     return render_page(
         "report.html",
         title=f"Hopwire campaign: {origin.name}" if origin else "Hopwire campaign",
@@ -93,6 +96,8 @@ def render_report(
         survivals=[survival_of(point) for point in results.points],
         degradation=image(curves.plot_degradation(results)) if has_curves else None,
         outcomes=image(curves.plot_outcomes(results)),
+        spread=spread,
+        histograms=image(plot_spread(spread.distributions)) if spread else None,
         maps=[
             image(curves.plot_criticality(results, number)) for number in mapped_points[:_MAX_MAPS]
         ],

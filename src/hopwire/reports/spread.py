@@ -186,6 +186,8 @@ def _draw_ranking(ranking: ToleranceRanking, panel: SubFigure) -> None:
     classes, parts = panel.subplots(1, 2, sharex=True)
     _draw_shares(classes, ranking.classes, [claims.class_label(own) for own in ranking.classes])
     _draw_shares(parts, ranking.parts, [own.label for own in ranking.parts])
+    for axes in (classes, parts):
+        axes.set_ylim(max(len(ranking.classes), len(ranking.parts)) - 0.4, -0.6)
     lowest = min(own.share_ci[0] for own in (*ranking.classes, *ranking.parts))
     parts.set_xlim(max(min(lowest, 0), -1) - 0.02, 1.02)
     panel.supxlabel(
@@ -201,6 +203,5 @@ def _draw_shares(axes: Axes, shares: Sequence[VarianceShare], labels: Sequence[s
     axes.barh(rows, [own.share for own in shares], color=colors, height=0.7)
     axes.hlines(rows, *np.transpose([own.share_ci for own in shares]), color="black", linewidth=1)
     axes.set_yticks(rows, [plain_label(label, _LABEL_CHARACTERS) for label in labels], fontsize=8)
-    axes.invert_yaxis()
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     tidy(axes)
