@@ -136,10 +136,11 @@ def rank_tolerances(
         SimulatorError: The runs are expected to take longer than `within`.
 
     Example:
-        >>> loose = hw.Study(problem, campaign=hw.Campaign(trials=20, tolerance={"vcc": "5%"}))
+        >>> tolerance = {"resistors": "0.1%", "bias": "2%"}
+        >>> loose = hw.Study(problem, campaign=hw.Campaign(trials=20, tolerance=tolerance))
         >>> ran = hw.run_campaign(loose, engine="fast", audit=0, workers=1)
-        >>> hw.rank_tolerances(ran, loose, score="power", boards=50).classes[0].name
-        'supplies'
+        >>> hw.rank_tolerances(ran, loose, boards=30).classes[0].name
+        'bias'
     """
     store = results.store
     number = chosen_point(store, point)
