@@ -55,9 +55,15 @@ def load_circuit(
     study = hw.load(design)
     with at("--corner"):
         circuit = hw.at_corner(study.circuit(seed=seed), study.corner(corner), hw.Draws(seed))
+    return study, with_named_faults(circuit, faults)
+
+
+def with_named_faults(circuit: "Circuit", faults: list[str] | None) -> "Circuit":
+    """Return a circuit with the faults that ``--fault`` names."""
+    import hopwire as hw
+
     with at("--fault"):
-        parsed_faults = [hw.parse_fault(name) for name in faults or ()]
-        return study, hw.inject(circuit, *parsed_faults)
+        return hw.inject(circuit, *(hw.parse_fault(name) for name in faults or ()))
 
 
 def note(text: str) -> None:

@@ -36,8 +36,11 @@ def show_run(
     as_json: bool,
     facts: Mapping[str, object] | None = None,
     rows: Sequence[tuple[str, str]] = (),
+    last_rows: Sequence[tuple[str, str]] = (),
 ) -> None:
     """Print a run's scores, after any other `facts` for the JSON or `rows` for the text.
+
+    The text ends with `last_rows`.
 
     Raises:
         SimulatorError: The solver failed. What is known of the run is printed first.
@@ -60,7 +63,7 @@ def show_run(
         "fitted_models": trace.fitted_models,
         "attempts": [asdict(attempt) for attempt in trace.attempts],
     }
-    show(as_json, all_facts, table(all_rows, left=2))
+    show(as_json, all_facts, table([*all_rows, *last_rows], left=2))
     if verdict.outputs is None:
         raise SimulatorError(f"ngspice failed on this circuit: {verdict.reason}")
 

@@ -18,6 +18,9 @@ Engine = Literal["ngspice", "fast"]
 PUT_OFF = Run(Status.SOLVER_FAILED, "fast", (Attempt("put-off", 0, "a slow run is still to come"),))
 """Stands for a board that is left for a patient call. The fast engine fails in no other way."""
 
+_FINE_SHARE = 1e-4
+"""A fine run resolves this share of full scale, which keeps its currents within 1%."""
+
 
 def require_engine(engine: str, netlist: Netlist) -> None:
     """Raise `InputError` if an engine does not exist, or would be no use for this netlist."""
@@ -35,13 +38,19 @@ def _fitted(netlist: Netlist) -> Netlist:
 
 
 def solve(
-    netlist: Netlist, stimulus: Stimulus, analysis: Analysis, engine: Engine = "ngspice"
+    netlist: Netlist,
+    stimulus: Stimulus,
+    analysis: Analysis,
+    engine: Engine = "ngspice",
+    *,
+    fine: bool = False,
 ) -> Waveforms:
     """Solve one board. A failure of the solver is a status of the result, and not an exception.
 
     What the fast engine declines or fails on goes to ngspice. The result names the engine that gave
     it, and lists every attempt. The fast engine runs a macromodel of a vendor's op-amp,
-    and ngspice always runs the vendor's own.
+    and ngspice always runs the vendor's own. With `fine`, the fast engine takes shorter steps
+    through a transient, and gives every op-amp its full equations.
 
     Raises:
         InputError: The engine is unknown, or is the fast one and the netlist has a user's neuron.
@@ -52,7 +61,11 @@ def solve(
     if engine == "fast":
         from hopwire.engines.fast import sweep, transient  # Numba is slow to import
 
-        if isinstance(analysis, Transient):
+        if isinstance(analysis, Transient) and fine:
+            share = min(analysis.deciding_share or _FINE_SHARE, _FINE_SHARE)
+            finer = replace(analysis, deciding_share=share)
+            waveforms = transient.solve(_fitted(netlist), stimulus, finer, failed, static=False)
+        elif isinstance(analysis, Transient):
             waveforms = transient.solve(_fitted(netlist), stimulus, analysis, failed)
         else:
             waveforms = sweep.solve(_fitted(netlist), stimulus, analysis, failed)

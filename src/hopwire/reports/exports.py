@@ -11,6 +11,7 @@ from hopwire.campaigns.plan import FaultPlan
 from hopwire.campaigns.results import Results
 from hopwire.campaigns.tables import TRIAL_COLUMNS, trial_rows
 from hopwire.outputs import Output, Target
+from hopwire.simulation.probes import probe
 from hopwire.simulation.trace import Trace
 
 _EFFECT_COLUMNS = (
@@ -40,26 +41,32 @@ def write_csv(path: Target, header: Sequence[str], rows: Iterable[Sequence[objec
             writer.writerow([_escape_formula(cell) for cell in row])
 
 
-def write_waveforms(trace: Trace, path: Target) -> None:
+def write_waveforms(trace: Trace, path: Target, probes: Sequence[str] = ()) -> None:
     """Write the waveforms of a run as CSV.
 
     For a Hopfield circuit, the columns are ``time`` in seconds, the Hopfield ``energy``, and the
-    volts on each output and each state node. For a network, they are the number of the ``pattern``
-    and the volts on each output. Nodes have the names that they have in the deck.
+    volts on each output, each state node and each summer's output. For a network, they are the
+    number of the ``pattern`` and the volts on each output and each neuron's sum. Nodes have the
+    names that they have in the deck.
 
     Args:
         trace: What `simulate` returned.
         path: The file to write.
+        probes: More nodes in volts, or parts in amperes, as for `probe`. The column of one that is
+            named in full is spelt as it was given.
 
     Raises:
-        InputError: `path` is a file that must be kept, such as a design.
+        InputError: `path` must be kept, as a design must, or a probe matches nothing.
 
     Example:
-        >>> hw.write_waveforms(hw.simulate(circuit), "run.csv")
+        >>> hw.write_waveforms(hw.simulate(circuit), "run.csv", probes=["R12"])
     """
     columns = trace.circuit.waveform_columns(trace)
+    columns |= {signal.name: signal.values for signal in probe(trace, probes)}
+    spelling = {name.lower(): name for name in probes}
+    header = [spelling.get(name.lower(), name) for name in columns]
     table = np.column_stack(list(columns.values()))
-    write_csv(path, list(columns), (row.tolist() for row in table))
+    write_csv(path, header, (row.tolist() for row in table))
 
 
 def write_trials(results: Results, path: Target) -> None:

@@ -6,6 +6,7 @@ by its conductance. Their own laws therefore give only a first estimate. One ste
 on the nodes around them then corrects it, so that Kirchhoff's current law holds at every sample.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +25,8 @@ from hopwire.netlist.netlist import Netlist
 
 _ORDINARY_OHMS = 500
 """A smaller resistor is taken for a short, whose voltage is too small to give its current."""
-_NUDGE_VOLTS = 1e-6
-"""A branch's conductance is found by raising its voltage by this much."""
+_VOLTAGE_ERROR = 1e-6
+"""How far a node's voltage may be out. It is ngspice's vntol, and single precision at 10 V."""
 _LEAST_SIEMENS = 1e-12
 """Every node has this to ground, as with SPICE's gmin, so that none floats."""
 
@@ -34,10 +35,11 @@ Branch = tuple[type[Parts], int]
 
 
 class _Estimate(NamedTuple):
-    """What a branch's own law gives at each sample, and how that changes with its voltage."""
+    """What a branch's own law gives at each sample."""
 
     amps: Floats
     siemens: Floats
+    """How far that may be out, for each volt of `_VOLTAGE_ERROR`. At DC it is the conductance."""
 
 
 class BranchCurrents:
@@ -47,11 +49,16 @@ class BranchCurrents:
         netlist: What was run.
         volts: A row for each sample, and a column for each node.
         time: The time of each sample in seconds, or None if each is a DC solution.
+        jumps: The times at which a source changes at once. The charge that such an edge moves is
+            an impulse, which no sample can show, so it is left out.
     """
 
-    def __init__(self, netlist: Netlist, volts: Floats, time: Floats | None) -> None:
-        self._netlist, self._volts = netlist, volts
-        self._time = time if time is not None and len(time) > 1 else None
+    def __init__(
+        self, netlist: Netlist, volts: Floats, time: Floats | None, jumps: Sequence[float] = ()
+    ) -> None:
+        self._netlist, self.volts = netlist, volts
+        self._time = time if time is not None and len(time) > 2 else None
+        self._jumps = jumps
         self._is_ordinary = netlist.resistors.value >= _ORDINARY_OHMS
         self._conductances = _conductance_matrix(netlist, self._is_ordinary)
         self._is_driven = _driven_nodes(netlist)
@@ -74,7 +81,8 @@ class BranchCurrents:
         """Return the current that flows into a part at its first pin, in amperes."""
         a, b = ends(self._netlist.table(table), row)
         if (table, row) not in self._ends:
-            return (self._volts[:, a] - self._volts[:, b]) / self._netlist.resistors.value[row]
+            ohms = float(self._netlist.resistors.value[row])
+            return (self.volts[:, a] - self.volts[:, b]) / ohms
         return self._corrected((table, row)) + self._gate_amps((table, row), a)
 
     def taken_from(self, node: int) -> Floats:
@@ -85,10 +93,16 @@ class BranchCurrents:
         return amps
 
     def slope(self, values: Floats) -> Floats:
-        """Return the rate of change of a value at each sample, which is 0 at DC."""
+        """Return a value's rate of change by Gear's second-order formula, which is 0 at DC."""
         if self._time is None:
             return np.zeros_like(values)
-        return np.asarray(np.gradient(values, self._time))
+        steps = np.diff(self._time)
+        chords = np.diff(values) / steps
+        at_jump = np.flatnonzero(np.isin(self._time[:-2], self._jumps))
+        chords[at_jump] = chords[at_jump + 1]
+        slopes = np.append(chords[0], chords)
+        slopes[2:] += np.diff(chords) * steps[1:] / (steps[1:] + steps[:-1])
+        return np.asarray(slopes)
 
     def _clusters(self) -> Ints:
         """Number the groups of undriven nodes that sensitive branches join."""
@@ -109,7 +123,7 @@ class BranchCurrents:
             self._conductances.indices[start:stop],
             self._conductances.data[start:stop],
         )
-        amps = self._volts[:, others] @ siemens + self._bias_amps[node]
+        amps = self.volts[:, others] @ siemens + self._bias_amps[node]
         for branch in self._branches_on[node]:
             amps += self._gate_amps(branch, node)
         return np.asarray(amps)
@@ -120,21 +134,23 @@ class BranchCurrents:
         if table is not Switches or switches.part is None or not switches.is_real[row]:
             return 0.0
         switch = switches.take(np.array([row]))
-        pushed = switch.gate_charge(self._volts[:, switch.control])[:, 0]
-        return self.slope(switches.part.charge * self._volts[:, node] - pushed)
+        pushed = switch.gate_charge(self.volts[:, switch.control])[:, 0]
+        return self.slope(switches.part.charge * self.volts[:, node] - pushed)
 
     def _estimate(self, branch: Branch) -> _Estimate:
         table, row = branch
         part = self._netlist.table(table).take(np.array([row]))
-        first, second, *others = (self._volts[:, part.column(pin)] for pin in part.pins)
+        first, second, *others = (self.volts[:, part.column(pin)] for pin in part.pins)
         amps = part.amps_at_rest(first, second, *others)[:, 0]
-        nudged = part.amps_at_rest(first + _NUDGE_VOLTS, second, *others)[:, 0]
-        siemens = (nudged - amps) / _NUDGE_VOLTS
+        nudged = part.amps_at_rest(first + _VOLTAGE_ERROR, second, *others)[:, 0]
+        siemens = (nudged - amps) / _VOLTAGE_ERROR
         if self._time is None:
             return _Estimate(amps, siemens)
-        farads = _farads(part)
-        charging = farads * self.slope((first - second)[:, 0])
-        return _Estimate(amps + charging, siemens + farads / np.gradient(self._time))
+        farads, across = _farads(part), (first - second)[:, 0]
+        # The more the waveform bends between samples, the less its slope can be trusted.
+        bend = np.pad(np.abs(np.diff(np.diff(across) / np.diff(self._time))), 1, mode="edge")
+        doubt = farads * (1 / np.gradient(self._time) + bend / _VOLTAGE_ERROR)
+        return _Estimate(amps + farads * self.slope(across), siemens + doubt)
 
     def _corrected(self, branch: Branch) -> Floats:
         (a, b), (amps, siemens) = self._ends[branch], self._estimate(branch)
@@ -172,7 +188,9 @@ def _farads(part: Parts) -> float:
     """Return the capacitance across the only part of a table."""
     if isinstance(part, Capacitors | Strays):
         return float(part.value[0])
-    return diode.FARADS if isinstance(part, diode.Diodes) else 0.0
+    if isinstance(part, diode.Diodes) and part.value[0] < _ORDINARY_OHMS:
+        return diode.FARADS  # that of an open diode is behind the resistance of the fault
+    return 0.0
 
 
 def _conductance_matrix(netlist: Netlist, chosen: Bools) -> sparse.csr_array:

@@ -8,10 +8,12 @@ from hopwire.circuits.interface import Comparators, Converters
 from hopwire.circuits.packages import Packages
 from hopwire.circuits.places import PART_TABLES, Site, locate, tables_of_designator
 from hopwire.devices.amplifier import Amplifiers
+from hopwire.devices.opamp import _OUTPUT_FARADS
 from hopwire.devices.parts import GROUND, Parts
 from hopwire.devices.resistor import Resistors
 from hopwire.devices.roles import Role
 from hopwire.devices.source import Sources
+from hopwire.devices.vendor import datasheet
 from hopwire.errors import InputError, at
 from hopwire.simulation.branches import BranchCurrents, ends
 
@@ -29,6 +31,8 @@ def carrying_part(circuit: Circuit, designator: str) -> Site:
             raise InputError("this is no designator; name a part such as R12 or U3")
         if tables[0] is Comparators:
             raise InputError("a comparator takes no current; probe the output that it reads")
+        if not circuit.table(tables[0]).on_board:
+            raise InputError(f"this circuit has no {tables[0].plural}; name another part")
         return locate(circuit, designator.upper(), tables[:1])
 
 
@@ -41,7 +45,10 @@ def part_current(circuit: Circuit, branches: BranchCurrents, site: Site) -> Floa
         return branches.taken_from(node) + _supply_amps(circuit, branches, node)
     if site.table is Converters:
         return -branches.through(Resistors, int(circuit.resistors.rows(Role.CONVERTER)[site.row]))
-    return branches.through(site.table, site.row)
+    amps = branches.through(site.table, site.row)
+    for row in _shorts_across(circuit, site):
+        amps = amps + branches.through(Resistors, row)
+    return amps
 
 
 def direction(circuit: Circuit, site: Site) -> str:
@@ -54,6 +61,14 @@ def direction(circuit: Circuit, site: Site) -> str:
     return " → ".join(circuit.nodes[node] for node in ends(parts, site.row))
 
 
+def _shorts_across(circuit: Circuit, site: Site) -> list[int]:
+    """Return the resistors that stand for a short within a part, and so carry its current."""
+    if not any(fault.part == site.designator(circuit) for fault in circuit.faults):
+        return []
+    resistors, pins = circuit.resistors, ends(circuit.table(site.table), site.row)
+    return [row for row in resistors.rows(Role.FAULT).tolist() if ends(resistors, row) == pins]
+
+
 def _supply_amps(circuit: Circuit, branches: BranchCurrents, node: int) -> Floats | float:
     """Return what working amplifiers take from a rail: their idle current, and their loads'."""
     amplifiers = circuit.amplifiers
@@ -61,7 +76,11 @@ def _supply_amps(circuit: Circuit, branches: BranchCurrents, node: int) -> Float
     total: Floats | float = 0.0
     for row in np.flatnonzero(is_supplied & np.isnan(amplifiers.held)).tolist():
         sign = 1 if amplifiers.high[row] == node else -1
-        total += sign * amplifiers.model_of(row).idle_current()
+        model = amplifiers.model_of(row)
+        total += sign * model.idle_current()
         for output in {int(amplifiers.out[row]), int(amplifiers.inverse[row])} - {GROUND}:
-            total += sign * np.maximum(sign * branches.taken_from(output), 0)
+            load = branches.taken_from(output)
+            if datasheet(model):
+                load += _OUTPUT_FARADS * branches.slope(branches.volts[:, output])
+            total += sign * np.maximum(sign * load, 0)
     return total

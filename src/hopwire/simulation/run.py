@@ -17,7 +17,11 @@ _DWELL = 30
 
 
 def simulate(
-    circuit: Circuit, settings: Simulation | None = None, engine: Engine = "ngspice"
+    circuit: Circuit,
+    settings: Simulation | None = None,
+    engine: Engine = "ngspice",
+    *,
+    fine: bool = False,
 ) -> Trace:
     """Run a circuit until it is at rest, or a network's circuit over all its patterns.
 
@@ -28,6 +32,8 @@ def simulate(
         settings: A deadline, the least margin, the start noise, and a time limit for ngspice.
         engine: ``"ngspice"``, or ``"fast"``, which hands over to ngspice whatever it cannot solve.
             For a vendor's op-amp, the fast engine runs a macromodel with the measured figures.
+        fine: Have the fast engine follow every node closely, and not only the outputs. Use it when
+            you will read currents or inner nodes. It has no effect on ngspice.
 
     Returns:
         The waveforms of every node, for `evaluate`, `plot` or `write_waveforms`.
@@ -43,7 +49,8 @@ def simulate(
     """
     settings = settings or Simulation()
     circuit = circuit.prepared_for(settings)
-    waveforms = solve(circuit.netlist, circuit.stimulus, circuit.analysis(settings), engine)
+    analysis = circuit.analysis(settings)
+    waveforms = solve(circuit.netlist, circuit.stimulus, analysis, engine, fine=fine)
     return Trace.of(waveforms, circuit, settings)
 
 

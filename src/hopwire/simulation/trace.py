@@ -7,11 +7,13 @@ from hopwire.arrays import Floats, frozen
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.places import tables_of_designator
 from hopwire.circuits.simulation_settings import Simulation
+from hopwire.devices.source import Sources
 from hopwire.netlist.analysis import Transient
 from hopwire.netlist.waveforms import Waveforms
 from hopwire.notebook import html_facts, with_unit
 from hopwire.simulation.branches import BranchCurrents
 from hopwire.simulation.currents import carrying_part, part_current
+from hopwire.simulation.source_currents import imported_supply_amps, supply_rows
 
 _SHOWN_OUTPUTS = 16
 
@@ -54,15 +56,25 @@ class Trace(Waveforms):
 
         For a resistor, a capacitor, a diode or a switch, it is positive from the part's first node
         in the deck to its second, as in SPICE. For an amplifier, a source or a converter, it is
-        positive out of the part, into the node that it drives.
+        positive out of the part, into the node that it drives. With the fast engine, run
+        `simulate` with ``fine=True`` first, since its usual steps follow only the outputs closely.
 
         Args:
             designator: Such as ``"R12"`` or ``"U3A"``, in any case.
 
         Raises:
             InputError: The circuit has no such part.
+            SimulatorError: ngspice failed on the second run that an imported model's supply needs.
         """
-        return part_current(self.circuit, self._branches, carrying_part(self.circuit, designator))
+        site, netlist = carrying_part(self.circuit, designator), self.circuit.netlist
+        is_supply = site.table is Sources and site.row in supply_rows(netlist)
+        if is_supply and netlist.amplifiers.imported and self.deck:
+            return self._imported_supply_amps[site.row]
+        return part_current(self.circuit, self._branches, site)
+
+    @cached_property
+    def _imported_supply_amps(self) -> dict[int, Floats]:
+        return imported_supply_amps(self.circuit.netlist, self, self.settings.time_limit)
 
     def table(self, *names: str) -> dict[str, Floats]:
         """Return the waveforms as columns that ``pandas.DataFrame`` takes.
@@ -102,5 +114,7 @@ class Trace(Waveforms):
 
     @cached_property
     def _branches(self) -> BranchCurrents:
-        is_transient = isinstance(self.circuit.analysis(self.settings), Transient)
-        return BranchCurrents(self.circuit.netlist, self.volts, self.time if is_transient else None)
+        circuit = self.circuit
+        time = self.time if isinstance(circuit.analysis(self.settings), Transient) else None
+        jumps = circuit.stimulus.events if self.engine == "fast" else []  # a deck's edges are ramps
+        return BranchCurrents(circuit.netlist, self.volts, time, jumps)

@@ -191,8 +191,8 @@ class NetworkCircuit(Circuit):
         return isclose(one, other, rel_tol=_SAME_ERROR, abs_tol=_SAME_ERROR)
 
     def waveform_columns(self, waveforms: Waveforms) -> dict[str, Floats]:
-        outputs = {self.nodes[node]: waveforms.volts[:, node] for node in self.outputs}
-        return {"pattern": waveforms.time, **outputs}
+        nodes = {self.nodes[n]: waveforms.volts[:, n] for n in (*self.outputs, *self.states)}
+        return {"pattern": waveforms.time, **nodes}
 
     def amplifiers_of(self, stage: CopiedStage) -> Bools:
         """Tell which amplifiers belong to a stage. The last layer counts as the outputs."""

@@ -232,7 +232,9 @@ class HopfieldCircuit(Circuit):
 
     def waveform_columns(self, waveforms: Waveforms) -> dict[str, Floats]:
         energy = self.energy(waveforms.volts[:, self.outputs] / self.v_ref)
-        nodes = {self.nodes[n]: waveforms.volts[:, n] for n in (*self.outputs, *self.states)}
+        summers = self.amplifiers.out[self.amplifiers.rows(Role.SUMMER)]
+        shown = *self.outputs, *self.states, *summers
+        nodes = {self.nodes[node]: waveforms.volts[:, node] for node in shown}
         return {"time": waveforms.time, "energy": energy, **nodes}
 
     def facts(self) -> dict[str, object]:
