@@ -9,11 +9,11 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from hopwire.arrays import Floats
 from hopwire.circuits.feedforward.circuit import NetworkCircuit
-from hopwire.networks.network import Network
+from hopwire.reports.headlines import run_headline
 from hopwire.reports.probe_panels import PANEL_INCHES, draw_probes, probe_panels
 from hopwire.reports.style import FAULT, OFF, ON, tidy, title_with_faults
 from hopwire.reports.view import View
-from hopwire.scoring.verdict import Verdict, evaluate
+from hopwire.scoring.verdict import evaluate
 from hopwire.simulation.trace import Trace
 
 
@@ -40,7 +40,7 @@ def plot_patterns(
 
     panels = probe_panels(trace, healthy, probes, cut)
     figure = Figure(figsize=(12, 5 + PANEL_INCHES * max(len(panels) - 1, 0)), layout="constrained")
-    figure.suptitle(title_with_faults(_headline(network, verdict), circuit))
+    figure.suptitle(title_with_faults(run_headline(network, verdict), circuit))
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(2, 3))[0]
     by_output = left.subplots()
     by_pattern, *probed = right.subplots(1 + len(panels), sharex=True, squeeze=False)[:, 0]
@@ -63,10 +63,3 @@ def plot_patterns(
     tidy(by_output)
     tidy(by_pattern)
     return figure
-
-
-def _headline(network: Network, verdict: Verdict) -> str:
-    error = f"largest error {verdict.error:.2%} of the range"
-    if not network.classes:
-        return error
-    return f"Accuracy {verdict.accuracy:.1%} (healthy {network.accuracy():.1%}); {error}"

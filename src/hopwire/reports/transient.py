@@ -16,6 +16,7 @@ from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.hopfield.circuit import HopfieldCircuit
 from hopwire.problems.problem import Problem
 from hopwire.problems.tsp import TSP
+from hopwire.reports.headlines import run_headline
 from hopwire.reports.line_labels import label_lines
 from hopwire.reports.probe_panels import PANEL_INCHES, draw_probes, probe_panels
 from hopwire.reports.style import (
@@ -43,7 +44,7 @@ _BAND_MAGNIFICATION = 3
 _MAX_DECADES = 8
 _MAX_GRID_ASPECT = 4
 """The cells of a grid are flattened so that it is at most this many times as tall as wide."""
-_MAX_REASON_CHARACTERS = 80
+_MAX_HEADLINE_CHARACTERS = 105
 
 _WINNER_SHADES = ON, "#0b2559", "#1aa7e0", "#7b4fc9", "#0d7a85", "#3d3df2", "#a0399b"
 """Each winner has one of these cool colours, which its label shares."""
@@ -74,11 +75,12 @@ def plot_transient(
     )
     verdict = evaluate(problem, trace, conditional=False)
 
-    window = view.time_window(trace.time, circuit.release, _first_move(trace))
+    window = view.time_window(trace.time, circuit.release, first_move(trace))
     panels = probe_panels(trace, healthy, probes, window.cut)
 
     figure = Figure(figsize=(12, 7.5 + PANEL_INCHES * len(panels)), layout="constrained")
-    figure.suptitle(title_with_faults(_headline(verdict), circuit))
+    headline = plain_label(run_headline(circuit.problem, verdict), _MAX_HEADLINE_CHARACTERS)
+    figure.suptitle(title_with_faults(headline, circuit))
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(3, 2))[0]
     heights = 3, 3, 2, *[2.5] * len(panels)
     stack = list(left.subplots(len(heights), sharex=True, height_ratios=heights))
@@ -111,17 +113,7 @@ def _faulty_neurons(circuit: HopfieldCircuit) -> Bools:
     return faulty
 
 
-def _headline(verdict: Verdict) -> str:
-    if not verdict.valid:
-        reason = plain_label(verdict.reason or "", _MAX_REASON_CHARACTERS)
-        return f"No answer ({verdict.status}): {reason}"
-    optimum = f"optimum {verdict.optimum:.7g}"
-    if verdict.optimum_source != "exact":
-        optimum = f"{verdict.optimum_source} {optimum}"
-    return f"Cost {verdict.cost:.7g} ({optimum}), q = {verdict.quality:.3f}"
-
-
-def _first_move(trace: Trace) -> float:
+def first_move(trace: Trace) -> float:
     """Return when the outputs are first seen to move, once the reset has ended."""
     solving = trace.time >= min(trace.circuit.release, trace.time[-1])
     time, outputs = trace.time[solving], trace.outputs[solving]

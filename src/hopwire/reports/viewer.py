@@ -25,10 +25,13 @@ from markupsafe import Markup
 from hopwire.errors import InputError, SimulatorError
 from hopwire.netlist.analysis import Transient
 from hopwire.netlist.waveforms import Status
+from hopwire.reports.headlines import run_headline
 from hopwire.reports.packing import Packed
+from hopwire.reports.transient import first_move
+from hopwire.reports.view import View
 from hopwire.reports.viewer_board import Board, board_of, drivers_of
 from hopwire.reports.viewer_signals import ENERGY, PackedSignal, choose_signals
-from hopwire.scoring.verdict import Verdict, evaluate
+from hopwire.scoring.verdict import evaluate
 from hopwire.simulation.probes import probed_names
 from hopwire.simulation.trace import Trace
 
@@ -125,38 +128,21 @@ def _about(trace: Trace, healthy: Trace | None) -> dict[str, Any]:
     rows, columns = circuit.problem.shape
     verdict = evaluate(circuit.problem, trace, conditional=False)
     settled = circuit.release + verdict.settling_time if verdict.settling_time else None
+    is_transient = isinstance(circuit.analysis(trace.settings), Transient)
+    start = None
+    if is_transient:  # the logarithmic axis starts where that of a picture does
+        start = View().time_window(trace.time, circuit.release, first_move(trace)).start
     return {
-        "headline": _headline(verdict),
+        "headline": run_headline(circuit.problem, verdict),
         "subtitle": f"{circuit.problem.kind}, {rows} × {columns}, {trace.engine} engine",
         "faults": [fault.name for fault in circuit.faults],
-        "isTransient": isinstance(circuit.analysis(trace.settings), Transient),
+        "isTransient": is_transient,
         "time": trace.time.tolist(),
         "healthyTime": None if healthy is None else healthy.time.tolist(),
         "release": circuit.release,
-        "firstOfInterest": _first_of_interest(trace),
+        "firstOfInterest": start,
         "settled": settled,
     }
-
-
-def _headline(verdict: Verdict) -> str:
-    if not verdict.valid:
-        return f"No answer ({verdict.status}): {verdict.reason}"
-    if verdict.error is not None:
-        accuracy = "" if verdict.accuracy is None else f"Accuracy {verdict.accuracy:.1%}. "
-        return f"{accuracy}The largest error is {verdict.error:.2%} of the range"
-    optimum = (
-        "optimum" if verdict.optimum_source == "exact" else f"{verdict.optimum_source} optimum"
-    )
-    return f"Cost {verdict.cost:.7g} ({optimum} {verdict.optimum:.7g}), q = {verdict.quality:.3f}"
-
-
-def _first_of_interest(trace: Trace) -> float:
-    """Return a time a little before the outputs first move."""
-    solving = trace.time >= trace.circuit.release
-    time, outputs = trace.time[solving], trace.outputs[solving]
-    has_moved = np.abs(outputs - outputs[0]).max(axis=1) > 0.02
-    release = trace.circuit.release
-    return float(release + (time[has_moved.argmax()] - release) / 3)
 
 
 def _grid(trace: Trace, board: Board) -> dict[str, Any]:
