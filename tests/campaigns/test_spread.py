@@ -134,6 +134,16 @@ def test_an_envelope_says_when_it_mixes_problems():
     assert max(band.most[-1] - band.least[-1] for band in one.bands.values()) < 1
 
 
+def test_an_envelope_says_when_runs_never_settle():
+    rushed = hw.Study(
+        PROBLEM, simulation=hw.Simulation(deadline="2us"), campaign=hw.Campaign(trials=3)
+    )
+    results = hw.run_campaign(rushed, engine="fast", audit=0, workers=1)
+    found = hw.envelope(results, rushed, ["v1_1"])
+    assert (found.unsettled, found.failed, list(hw.distributions(results))) == (3, 3, ["margin"])
+    assert "3 of the sample never settled" in " ".join(spread_claims.envelope_remarks(found))
+
+
 def shifting_qubo(index):
     """Two problems, of which the second has no weight between its first two variables."""
     return hw.Qubo([[-1.0, 2.0 * (1 - index), 1.5], [0, -0.7, 1.2], [0, 0, -0.4]])

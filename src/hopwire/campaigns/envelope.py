@@ -89,6 +89,8 @@ class Envelope:
     """How many trials they were sampled from."""
     failed: int
     """How many of all those did not survive."""
+    unsettled: int
+    """How many of the sample never settled. Each counts only up to the end of its own run."""
     instances: int
     """How many problems the sample has. With several, a band also spans their different answers."""
     engines: tuple[str, ...]
@@ -176,6 +178,7 @@ def envelope(
         sampled=tuple(sorted(trial.trial for trial in sample)),
         trials=store.count(among),
         failed=failed_count,
+        unsettled=sum(not run.has_settled for run in sampled),
         instances=len({trial.instance for trial in sample}),
         engines=tuple(sorted({run.engine for run in runs.values()})),
         differing=tuple(sorted(trial for trial, run in runs.items() if not run.agrees)),

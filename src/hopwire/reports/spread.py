@@ -164,8 +164,8 @@ def _draw_histograms(distributions: Mapping[str, Distribution], panel: SubFigure
 
 def _draw_histogram(axes: Axes, own: Distribution) -> None:
     median = claims.score_text(own.percentiles[50], own.score)
-    sigma = claims.score_text(own.sigma, own.score, 2)
-    count = f"{own.trials:,} trials" + (f"; {own.missing:,} have none" if own.missing else "")
+    sigma = claims.sigma_text(own)
+    count = f"{own.trials:,} trials" + (f", and {own.missing:,} without it" if own.missing else "")
     axes.set_title(f"median {median}, σ {sigma}\n{count}", fontsize=9)
     axes.set_xlabel(claims.score_name(own.score))
     tidy(axes)

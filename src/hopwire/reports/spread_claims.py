@@ -13,6 +13,7 @@ SHARE_HEADER = ("made exact", "variance removed", "95% interval")
 _WELL_PREDICTED = 0.95
 _NEARLY_ALL = 0.95
 _MAX_NAMED_TRIALS = 8
+_ROUNDING = 1e-12
 
 
 def score_name(score: str) -> str:
@@ -26,6 +27,12 @@ def score_text(value: float, score: str, digits: int = 4) -> str:
     return engineering(value, unit, digits) if unit else f"{value:.{digits}g}"
 
 
+def sigma_text(distribution: Distribution) -> str:
+    """Return the σ of a score, which is 0 if only rounding errors make the trials differ."""
+    is_rounding = distribution.sigma < _ROUNDING * abs(distribution.mean)
+    return score_text(0.0 if is_rounding else distribution.sigma, distribution.score, 2)
+
+
 def distribution_rows(distributions: Iterable[Distribution]) -> list[tuple[str, ...]]:
     """Return a row under `DISTRIBUTION_HEADER` for each score."""
     rows = []
@@ -35,7 +42,7 @@ def distribution_rows(distributions: Iterable[Distribution]) -> list[tuple[str, 
         count = f"{own.trials:,}"
         if own.missing:
             count += f" of {own.trials + own.missing:,}"
-        rows.append((score_name(own.score), count, *texts, score_text(own.sigma, own.score, 2)))
+        rows.append((score_name(own.score), count, *texts, sigma_text(own)))
     return rows
 
 
@@ -48,9 +55,14 @@ def envelope_remarks(envelope: Envelope) -> list[str]:
     if envelope.failed:
         failures = f"Failures drawn: {drawn} of {envelope.failed:,}."
     remarks = [f"{first} {failures}"]
+    if envelope.unsettled:
+        remarks.append(
+            f"{envelope.unsettled:,} of the sample never settled, so a band may narrow where such "
+            "a run ends."
+        )
     if envelope.instances > 1:
         remarks.append(
-            f"They solve {envelope.instances} different problems, so a band also spans their "
+            f"The sample has {envelope.instances} different problems, so a band also spans their "
             "different answers; --instance takes one."
         )
     if envelope.differing:
@@ -110,7 +122,7 @@ def _of_single_parts(ranking: ToleranceRanking) -> str:
     listed = ranking.listed
     assert listed is not None
     together = (
-        f"The leading {len(ranking.parts)} of the {ranking.varied_parts:,} parts that vary "
+        f"Of the {ranking.varied_parts:,} parts that vary, the leading {len(ranking.parts)} "
         f"together remove {_percent(listed.share)} ({_interval(listed)})."
     )
     if any(part.explains for part in ranking.parts):
