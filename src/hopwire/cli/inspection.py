@@ -48,6 +48,11 @@ class Inspection:
         """Whether the plot is the interactive viewer, and not a picture."""
         return self.plot is not None and self.plot.path.suffix.lower() in PAGE_SUFFIXES
 
+    @property
+    def shows_inner_nodes(self) -> bool:
+        """Whether more is shown than the outputs and the states, so that a run must be fine."""
+        return bool(self.probes) or self.has_viewer or self.table is not None
+
     def check(self, circuit: "Circuit") -> None:
         """Raise `InputError` for whatever mistake can be found before the circuit is run."""
         from hopwire.reports.view import View

@@ -61,7 +61,7 @@ def simulate(
         raise InputError("--raw: only ngspice writes one; use --csv, or drop --engine fast")
     inspection.check(circuit)
 
-    fine, healthy = bool(probes) or inspection.has_viewer, None
+    fine, healthy = inspection.shows_inner_nodes, None
     with at(design), progress("simulation"):
         require_engine(engine, circuit.netlist)
         announce_simulation(circuit, engine)
