@@ -88,7 +88,7 @@ def choose_signals(
         chosen[entry.name] = signal
         room -= signal.size
     signals = list(chosen.values())
-    return signals, _notes(circuit, signals, digits)
+    return signals, _notes(trace, signals, digits)
 
 
 def _node_entries(circuit: Circuit) -> dict[str, Entry]:
@@ -154,12 +154,13 @@ def _values(entry: Entry, trace: Trace) -> Floats:
     return trace[entry.name] if entry.unit == "V" else trace.current(entry.name)
 
 
-def _notes(circuit: Circuit, signals: list[PackedSignal], digits: int) -> list[str]:
+def _notes(trace: Trace, signals: list[PackedSignal], digits: int) -> list[str]:
     """Say how exact the values are, and what there was no room for."""
     notes = [
         f"Every sample is here, to {digits} significant digits. Values below a thousandth of a "
         "signal's peak may have fewer."
     ]
+    circuit = trace.circuit
     units = [signal.entry.unit for signal in signals]
     parts = sum(circuit.table(table).on_board for table in CARRYING_TABLES)
     counts = (
@@ -169,4 +170,9 @@ def _notes(circuit: Circuit, signals: list[PackedSignal], digits: int) -> list[s
     partial = [f"{held:,} of the {total:,} {noun}" for noun, held, total in counts if held < total]
     if partial:
         notes.append(f"The page has room for {' and '.join(partial)}; --probe adds any other.")
+    if trace.engine == "fast" and isinstance(circuit, HopfieldCircuit):
+        notes.append(
+            "The fast engine follows currents and inner nodes closely only in a fine run, as from "
+            "simulate --plot."
+        )
     return notes
