@@ -8,7 +8,7 @@ import hopwire as hw
 from hopwire.campaigns import trial
 from hopwire.campaigns.plan import tasks
 from hopwire.campaigns.trial import TrialRunner
-from hopwire.engines.fast import patience
+from hopwire.engines.fast import patience, solvers
 
 REAL = {"amplifier": "TL074", "wiring": "bus", "neuron": "integrator"}
 MANY = hw.Instances(lambda index: hw.Assignment.random(3, 1, index), count=12)
@@ -168,3 +168,12 @@ def test_a_fitted_model_has_the_vendors_own_offset(model):
 def test_harden_takes_a_vendors_op_amp(vendor_design):
     hardened = hw.harden(hw.load(vendor_design), target=0.5, effort=0.1, audit=2, workers=1)
     assert (hardened.met, hardened.audit.fitted_models) == (True, ("TL074",))
+
+
+def test_a_batch_that_would_keep_the_implicit_solver_long_is_split(monkeypatch, batches):
+    faulty = study([{"kind": "bridge", "counts": [1]}], trials=12, **REAL)
+    expected = list(run(faulty).trials())
+    monkeypatch.setattr(solvers, "_ENTRIES_IN_A_MOMENT", 1000)
+    batches.clear()
+    assert list(run(faulty).trials()) == expected
+    assert sum(boards for boards, patient in batches if patient) == 12

@@ -73,7 +73,11 @@ def solve(
 ) -> list[Floats]:
     """Run some boards, fill in their outcomes, and return the records that are to be kept."""
     zero, lanes = zero_of(width), len(width)
-    loaded, runs, steps = new_boards(flow, zero), new_runs(goal, lanes), new_steps(lanes)
+    loaded, runs, steps = (
+        new_boards(flow, zero),
+        new_runs(goal, lanes, len(boards)),
+        new_steps(lanes),
+    )
     kept = no_records()
     for first in range(0, len(boards), lanes):
         for lane in range(min(lanes, len(boards) - first)):

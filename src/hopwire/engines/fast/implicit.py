@@ -96,7 +96,11 @@ def solve(
 ) -> list[Floats]:
     """Run some boards, fill in their outcomes, and return the records that are to be kept."""
     zero, lanes = zero_of(width), len(width)
-    work, runs, steps = new_workspace(system, zero), new_runs(goal, lanes), _new_steps(lanes)
+    work, runs, steps = (
+        new_workspace(system, zero),
+        new_runs(goal, lanes, len(boards)),
+        _new_steps(lanes),
+    )
     solution, kept, begun = _new_solution(system, zero), no_records(), 0
     while begun < len(boards) or is_busy(runs):
         for lane in range(lanes):

@@ -53,14 +53,14 @@ class Sample(NamedTuple):
 
 
 @subroutine
-def new_runs(goal: Goal, lanes: int) -> Runs:
-    """Return lanes that are all idle."""
+def new_runs(goal: Goal, lanes: int, boards: int) -> Runs:
+    """Return lanes that are all idle, of which no more are going to be used than `boards`."""
     runs = Runs(
         board=np.zeros(lanes, np.int64),
         segment=np.zeros(lanes, np.int64),
         time=np.zeros(lanes),
         samples=np.zeros(lanes, np.int64),
-        records=np.empty((lanes, goal.limit.most + 1, FIRST_NODE + len(goal.watched))),
+        records=np.empty((min(lanes, boards), goal.limit.most + 1, FIRST_NODE + len(goal.watched))),
         to_keep=np.zeros(lanes, np.int64),
     )
     for lane in range(lanes):

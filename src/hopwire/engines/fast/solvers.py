@@ -1,6 +1,7 @@
 """The transient solvers that take a batch of boards, each set up for it."""
 
 from collections.abc import Callable, Iterator
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,8 @@ _MOST_VALUES_IN_LANES = 50_000
 """With more resistors or entries of a matrix, lanes would only crowd the processor's cache."""
 _MOST_ENTRIES_IN_IDLE_LANES = 4_000
 """Up to here a lone board is as quick in lanes, so that no other code need be compiled for it."""
+_ENTRIES_IN_A_MOMENT = 2_000_000
+"""Boards whose matrices have this many entries in all take the implicit solver a few seconds."""
 
 
 class Solver(NamedTuple):
@@ -45,6 +48,8 @@ class Solver(NamedTuple):
     run: Callable[[Goal, Ints, Outcomes], list[Floats]]
     takes: Bools
     tolerance: Floats
+    most_quick_boards: float = inf
+    """How many boards it gets through in a moment."""
     can_oscillate_by_itself: bool = False
     """Whether some nodes lag by a step in its model, so that an oscillation may be its own."""
 
@@ -81,7 +86,9 @@ def _explicit(netlist: Netlist, stimulus: Stimulus, tolerance: float) -> Iterato
         return explicit.solve(flow, values, switches, goal, boards, outcomes, width)
 
     has_undriven_nodes = bool(np.isin(flow.kind, (RECTIFIER, DIVIDER)).any())
-    yield Solver("explicit", run, holds, np.array([tolerance]), has_undriven_nodes)
+    yield Solver(
+        "explicit", run, holds, np.array([tolerance]), can_oscillate_by_itself=has_undriven_nodes
+    )
 
 
 def _implicit(
@@ -91,15 +98,18 @@ def _implicit(
     if found is None:
         return
     system, values = found
+    entries = int(system.pattern.first[-1])
 
     def run(goal: Goal, boards: Ints, outcomes: Outcomes) -> list[Floats]:
         most = _MOST_VALUES_IN_LANES if len(boards) > 1 else _MOST_ENTRIES_IN_IDLE_LANES
-        width = FOUR_DOUBLES if system.pattern.first[-1] <= most else ONE_DOUBLE
+        width = FOUR_DOUBLES if entries <= most else ONE_DOUBLE
         return implicit.solve(system, values, goal, boards, outcomes, width)
 
+    is_large = entries > _MOST_VALUES_IN_LANES
+    most_quick_boards = 0 if is_large else _ENTRIES_IN_A_MOMENT / entries
     finer = min(tolerance, _TOLERANCE_WITH_A_BROKEN_STAGE)
     tolerances = np.where(_has_broken_stage(netlist), finer, tolerance)
-    yield Solver("implicit", run, np.ones(1, bool), tolerances)
+    yield Solver("implicit", run, np.ones(1, bool), tolerances, most_quick_boards)
 
 
 def _has_broken_stage(netlist: Netlist) -> Bools:

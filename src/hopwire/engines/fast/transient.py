@@ -22,6 +22,7 @@ from hopwire.engines.fast.goal import (
     Outcomes,
     StepLimit,
 )
+from hopwire.engines.fast.lanes import EIGHT_SINGLES
 from hopwire.engines.fast.patience import Retry, affordable_steps, examine, long_limits, quick_limit
 from hopwire.engines.fast.solvers import Solver, solvers
 from hopwire.netlist.analysis import Transient
@@ -31,8 +32,9 @@ from hopwire.netlist.netlist import Netlist
 from hopwire.netlist.stimulus import Stimulus
 from hopwire.netlist.waveforms import Attempt, Status, Waveforms
 
-_LONG_RUNS_AT_ONCE = 8
-"""The records of so many long runs are held at a time."""
+_LANES = len(EIGHT_SINGLES)
+_VALUES_AT_ONCE = 100_000_000
+"""The records of long runs that are solved together may take this many, which is 800 MB."""
 _FAILURE = "no convergence, or too many steps"
 
 
@@ -151,7 +153,7 @@ class _Batch:
                     else:
                         yield ending
                 boards = np.array(moving, np.int64)
-                if limits is None and len(boards) < _LONG_RUNS_AT_ONCE:
+                if limits is None and len(boards) < _LANES:
                     break  # so few would leave most lanes idle
             if not waiting.any():
                 return
@@ -165,13 +167,17 @@ class _Batch:
     ) -> Iterator[_Ending]:
         """Run some boards to one stop, each with more steps until that gives a finding."""
         if limits is None:
+            if len(boards) > solver.most_quick_boards:
+                return
             limit = quick_limit(self._analysis, len(self._netlist.nodes))
             for ending in self._endings(solver, stop, limit, boards):
                 if self.outcomes.code[ending.board] != OUT_OF_STEPS:
                     yield ending
             return
-        for first in range(0, len(boards), _LONG_RUNS_AT_ONCE):
-            some, undecided = boards[first : first + _LONG_RUNS_AT_ONCE], []
+        values_in_a_record = limits(stop)[-1].most * len(self._watched)
+        at_once = min(max(_VALUES_AT_ONCE // values_in_a_record, 1), _LANES)
+        for first in range(0, len(boards), at_once):
+            some, undecided = boards[first : first + at_once], []
             for limit in limits(stop):
                 endings = self._endings(solver, stop, limit, some)
                 yield from (ending for ending in endings if ending.finding is not Retry.MORE_STEPS)

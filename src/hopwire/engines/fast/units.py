@@ -81,10 +81,8 @@ def load_units(
         It is infinite if static stages do not describe the board.
     """
     siemens, total = edge_conductances(flow, of_board(values.ohms, board))
-    parameters, diodes = (
-        of_board(values.parameters, board),
-        of_board(values.diode_parameters, board),
-    )
+    parameters = of_board(values.parameters, board)
+    diodes = of_board(values.diode_parameters, board)
     volts, steady_amps = np.zeros(flow.nodes), np.zeros(flow.nodes)
     for source in range(len(source_volts)):
         unit = flow.states + source
