@@ -56,7 +56,6 @@ def test_every_node_of_a_healthy_board(neuron, keys):
     [
         "stuck-high:2,3",
         "stuck-low:2,3",
-        "stuck-high:vbus2",
         "package:U3",
         "offset:vbus1",
         "open:S1A",
@@ -92,9 +91,18 @@ def with_feedback_open(circuit):
         lambda circuit: hw.inject(circuit, hw.Open("D1")),
         lambda circuit: hw.inject(circuit, hw.Short("R80", value=150)),
         lambda circuit: hw.inject(circuit, hw.Open("C1")),
+        lambda circuit: hw.inject(circuit, hw.StuckHigh("vbus2")),
         with_feedback_open,
     ],
-    ids=["quick loops", "no supply", "open diode", "heavy load", "no capacitor", "no feedback"],
+    ids=[
+        "quick loops",
+        "no supply",
+        "open diode",
+        "heavy load",
+        "no capacitor",
+        "stuck summer",
+        "no feedback",
+    ],
 )
 def test_a_board_whose_amplifiers_are_not_static_gets_the_full_equations(broken):
     circuit = broken(board())

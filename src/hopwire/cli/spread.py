@@ -53,7 +53,6 @@ def spread(
     import hopwire as hw
     from hopwire.campaigns.distributions import chosen_point
     from hopwire.design.loading import restored
-    from hopwire.reports.claims import faults_of
     from hopwire.reports.style import save
 
     results = hw.Results.open(folder)
@@ -78,7 +77,7 @@ def spread(
                 if rank or score:
                     ranking = hw.rank_tolerances(results, study, number, score=score, **runs)
 
-    labels = [faults_of(own) for own in results.store.points]
+    labels = [own.label_with_count for own in results.store.points]
     title = f"Point {number}: {labels[number]}"
     lines = [title, *_lines(distributions, envelope, ranking)]
     if point is None and len(labels) > 1:

@@ -39,7 +39,7 @@ NEAR_LIMIT = 0.7
 _PINS = ("plus", "minus", "high", "low", "out")
 _POLE_FARADS = 1e-9
 """The capacitor of the inner node in SPICE. Its value only scales the currents there."""
-_OUTPUT_FARADS = 10e-12
+OUTPUT_FARADS = 10e-12
 """Without it, Newton's method jumps between the two current limits however short the step."""
 _CLAMP_VOLTS = 2e-3
 """How far past a rail full drive pushes the inner node."""
@@ -129,9 +129,9 @@ def _stamp(p: OpAmpParameters, volts: Numbers, slopes: Numbers, rate: float) -> 
     by_input = where(works & (clamping == 0), p.omega * (1 - drive * drive), 0.0)
 
     load = _tanh(p.load_per_volt * (inner - out))
-    out_amps = _OUTPUT_FARADS * out_slope - p.current_limit * load
+    out_amps = OUTPUT_FARADS * out_slope - p.current_limit * load
     siemens = (1 - load * load) * p.current_limit * p.load_per_volt
-    by_out = siemens + _OUTPUT_FARADS * rate
+    by_out = siemens + OUTPUT_FARADS * rate
 
     # An op-amp that is stuck is no more than a firm source on its output.
     bias, inner_error = where(works, p.bias_current, 0.0), where(works, inner_error, 0.0)
@@ -307,7 +307,7 @@ class OpAmp(Ratings, AmplifierModel):
         knee = number(self.output_resistance * self.current_limit)
         current = f"{number(self.current_limit)}*tanh(V(x,out)/{knee})"
         sub.B("output", "low", "out", i=current)
-        sub.C("output", "out", 0, number(_OUTPUT_FARADS))
+        sub.C("output", "out", 0, number(OUTPUT_FARADS))
         sub.B("supply", "high", "low", i=f"{number(self.supply_current)} + uramp({current})")
         return sub
 

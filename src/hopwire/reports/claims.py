@@ -84,17 +84,12 @@ def is_weighted_by_rate(point: Point) -> bool:
     return point.plan is FaultPlan.EVERY and point.fit is not None
 
 
-def faults_of(point: Point) -> str:
-    """Return a point's label, with its count of faults where that tells it from other points."""
-    return point.label_with_count
-
-
 def rows(points: Sequence[PointSummary]) -> list[tuple[str, ...]]:
     """Return a row under `HEADER` for each point."""
     survivals = estimates([(point.survival, point.survival_ci) for point in points])
     return [
         (
-            faults_of(point),
+            point.label_with_count,
             f"{point.trials:,}",
             f"{point.valid:,}",
             f"{point.solver_failed:,}",
@@ -115,7 +110,7 @@ def board_table(points: Sequence[PointSummary]) -> list[tuple[str, ...]]:
             optimal, working = estimates(
                 [(point.optimal_share, point.optimal_ci), (point.board_share, point.board_ci)]
             )
-            table.append((faults_of(point), *optimal, f"{point.boards:,}", *working))
+            table.append((point.label_with_count, *optimal, f"{point.boards:,}", *working))
     return [_BOARD_HEADER, *table] if table else []
 
 
@@ -124,10 +119,10 @@ def headline(results: Results) -> str:
     points = [point for point in results.points if not point.implied]
     point = min(points, key=lambda point: point.survival_ci[0])
     if point.survival is None:
-        return f"No trial is solved for {faults_of(point)}."
+        return f"No trial is solved for {point.label_with_count}."
     ((survival, interval),) = estimates([(point.survival, point.survival_ci)])
     what = "boards survive" if point.min_share is None else "answers are good"
-    claim = f"{survival} of {what} (95% interval {interval}) with {faults_of(point)}."
+    claim = f"{survival} of {what} (95% interval {interval}) with {point.label_with_count}."
     return f"{claim} That is the weakest point." if len(points) > 1 else claim
 
 

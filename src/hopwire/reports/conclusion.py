@@ -96,7 +96,7 @@ def conclusion(results: Results) -> Conclusion:
 def survival_of(point: PointSummary) -> Estimate:
     """Return the survival of a point, with the requirement that holds for it by itself."""
     return Estimate(
-        what=f"the survival with “{claims.faults_of(point)}”",
+        what=f"the survival with “{point.label_with_count}”",
         conditions=point.conditions,
         share=point.survival,
         interval=point.survival_ci,

@@ -14,7 +14,7 @@ from hopwire.campaigns.results import Results
 from hopwire.campaigns.statistics import Interval
 from hopwire.campaigns.summary import INVALID, SURVIVES, TOO_COSTLY, PointSummary
 from hopwire.netlist.waveforms import Status
-from hopwire.reports.claims import criterion, faults_of, is_weighted_by_rate
+from hopwire.reports.claims import criterion, is_weighted_by_rate
 from hopwire.reports.style import FAULT, OFF, ON, label_grid, plain_label, tidy
 
 # These limits keep a figure legible at the width of the report.
@@ -152,12 +152,12 @@ def plot_criticality(results: Results, number: int) -> Figure:
     else:
         figure.colorbar(image, label="% of boards with a fault here that fail")
     label_grid(axes, grid.axes, grid.rows, grid.columns)
-    axes.set_title(plain_label(faults_of(point), _MAX_LABEL_CHARACTERS), fontsize=10)
+    axes.set_title(plain_label(point.label_with_count, _MAX_LABEL_CHARACTERS), fontsize=10)
     return figure
 
 
 def _bar_label(point: PointSummary) -> str:
-    name = plain_label(faults_of(point), _MAX_LABEL_CHARACTERS)
+    name = plain_label(point.label_with_count, _MAX_LABEL_CHARACTERS)
     return f"{name} (by rate)" if is_weighted_by_rate(point) else name
 
 

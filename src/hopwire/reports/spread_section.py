@@ -8,7 +8,6 @@ from hopwire.campaigns.study import Study
 from hopwire.campaigns.tolerances import ToleranceRanking, rank_tolerances
 from hopwire.errors import InputError, SimulatorError
 from hopwire.reports import spread_claims
-from hopwire.reports.claims import faults_of
 
 _SECONDS_FOR_A_RANKING = 5
 _TRIALS_FOR_A_RANKING = 100
@@ -36,7 +35,7 @@ def spread_section(results: Results, study: Study | str) -> SpreadSection | None
         return None
     ranking = _cheap_ranking(results, study, number)
     return SpreadSection(
-        label=faults_of(point),
+        label=point.label_with_count,
         distributions=found,
         scores=[
             spread_claims.DISTRIBUTION_HEADER,

@@ -8,7 +8,7 @@ from hopwire.circuits.interface import Comparators, Converters
 from hopwire.circuits.packages import Packages
 from hopwire.circuits.places import PART_TABLES, Site, locate, tables_of_designator
 from hopwire.devices.amplifier import Amplifiers
-from hopwire.devices.opamp import _OUTPUT_FARADS
+from hopwire.devices.opamp import OUTPUT_FARADS
 from hopwire.devices.parts import GROUND, Parts
 from hopwire.devices.resistor import Resistors
 from hopwire.devices.roles import Role
@@ -81,6 +81,6 @@ def _supply_amps(circuit: Circuit, branches: BranchCurrents, node: int) -> Float
         for output in {int(amplifiers.out[row]), int(amplifiers.inverse[row])} - {GROUND}:
             load = branches.taken_from(output)
             if datasheet(model):
-                load += _OUTPUT_FARADS * branches.slope(branches.volts[:, output])
+                load += OUTPUT_FARADS * branches.slope(branches.volts[:, output])
             total += sign * np.maximum(sign * load, 0)
     return total

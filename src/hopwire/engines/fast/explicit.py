@@ -51,6 +51,12 @@ MAX_LAG_SHARE = 1.5
 A loop with a pure delay is stable up to π/2, and one whose lags are poles to several times that.
 """
 
+_CLIPPING_SHARE = 0.005
+"""Summers may clip for this share of a run after its last event, as at the start of a large bus.
+
+Undriven nodes see a summing node as it was a step ago. Later, when steps are long, that is too late
+for one that moves.
+"""
 _SUDDEN_RISE = 1.5
 """A bound on the radius that has grown by more than this is refined once more."""
 _FAR_FROM_STIFF = 0.5
@@ -129,14 +135,16 @@ def _try_steps(
         return
 
     _accept(solution, accepted)
-    overloaded = complete_nodes(flow, units, taken, accepted)
+    overloaded, has_clipped = complete_nodes(flow, units, taken, accepted)
     watts = supplied_watts(goal.drivers, units.volts, taken)
     radius = _prepare(flow, loaded, steps, accepted, zero)
     for lane in range(lanes):
         if not steps.accepted[lane]:
             continue
         steps.radius[lane] = in_lane(radius, lane)
-        if in_lane(overloaded, lane) or not _is_static(goal, runs, steps, lane):
+        is_late = runs.time[lane] > goal.last_event + _CLIPPING_SHARE * goal.breaks[-1]
+        lags_behind = flow.has_undriven_nodes and is_late and in_lane(has_clipped, lane)
+        if in_lane(overloaded, lane) or lags_behind or not _is_static(goal, runs, steps, lane):
             abandon(runs, lane, DECLINED, outcomes)
         else:
             sample = Sample(by_lane(units.volts), by_lane(taken), in_lane(watts, lane))

@@ -81,6 +81,8 @@ class Flow(NamedTuple):
     """The nodes that edges run into."""
     rectifiers: Rectifiers
     has_switches: bool
+    has_undriven_nodes: bool
+    """Whether any unit can follow its loads, as a divider does, and a rectifier that is off."""
 
 
 class FlowValues(NamedTuple):
@@ -254,6 +256,7 @@ def _flow(
         groups=indices(np.flatnonzero(np.diff(unit_kind, prepend=_NOTHING, append=_NOTHING))),
         collectors=indices(np.flatnonzero(duty != _FIRM)),
         rectifiers=rectifiers,
+        has_undriven_nodes=bool(np.isin(unit_kind, (RECTIFIER, DIVIDER)).any()),
         has_switches=len(netlist.switches) > 0,
     )
 

@@ -168,13 +168,14 @@ def _caught(off: Undriven, sign: float, floating: Lanes, plus: Lanes) -> Lanes:
 
 
 @leaf
-def complete_nodes(flow: Flow, units: Units, taken: LaneArray, wanted: Mask) -> Mask:
+def complete_nodes(flow: Flow, units: Units, taken: LaneArray, wanted: Mask) -> tuple[Mask, Mask]:
     """Work out the nodes that `slopes` has left, and the current that is `taken` from each driver.
 
     Returns:
-        The lanes in which some op-amp has too heavy a load to be a static stage.
+        The lanes in which some op-amp has too heavy a load to be a static stage, and those in which
+        some summer has clipped or is stuck.
     """
-    volts, amps, total = units.volts, units.amps, units.total
+    volts, amps, total, has_clipped = units.volts, units.amps, units.total, False
     for unit in range(flow.states, len(flow.kind)):
         kind, inlet = flow.kind[unit], flow.inlet[unit]
         if kind in (SUMMER, OPAMP, RECTIFIER):
@@ -185,6 +186,9 @@ def complete_nodes(flow: Flow, units: Units, taken: LaneArray, wanted: Mask) -> 
                     flow.rectifiers.sign[flow.part[unit]],
                 )
                 summing = _caught(off, sign, summing, volts[flow.plus[unit]])
+            else:
+                stage, out = read_stage(units.stages[unit]), volts[flow.node[unit]]
+                has_clipped = has_clipped | (out <= stage.lowest) | (out >= stage.highest)
             volts[inlet] = where(wanted, summing, volts[inlet])
 
     overloaded = False
@@ -202,7 +206,7 @@ def complete_nodes(flow: Flow, units: Units, taken: LaneArray, wanted: Mask) -> 
             volts[node] = _drive_volts(flow, units, unit, load)
         taken[node] = load
         overloaded = overloaded | (abs(load) > read_stage(units.stages[unit]).most_amps)
-    return overloaded
+    return overloaded, has_clipped
 
 
 @inlined

@@ -13,7 +13,7 @@ from hopwire.engines.fast import explicit, implicit
 from hopwire.engines.fast.goal import Goal, Outcomes
 from hopwire.engines.fast.lanes import EIGHT_SINGLES, FOUR_DOUBLES, ONE_DOUBLE
 from hopwire.engines.fast.nodal import nodal_equations
-from hopwire.engines.fast.signal_flow import DIVIDER, IN_A_TRANSIENT, RECTIFIER, signal_flow
+from hopwire.engines.fast.signal_flow import IN_A_TRANSIENT, signal_flow
 from hopwire.engines.fast.switching import resets
 from hopwire.netlist.analysis import Transient
 from hopwire.netlist.netlist import Netlist
@@ -50,8 +50,8 @@ class Solver(NamedTuple):
     tolerance: Floats
     most_quick_boards: float = inf
     """How many boards it gets through in a moment."""
-    can_oscillate_by_itself: bool = False
-    """Whether some nodes lag by a step in its model, so that an oscillation may be its own."""
+    can_stir_by_itself: bool = False
+    """Whether some nodes lag by a step in its model, so that a late movement may be its own."""
 
 
 def solvers(
@@ -85,9 +85,8 @@ def _explicit(netlist: Netlist, stimulus: Stimulus, tolerance: float) -> Iterato
         switches = resets(netlist, goal.source_volts)
         return explicit.solve(flow, values, switches, goal, boards, outcomes, width)
 
-    has_undriven_nodes = bool(np.isin(flow.kind, (RECTIFIER, DIVIDER)).any())
     yield Solver(
-        "explicit", run, holds, np.array([tolerance]), can_oscillate_by_itself=has_undriven_nodes
+        "explicit", run, holds, np.array([tolerance]), can_stir_by_itself=flow.has_undriven_nodes
     )
 
 

@@ -211,7 +211,7 @@ class _Batch:
             else:
                 record = records[self.outcomes.record[board]]
                 finding = examine(self._analysis, record, is_cut_short=code == OUT_OF_STEPS)
-                if finding is Status.OSCILLATING and solver.can_oscillate_by_itself:
+                if solver.can_stir_by_itself:
                     finding = Retry.NEXT_SOLVER
                 endings.append(_Ending(board, finding, record))
         return endings
