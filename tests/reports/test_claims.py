@@ -34,7 +34,8 @@ def test_untested_faults_are_not_said_to_break_the_board():
     effects = [effect for part in results.criticality(0) for effect in part.effects]
     untested = {effect.fault for effect in effects if not effect.trials}
     page = BeautifulSoup(hw.render_report(results), "html.parser")
-    listed = {fault for row in page("table")[1]("tr")[1:] for fault in row("td")[3].text.split()}
+    fmea = page.find(id="criticality").find_next("table")
+    listed = {fault for row in fmea("tr")[1:] for fault in row("td")[3].text.split()}
     assert listed
     assert listed <= {effect.fault for effect in effects if effect.failed}
     assert untested
