@@ -174,6 +174,13 @@ def test_a_package_is_not_named_after_just_one_of_its_units():
     assert rebuilt.designator_label(circuit, "U1A") == "U1A, neuron 1,1 output stage"
 
 
+def test_the_note_on_q_holds_for_a_network():
+    results = hw.run_campaign(study_of(network(), trials=1), engine="ngspice", workers=1)
+    text = parsed(hw.render_report(results)).get_text()
+    assert "For a network, q is 1 minus the loss of accuracy" in text
+    assert "For an optimisation problem, q is 1 at the optimum" in text
+
+
 def test_every_fault_of_a_network_has_a_name():
     circuit = hw.build(network())
     universe = hw.Universe.of_rates(circuit, {})
