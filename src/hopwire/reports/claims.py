@@ -115,9 +115,12 @@ def board_table(points: Sequence[PointSummary]) -> list[tuple[str, ...]]:
 
 
 def headline(results: Results) -> str:
-    """Return the campaign's claim, which is about the point with the lowest bound."""
+    """Return the campaign's claim, which is about the point with the lowest bound.
+
+    Of points that are tied, one with faults is the stronger claim.
+    """
     points = [point for point in results.points if not point.implied]
-    point = min(points, key=lambda point: point.survival_ci[0])
+    point = min(points, key=lambda point: (point.survival_ci[0], point.count == 0))
     if point.survival is None:
         return f"No trial is solved for {point.label_with_count}."
     ((survival, interval),) = estimates([(point.survival, point.survival_ci)])

@@ -234,7 +234,17 @@ def _draw_grid(axes: Axes, problem: Problem, outputs: Floats, marks: _NeuronMark
         corner = column - 0.5, row - 0.5
         axes.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor=FAULT, linewidth=2))
     healthy_rows, healthy_columns = np.nonzero(marks.on_when_healthy)
-    axes.plot(healthy_columns, healthy_rows, "o", color=HEALTHY, markeredgecolor="white")
+    dots = axes.plot(healthy_columns, healthy_rows, "o", color=HEALTHY, markeredgecolor="white")
+    if healthy_rows.size:
+        axes.legend(
+            dots,
+            ["on when healthy"],
+            fontsize=8,
+            frameon=False,
+            loc="lower right",
+            bbox_to_anchor=(1, 1),
+            borderaxespad=0,
+        )
     label_grid(axes, problem.axes, problem.rows, problem.columns)
 
 
