@@ -5,6 +5,7 @@ import re
 import runpy
 import shutil
 
+import pytest
 from support import ROOT
 
 import hopwire as hw
@@ -21,6 +22,7 @@ def test_every_public_name_has_an_entry():
     assert set(hw.__all__) <= set(re.findall(r"(?m)^### (\w+)$", PAGE))
 
 
+@pytest.mark.slow
 def test_the_examples_run(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "circuits", tmp_path / "circuits")
     monkeypatch.chdir(tmp_path)

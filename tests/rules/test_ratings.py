@@ -99,6 +99,7 @@ def test_noise_is_ktc_noise_when_the_op_amps_have_none():
     assert noise.value == pytest.approx(share, rel=0.02)
 
 
+@pytest.mark.slow
 def test_a_noisy_op_amp():
     noisy = {"voltage_noise": "10uV/rtHz", "current_noise": 0, "offset": 0}
     assert with_status("missed", findings(figure6(), amplifier=noisy, supply=2.5)) == {"noise"}
