@@ -26,6 +26,10 @@ class Batching(NamedTuple):
     size: int
     mixes_instances: bool
 
+    def group_of(self, instance: int) -> int:
+        """Return a number that is equal for instances whose trials can share a batch."""
+        return 0 if self.mixes_instances else instance
+
 
 class Batch(NamedTuple):
     """The arguments of `TrialRunner.run` for some trials of one point."""
@@ -71,8 +75,7 @@ def missing_batches(
             point = points[number]
             missing = _unsolved(store, number, max(start, indices.start), min(stop, indices.stop))
             for index in sorted(missing, key=point.instance):
-                instance = 0 if rules[number].mixes_instances else point.instance(index)
-                groups[instance, number].append(index)
+                groups[rules[number].group_of(point.instance(index)), number].append(index)
         for (_, number), group in sorted(groups.items()):
             size = rules[number].size
             for first in range(0, len(group), size):
@@ -90,7 +93,7 @@ class Backlog:
 
     def add(self, result: Result) -> None:
         """Take a trial."""
-        key = result.point, 0 if self._rules[result.point].mixes_instances else result.instance
+        key = result.point, self._rules[result.point].group_of(result.instance)
         indices = self._gathering.setdefault(key, [])
         indices.append((result.trial - 1) // len(self._rules))
         if len(indices) == _SLOW_BATCH:

@@ -164,8 +164,8 @@ class TrialRunner:
 
     def _starting_alike(self, task: Task, index: Ints) -> list[Ints]:
         """Split trials by when their boards begin to solve, which is later if there is a cue."""
-        instances, which = np.unique(index % task.point.instances, return_inverse=True)
-        release = np.array([self.nominal(task.study, k).release for k in instances.tolist()])
+        circuits, which = self._nominal_circuits(task, index)
+        release = np.array([circuit.release for circuit in circuits])
         return [np.flatnonzero(release[which] == time) for time in np.unique(release)]
 
     def _rewired_groups(
@@ -196,11 +196,15 @@ class TrialRunner:
         """Return an instance's circuit. Those that share a board take little memory each."""
         return (self._programmed if study.shares_boards else self._built)(study, instance)
 
+    def _nominal_circuits(self, task: Task, index: Index) -> tuple[list[Circuit], Ints]:
+        """Return the circuit of each instance that some trials have, and which each trial has."""
+        instances, which = np.unique(np.mod(index, task.point.instances), return_inverse=True)
+        return [self.nominal(task.study, instance) for instance in instances.tolist()], which
+
     def _healthy(self, task: Task, index: Index) -> Circuit:
         """Return the board of one trial before its faults, or the batch of several trials'."""
         study, draws = task.study, _draws(task, task.point.board(index))
-        instances, which = np.unique(np.mod(index, task.point.instances), return_inverse=True)
-        nominal, *others = (self.nominal(study, instance) for instance in instances.tolist())
+        (nominal, *others), which = self._nominal_circuits(task, index)
         if others:
             circuits = [as_programmable(circuit) for circuit in (nominal, *others)]
             nominal = circuits[0].taking(Turns(circuits, which))
