@@ -90,7 +90,9 @@ def warm_up():
     """Compile or load every solver that the campaigns can need."""
     for stray in ({}, {"stray": "1pF"}):
         for problem in (hw.Assignment.random(3), hw.Assignment.random(7)):
-            hw.simulate(hw.build(problem, hw.Hardware(amplifier="opamp", **stray)), engine="fast")
+            circuit = hw.build(problem, hw.Hardware(amplifier="opamp", **stray))
+            for fine in (False, True):
+                hw.simulate(circuit, engine="fast", fine=fine)
     hw.simulate(hw.build(hw.Assignment.random(2)))
 
 

@@ -14,8 +14,9 @@ def explicit_solver():
 
 def other_solvers():
     hardware = hw.Hardware(amplifier="opamp", stray="1pF")
-    for size in (3, 7):  # in lanes, and alone
-        hw.simulate(hw.build(hw.Assignment.random(size), hardware), engine="fast")
+    small = hw.build(hw.Assignment.random(2), hardware)
+    for fine in (False, True):  # in singles, and in doubles
+        hw.simulate(small, engine="fast", fine=fine)
     network = hw.Network([hw.Layer([[1.0]], [0.0], "relu")], np.ones((1, 1)))
     circuit = hw.build(network, hardware)
     for board in (circuit, hw.inject(circuit, hw.Short("D1"))):  # explicit, and implicit

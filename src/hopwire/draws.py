@@ -25,6 +25,8 @@ _FINAL_SHIFT = 31
 
 _FRACTION_BITS = 52
 """The bits of the hash that are kept. A double holds this many, plus one half, exactly."""
+_HALF_A_STEP = 0.5 * 2.0**-_FRACTION_BITS
+_BITS_OF_ONE = np.float64(1).view(np.uint64)
 _BLOCK = 2**13
 """So many numbers at a time stay in the processor's cache through all the steps of the hash."""
 
@@ -89,7 +91,8 @@ class Draws:
         for block in (slice(first, first + rows) for first in range(0, len(numbers), rows)):
             bits = _split_mix(states[block] ^ indices[block])
             bits >>= np.uint64(64 - _FRACTION_BITS)
-            numbers[block] = (bits.view(np.int64) + 0.5) * 2.0**-_FRACTION_BITS
+            bits |= _BITS_OF_ONE  # they are now the fraction of a number between 1 and 2
+            np.subtract(bits.view(np.float64), 1 - _HALF_A_STEP, out=numbers[block])
         return numbers
 
     def signed(self, purpose: int, parts: ArrayLike) -> Floats:

@@ -21,12 +21,8 @@ import numba
 from filelock import FileLock
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.extending import overload, register_jitable
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-as_tuple: Any = to_fixed_tuple
-"""Reads the first entries of an array into a tuple. Their count must be known when compiling."""
 
 _OPTIONS = {"error_model": "numpy"}
 _INLINED: Any = {**_OPTIONS, "_nrt": False, "forceinline": True}

@@ -29,9 +29,11 @@ def batches(monkeypatch):
     """The size of each batch that an engine is given, and whether it was to be patient."""
     seen, real = [], trial.solve_batch
 
-    def counting(netlist, stimulus, analysis, engine, boards, patient):
+    def counting(netlist, stimulus, analysis, engine, boards, patient, hands_over):
         seen.append((boards, patient))
-        return real(netlist, stimulus, analysis, engine, boards, patient=patient)
+        return real(
+            netlist, stimulus, analysis, engine, boards, patient=patient, hands_over=hands_over
+        )
 
     monkeypatch.setattr(trial, "solve_batch", counting)
     return seen
@@ -100,7 +102,7 @@ def test_slow_trials_hold_back_neither_the_store_nor_the_progress(some_slow, bat
     results = run(faulty, progress=lambda done, planned: counts.append(done))
     assert 0 < counts[0] < 40 == counts[-1]
     assert batches[0] == (40, False)
-    assert all(patient and boards <= 8 for boards, patient in batches[1:])
+    assert all(patient and boards <= 32 for boards, patient in batches[1:])
     assert list(results.trials()) == expected
 
 

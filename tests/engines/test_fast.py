@@ -8,7 +8,7 @@ from support import ROOT, equation_2, figure6, random_faults, simulate, solver_o
 
 import hopwire as hw
 from hopwire.devices.failures import OPEN_OHMS
-from hopwire.devices.roles import Signal
+from hopwire.devices.roles import Role, Signal
 from hopwire.engines.fast import implicit, patience, solvers, transient
 from hopwire.engines.fast.goal import FIRST_NODE, UNSETTLED
 from hopwire.engines.solve import solve_batch
@@ -74,6 +74,7 @@ def test_what_it_cannot_solve_goes_to_ngspice(monkeypatch):
     trace = hw.simulate(hw.build(figure6()), engine="fast")
     assert [attempt.options for attempt in trace.attempts] == [
         "explicit",
+        "implicit",  # in single precision
         "implicit",
         "trapezoidal",
     ]
@@ -122,6 +123,19 @@ def test_a_batch_of_boards_settles_in_compiled_code(amplifier, solver, monkeypat
     assert [(run.status, run.attempts[0].options) for run in endings.runs] == [
         ("settled", solver)
     ] * 8
+
+
+@pytest.mark.slow
+def test_a_steady_oscillation_is_recognised_early():
+    hardware = hw.Hardware(amplifier="TL074", neuron="integrator", wiring="bus")
+    board = hw.build(hw.Assignment([[1, 5, 9], [8, 2, 6], [7, 9, 3]]), hardware)
+    resistors = board.resistors
+    is_its_feedback = (resistors.role == Role.GAIN) & (resistors.signal == Signal.FEEDBACK)
+    (row,) = np.flatnonzero(is_its_feedback & (resistors.neuron == 0))
+    circuit = hw.inject(board, hw.Open(resistors.designator(row)))
+    trace = simulate(circuit, engine="fast")
+    assert trace.status == simulate(circuit).status == "oscillating"
+    assert len(trace.time) < 15_000
 
 
 @pytest.mark.slow

@@ -76,6 +76,7 @@ def test_the_implicit_solver_gives_the_same_bits_in_one_lane_as_in_four(monkeypa
         return real_solve(*arguments)
 
     monkeypatch.setattr(solvers.implicit, "solve", noting_the_width)
+    monkeypatch.setattr(solvers, "_MOST_RESISTORS_IN_SINGLES", 0)
     for most in (0, 10**9):
         monkeypatch.setattr(solvers, "_MOST_ENTRIES_IN_IDLE_LANES", most)
         traces.append(hw.simulate(circuit, engine="fast"))

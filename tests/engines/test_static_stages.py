@@ -6,7 +6,7 @@ from support import simulate, solver_of
 
 import hopwire as hw
 from hopwire.devices.roles import Role, Signal
-from hopwire.engines.fast import transient
+from hopwire.engines.fast import implicit, transient
 from hopwire.simulation.trace import Trace
 
 PROBLEM = hw.Assignment.random(6, 1)
@@ -20,9 +20,7 @@ def board(neuron="integrator", **keys):
 def in_full(circuit):
     settings = hw.Simulation()
     netlist, stimulus, analysis = circuit.netlist, circuit.stimulus, circuit.analysis(settings)
-    trace = Trace.of(
-        transient.solve(netlist, stimulus, analysis, [], static=False), circuit, settings
-    )
+    trace = Trace.of(transient.solve(netlist, stimulus, analysis, [], fine=True), circuit, settings)
     assert solver_of(trace) == "implicit"
     return trace
 
@@ -108,7 +106,7 @@ def test_a_board_whose_amplifiers_are_not_static_gets_the_full_equations(broken)
     circuit = broken(board())
     analysis = circuit.analysis(hw.Simulation())
     first = transient.solve(circuit.netlist, circuit.stimulus, analysis, [], max_steps=500)
-    assert first is None or [attempt.options for attempt in first.attempts] == ["implicit"]
+    assert first is None or {attempt.options for attempt in first.attempts} == {"implicit"}
 
 
 @pytest.mark.slow
@@ -135,3 +133,35 @@ def test_a_fast_mode_that_rings_at_rest_takes_few_steps():
     results = hw.run_campaign(study, engine="fast", audit=0, workers=1)
     assert {trial.attempts for trial in results.trials()} == {"explicit"}
     assert len(simulate(hw.build(problem, tuning=tuning), engine="fast").time) < 100
+
+
+def widths_used(monkeypatch, circuit):
+    """Run a circuit, and return its trace and the lanes of each call of the implicit solver."""
+    seen, real = [], implicit.solve
+
+    def noting(*arguments):
+        seen.append(len(arguments[-1]))
+        return real(*arguments)
+
+    monkeypatch.setattr(implicit, "solve", noting)
+    return hw.simulate(circuit, engine="fast"), seen
+
+
+@pytest.mark.parametrize(
+    ("fault", "widths"),
+    [
+        ("short:C5", [8]),
+        ("stuck-low:{summer}", [8]),  # it drives every integrator against its rail
+        ("short:C5=1m", [4]),  # too wide a span for single precision
+        ("short:{gain}", [8, 4]),  # rest is not believed until the finer tolerance finds it too
+    ],
+)
+def test_full_equations_are_in_single_precision_only_where_that_holds(monkeypatch, fault, widths):
+    hardware = hw.Hardware(amplifier="TL074", neuron="integrator", wiring="bus", stray="1pF")
+    board = hw.build(hw.Assignment.random(3), hardware)
+    gain = board.resistors.designator(board.resistors.rows(Role.GAIN)[0])
+    summer = board.amplifiers.designator(board.amplifiers.rows(Role.SUMMER)[0])
+    circuit = hw.inject(board, hw.parse_fault(fault.format(gain=gain, summer=summer)))
+    trace, seen = widths_used(monkeypatch, circuit)
+    assert seen == widths
+    assert trace.outputs[-1] == pytest.approx(hw.simulate(circuit).outputs[-1], abs=2e-3)

@@ -150,9 +150,9 @@ def test_a_20_by_20_run_takes_less_than_10_mb_with_every_node(amplifier):
     trace = simulate(
         hw.build(hw.Assignment.random(20), hw.Hardware(amplifier=amplifier)), engine="fast"
     )
-    page = hw.render_viewer(trace, healthy=replace(trace), probes=["R9000"])
+    page = hw.render_viewer(trace, healthy=replace(trace))
     assert len(page.encode()) < 10_000_000
     signals = contents(page)["signals"]
-    assert {*trace.nodes[1:], "R9000"} <= set(signals)
+    assert {*trace.nodes[1:]} <= set(signals)
     for node in trace.nodes[1::40]:
         assert_rounded(unpack(*signals[node]["run"]), trace[node], 5)

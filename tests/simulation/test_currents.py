@@ -1,5 +1,7 @@
 """Probed currents against ngspice's own, to 1% of each waveform's peak."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sensing import sensed
@@ -70,12 +72,34 @@ def test_in_ngspice(hardware, faults, letters):
         slow({**BOARD, **INPUTS}, "short:R25 stuck-high:2,3", "RCUVSD"),
     ],
 )
-def test_in_the_fast_engine(hardware, faults, letters):
+@pytest.mark.parametrize("fine", [False, slow(True)])
+def test_in_the_fast_engine(hardware, faults, letters, fine):
     circuit = built(hardware, faults)
-    trace = hw.simulate(circuit, engine="fast", fine=True)
-    assert trace.engine == "fast"
+    trace = hw.simulate(circuit, engine="fast", fine=fine)
+    assert (trace.engine, trace.is_coarse) == ("fast", not fine)
     reference, amps = sensed(trace, until=circuit.release + 8 * circuit.time_constant)
     assert_agree(trace, reference, amps, max(1.001 * circuit.release, reference.time[2]), letters)
+
+
+def test_an_ordinary_fast_run_refuses_the_currents_of_a_run_that_ends_otherwise():
+    trace = hw.simulate(built({}), engine="fast")
+    other = hw.simulate(built({}, "stuck-high:1,1 stuck-high:1,2"), engine="fast")
+    with pytest.raises(hw.InputError, match="fine=True"):
+        replace(trace, volts=other.volts, time=other.time).current("R1")
+
+
+def test_a_cycles_currents_begin_where_the_cycle_before_it_ended():
+    board, problems = built({**INPUTS, "reset": True}), [PROBLEM, hw.Assignment.random(3, 7)]
+    fast, judge = (
+        hw.run_cycles(board, problems, 200e-6, engine=engine).cycles[1].trace
+        for engine in ("fast", "ngspice")
+    )
+    for part in ("R1", "R2", "R20"):
+        expected = np.interp(fast.time, judge.time, judge.current(part))
+        away_from_edges = (fast.time > 0.01 * board.release) & (fast.time < board.release)
+        away_from_edges |= fast.time > 1.5 * board.release
+        miss = np.abs(fast.current(part) - expected)[away_from_edges].max()
+        assert miss < 0.02 * np.abs(expected).max()
 
 
 @pytest.mark.parametrize("engine", ["ngspice", "fast"])

@@ -36,6 +36,8 @@ _NUDGE, _NUDGE_WITH_OPAMPS, _NUDGE_IF_NOISE_DRIVEN = 1e-4, 1e-3, 1e-6
 
 def trials_to_audit(results: Results, tasks: Sequence[Task], count: int | None) -> Iterator[Result]:
     """Yield `count` trials of the fast engine, or with None as many as the budget allows."""
+    if count == 0:
+        return
     studies = dict.fromkeys(task.study for task in tasks)
     seconds = {study: expected_seconds(study.circuit()) for study in studies}
     budget, wanted = (BUDGET_SECONDS, _USUAL_TRIALS) if count is None else (inf, count)

@@ -228,6 +228,8 @@ class _Rerunner:
             raise InputError(
                 f"the probes match {len(self._names)} signals; name at most {MAX_SIGNALS}"
             )
+        followed = {self._first.nodes[node] for node in (*self._first.outputs, *self._first.states)}
+        self._is_fine = not followed.issuperset(self._names)
 
     def run(self, stored: Result) -> _Run:
         healthy, circuit = self._runner.circuits(stored.trial)
@@ -237,7 +239,7 @@ class _Rerunner:
                 raise InputError(
                     f"{name} is not the same on every problem's board; choose one with --instance"
                 )
-        trace = simulate(circuit, self._settings, self._engine)
+        trace = simulate(circuit, self._settings, self._engine, fine=self._is_fine)
         verdict = evaluate(circuit.problem, trace, conditional=False)
         with at(f"trial {stored.trial}"):
             signals = probe(trace, self._names) if trace.time.size else []

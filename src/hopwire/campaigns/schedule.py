@@ -14,7 +14,7 @@ from hopwire.engines.solve import Engine
 
 _LONGEST_SPAN = 2**16
 """At most this many trials of each point are listed at a time, which keeps memory flat."""
-_SLOW_BATCH = 8
+_SLOW_BATCH = 32
 """So many slow trials keep the fast engine's lanes busy, and still take only seconds."""
 _MOST_GATHERING = 64
 """With more batches than this still to fill, the oldest goes as it is."""

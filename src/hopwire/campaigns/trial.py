@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hopwire.arrays import Ints
+from hopwire.arrays import Bools, Ints
 from hopwire.campaigns.plan import FaultPlan, Index, Task, trial_number
 from hopwire.campaigns.result import Result, TrialFault
 from hopwire.campaigns.study import Study
@@ -19,7 +19,7 @@ from hopwire.circuits.hopfield.programmable import Turns
 from hopwire.circuits.host import as_programmable
 from hopwire.circuits.merging import merged, merging_key
 from hopwire.draws import Draws
-from hopwire.engines.solve import Engine, solve_batch
+from hopwire.engines.solve import PUT_OFF, Engine, solve_batch
 from hopwire.faults.fault import inject
 from hopwire.faults.lifetimes import Lifetimes
 from hopwire.faults.sampling import RandomFaults
@@ -33,7 +33,7 @@ MAX_BATCH = 512
 
 _CIRCUITS_AT_HAND = 8
 _VALUES_IN_A_BATCH = 1_000_000
-_SLOW_CIRCUIT_FACTOR = 10
+_SLOW_CIRCUIT_FACTOR = 5
 """Real op-amps, or an answer that noise decides, take about this many times as long to solve."""
 _READINGS_PER_VALUE = 10
 """A reading of an output takes far less time and memory than a resistor does."""
@@ -56,6 +56,8 @@ class _Group(NamedTuple):
     members: Ints
     boards: Circuit
     fingerprints: list[str]
+    is_merged: bool = False
+    """Whether the boards have each other's added parts too, with no effect."""
 
 
 class TrialRunner:
@@ -83,11 +85,21 @@ class TrialRunner:
         universe, draw = self._draw_faults(task, index)
         is_weighted = task.point.plan is FaultPlan.EVERY
         results = []
-        # What goes on to ngspice must be a board as it was drawn, so only quick runs are merged.
-        for members, boards, digests in self._groups(task, index, universe, draw, not patient):
+        keeps_wiring = universe.keeps_wiring(draw)
+        if engine == "fast" and patient and not keeps_wiring.all():
+            keeps_wiring[:] = False  # slow trials are few, so they all share one set of lanes
+        groups = self._groups(task, index, universe, draw, keeps_wiring, engine == "fast")
+        for members, boards, digests, is_merged in groups:
             netlist, analysis, count = boards.netlist, boards.analysis(settings), len(members)
+            # What goes on to ngspice must be a board as it was drawn, so such a one is run alone.
             endings = solve_batch(
-                netlist, boards.stimulus, analysis, engine, count, patient=patient
+                netlist,
+                boards.stimulus,
+                analysis,
+                engine,
+                count,
+                patient=patient,
+                hands_over=not is_merged,
             )
             trials = zip(
                 index[members].tolist(),
@@ -99,6 +111,9 @@ class TrialRunner:
             )
             for own_index, entries, fingerprint, run, scored in trials:
                 assert run is not None
+                if patient and run is PUT_OFF:
+                    results += self.run(point, [own_index], engine)
+                    continue
                 faults = [universe.record(entry) for entry in entries if entry != NO_FAULT]
                 answer = scored.answer
                 result = Result(
@@ -148,10 +163,15 @@ class TrialRunner:
             yield members, self._healthy(task, index[members])
 
     def _groups(
-        self, task: Task, index: Ints, universe: Universe, draw: Ints, may_merge: bool
+        self,
+        task: Task,
+        index: Ints,
+        universe: Universe,
+        draw: Ints,
+        keeps_wiring: Bools,
+        may_merge: bool,
     ) -> Iterator[_Group]:
         """Yield the trials that can be solved together."""
-        keeps_wiring = universe.keeps_wiring(draw)
         for alike in self._starting_alike(task, index):
             members = alike[keeps_wiring[alike]]
             if members.size:
@@ -190,7 +210,7 @@ class TrialRunner:
             digests = [fingerprints(board.netlist, board.stimulus)[0] for board in boards]
             if len(boards) > 1:
                 boards = [merged(self._healthy(task, index[together]), boards)]
-            yield _Group(together, boards[0], digests)
+            yield _Group(together, boards[0], digests, is_merged=len(together) > 1)
 
     def nominal(self, study: Study, instance: int) -> Circuit:
         """Return an instance's circuit. Those that share a board take little memory each."""

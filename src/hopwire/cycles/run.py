@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -102,22 +103,32 @@ def run_cycles(
 
 def _cycle(schedule: Schedule, whole: Waveforms, index: int) -> Cycle:
     circuit, period = schedule.circuits[index], schedule.period
-    settings, energy = schedule.settings_of(circuit), None
-    if whole.status is Status.SOLVER_FAILED:
-        own = whole
-    elif whole.time[-1] < (index + _TIME_ROUNDING) * period:
-        failure = f"the board oscillates, so the run was ended at {whole.time[-1]:.3g} s"
-        own = failed_run(whole.nodes, [Attempt(whole.engine, (index + 1) * period, failure)])
-    else:
-        time, volts = _samples(whole, index * period, period)
-        status = transient_status(circuit.analysis(settings), time, volts)
-        own = replace(whole, time=time, volts=volts, status=status, deck="", raw=b"")
-        if time[-1] > (1 - _TIME_ROUNDING) * period:
-            energy = supplied_joules(circuit.netlist, circuit.ideal_rails(), own, 0.0, period)
-        else:  # only an oscillation makes an engine end a run early
-            own = replace(own, status=whole.status)
-    trace = Trace.of(own, circuit, settings)
+    own, energy = _own_waveforms(schedule, whole, index), None
+    if own.time.size and own.time[-1] > (1 - _TIME_ROUNDING) * period:
+        energy = supplied_joules(circuit.netlist, circuit.ideal_rails(), own, 0.0, period)
+    run_finely = partial(_fine_waveforms, schedule, index)
+    trace = Trace.of(own, circuit, schedule.settings_of(circuit), run_finely)
     return Cycle(trace=trace, verdict=evaluate(circuit.problem, trace), energy=energy)
+
+
+def _own_waveforms(schedule: Schedule, whole: Waveforms, index: int) -> Waveforms:
+    """Return the part of a transient that is one cycle's, with its own status."""
+    circuit, period = schedule.circuits[index], schedule.period
+    if whole.status is Status.SOLVER_FAILED:
+        return whole
+    if whole.time[-1] < (index + _TIME_ROUNDING) * period:
+        failure = f"the board oscillates, so the run was ended at {whole.time[-1]:.3g} s"
+        return failed_run(whole.nodes, [Attempt(whole.engine, (index + 1) * period, failure)])
+    time, volts = _samples(whole, index * period, period)
+    if time[-1] > (1 - _TIME_ROUNDING) * period:
+        status = transient_status(circuit.analysis(schedule.settings_of(circuit)), time, volts)
+    else:  # only an oscillation makes an engine end a run early
+        status = whole.status
+    return replace(whole, time=time, volts=volts, status=status, deck="", raw=b"")
+
+
+def _fine_waveforms(schedule: Schedule, index: int) -> Waveforms:
+    return _own_waveforms(schedule, schedule.fine_run, index)
 
 
 def _samples(whole: Waveforms, start: float, period: float) -> tuple[Floats, Floats]:

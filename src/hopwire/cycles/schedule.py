@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from hopwire.circuits.hopfield.programmable import ProgrammableCircuit
 from hopwire.circuits.host import as_programmable
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.devices.roles import Role
+from hopwire.engines.solve import solve
 from hopwire.errors import InputError, at
 from hopwire.netlist.analysis import Transient
 from hopwire.netlist.netlist import Netlist
 from hopwire.netlist.stimulus import Prelude, Stimulus
+from hopwire.netlist.waveforms import Waveforms
 from hopwire.problems.problem import Problem
 from hopwire.settings import engineering
 
@@ -75,6 +78,11 @@ class Schedule:
                 f"and at most {engineering(longest, 's')}"
             )
         return cls(circuits, period, settings)
+
+    @cached_property
+    def fine_run(self) -> Waveforms:
+        """The whole transient on the fast engine, with the steps that currents need."""
+        return solve(self.netlist, self.stimulus, self.analysis, "fast", fine=True)
 
     def settings_of(self, circuit: Circuit) -> Simulation:
         """Return the settings that read one of the circuits at the end of its cycle."""

@@ -123,7 +123,8 @@ def _stamp(p: OpAmpParameters, volts: Numbers, slopes: Numbers, rate: float) -> 
     clamp = p.slew_rate * (1 / _CLAMP_VOLTS)
     past_rails = max(inner - top, 0.0) + min(inner - bottom, 0.0)
     inner_error = inner_slope + p.pole * inner - p.slew_rate * drive + clamp * past_rails
-    clamping = where(inner > top, clamp, 0.0) + where(inner < bottom, clamp, 0.0)
+    # A slight drive pushes x past a rail by less than rounds off, so the rail itself is clamped.
+    clamping = where(inner >= top, clamp, 0.0) + where(inner <= bottom, clamp, 0.0)
     by_inner = rate + p.pole + clamping
     # While x is clamped, leaving its inputs out of the Jacobian keeps the factors sparse.
     by_input = where(works & (clamping == 0), p.omega * (1 - drive * drive), 0.0)
@@ -148,7 +149,7 @@ def _limit(p: OpAmpParameters, before: Numbers, after: Numbers) -> tuple[float, 
     _, _, _, _, _, old = before
     _, _, high, low, _, new = after
     bottom, top = _rails(p, high, low)
-    changed_region = ((bottom <= old) & (old <= top)) != ((bottom <= new) & (new <= top))
+    changed_region = ((bottom < old) & (old < top)) != ((bottom < new) & (new < top))
     lowest, highest = min(bottom, top) - _CLAMP_VOLTS, max(bottom, top) + _CLAMP_VOLTS
     return min(max(new, lowest), highest), changed_region & (abs(new - old) > _AT_THE_KNEE_VOLTS)
 

@@ -64,7 +64,7 @@ def solve(
         if isinstance(analysis, Transient) and fine:
             share = min(analysis.deciding_share or _FINE_SHARE, _FINE_SHARE)
             finer = replace(analysis, deciding_share=share)
-            waveforms = transient.solve(_fitted(netlist), stimulus, finer, failed, static=False)
+            waveforms = transient.solve(_fitted(netlist), stimulus, finer, failed, fine=True)
         elif isinstance(analysis, Transient):
             waveforms = transient.solve(_fitted(netlist), stimulus, analysis, failed)
         else:
@@ -82,11 +82,13 @@ def solve_batch(
     boards: int,
     *,
     patient: bool = True,
+    hands_over: bool = True,
 ) -> Endings:
     """Solve a batch of boards that share their wiring, and return how each run ended.
 
     The fast engine takes them all at once. Unless it is `patient`, it gives `PUT_OFF` for the few
     that would hold back the rest: those that take many steps, and those that it must solve alone.
+    Unless it `hands_over`, it does the same for those that would go on to ngspice.
     """
     require_engine(engine, netlist)
     endings = Endings.unsolved(netlist, stimulus, analysis, boards)
@@ -100,7 +102,7 @@ def solve_batch(
             )
         else:
             sweep.solve_together(_fitted(netlist), stimulus, analysis, endings)
-        if not patient:
+        if not (patient and hands_over):
             endings.runs[:] = [run or PUT_OFF for run in endings.runs]
     for board in [board for board, run in enumerate(endings.runs) if run is None]:
         alone = netlist.board(board), stimulus.board(board), analysis

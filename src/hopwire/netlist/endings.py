@@ -1,6 +1,7 @@
 """What an engine returns for a batch of boards: how each run ended, without its waveforms."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,7 @@ from hopwire.netlist.stimulus import Stimulus
 from hopwire.netlist.waveforms import Attempt, Status, Waveforms
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """The bare facts of one board's run."""
 
     status: Status

@@ -53,6 +53,8 @@ class Waveforms:
     """The engine that gave the result, which is ngspice if the fast engine handed it over."""
     attempts: tuple[Attempt, ...]
     """Every call of a solver, with the reason for any that failed."""
+    is_coarse: bool = field(default=False, repr=False)
+    """Whether the steps followed only the outputs closely, as the fast engine's usual ones do."""
     deck: str = field(default="", repr=False)
     """The deck of ngspice's last attempt."""
     raw: bytes = field(default=b"", repr=False)

@@ -4,7 +4,7 @@ import logging
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from math import fsum
 from os import PathLike
 from types import MappingProxyType
@@ -174,7 +174,7 @@ class Assignment(Problem):
         costs = Draws(seed, instance).uniform(Purpose.INSTANCE, np.arange(size * size))
         return cls(costs.reshape(size, size), sense=sense, as_drawn=(sense == "min"))
 
-    @property
+    @cached_property
     def magnitude(self) -> float:
         return float(np.abs(self._finite_costs).max(axis=1).sum())
 
@@ -228,9 +228,9 @@ class Assignment(Problem):
         return self._preset(tuning.preset).overridden(tuning)
 
     def violation(self, state: Bools) -> str | None:
-        forbidden = np.argwhere(state & self._forbidden)
-        if len(forbidden):
-            row, column = forbidden[0]
+        forbidden = state & self._forbidden
+        if forbidden.any():
+            row, column = np.argwhere(forbidden)[0]
             return f"{self.rows[row]} and {self.columns[column]} must not be paired"
         return permutation_violation(self, state, self._neurons_on)
 

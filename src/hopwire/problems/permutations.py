@@ -38,11 +38,12 @@ def permutation_violation(
 ) -> str | None:
     """Describe the first row or column that does not have its `counts` of neurons on, if any."""
     for axis, labels in enumerate((problem.rows, problem.columns)):
-        found, wanted = np.broadcast_arrays(state.sum(axis=1 - axis), counts[axis])
-        wrong = np.flatnonzero(found != wanted)
-        if wrong.size:
-            k = wrong[0]
-            return f"{problem.axes[axis]} {labels[k]} has {found[k]} neurons on, not {wanted[k]}"
+        found = state.sum(axis=1 - axis)
+        excess = found - counts[axis]
+        if excess.any():
+            k = excess.nonzero()[0][0]
+            wanted = found[k] - excess[k]
+            return f"{problem.axes[axis]} {labels[k]} has {found[k]} neurons on, not {wanted}"
     return None
 
 

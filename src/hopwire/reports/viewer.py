@@ -56,8 +56,8 @@ def render_viewer(trace: Trace, healthy: Trace | None = None, probes: Sequence[s
     outputs and the probes can make it larger.
 
     Args:
-        trace: What `simulate` returned. With the fast engine, give that ``fine=True`` if you will
-            read currents or inner nodes.
+        trace: What `simulate` returned. With the fast engine, give that ``fine=True`` if the page
+            is to have every current, and exact inner nodes.
         healthy: A run of the same circuit without its faults, which is drawn dashed.
         probes: Nodes, designators or patterns, as for `probe`. The viewer starts with them shown.
 

@@ -78,7 +78,8 @@ def choose_signals(
     digits = _digits_that_fit(list(nodes.values()), trace, healthy, room)
     states = [circuit.nodes[node] for node in circuit.states]
     wanted = [nodes[name] for name in (*needed, *states)] + list(nodes.values())
-    wanted += islice(_part_entries(circuit), _MAX_CURRENTS)
+    if not (trace.is_coarse or (healthy and healthy.is_coarse)):
+        wanted += islice(_part_entries(circuit), _MAX_CURRENTS)
     for place, entry in enumerate(wanted):
         if entry.name in chosen:
             continue
@@ -163,16 +164,15 @@ def _notes(trace: Trace, signals: list[PackedSignal], digits: int) -> list[str]:
     circuit = trace.circuit
     units = [signal.entry.unit for signal in signals]
     parts = sum(circuit.table(table).on_board for table in CARRYING_TABLES)
-    counts = (
-        ("nodes", units.count("V"), len(circuit.nodes) - 1),
-        ("currents", units.count("A"), parts),
-    )
+    counts = [("nodes", units.count("V"), len(circuit.nodes) - 1)]
+    if not trace.is_coarse:
+        counts.append(("currents", units.count("A"), parts))
     partial = [f"{held:,} of the {total:,} {noun}" for noun, held, total in counts if held < total]
     if partial:
         notes.append(f"The page has room for {' and '.join(partial)}; --probe adds any other.")
-    if trace.engine == "fast" and isinstance(circuit, HopfieldCircuit):
+    if trace.is_coarse:
         notes.append(
-            "The fast engine follows currents and inner nodes closely only in a fine run, as from "
-            "simulate --plot."
+            "This run follows only the outputs closely, so it has no currents but those that were "
+            "probed. A fine run, as from simulate --plot, has them all."
         )
     return notes

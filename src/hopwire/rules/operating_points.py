@@ -64,4 +64,4 @@ def fast_run(circuit: HopfieldCircuit, tau: float) -> Waveforms | None:
 
     retimed = circuit.with_time_constant(tau)
     netlist, stimulus, analysis = retimed.netlist, retimed.stimulus, retimed.analysis(Simulation())
-    return transient.solve(netlist, stimulus, analysis, [], static=False, max_steps=_MAX_STEPS)
+    return transient.solve(netlist, stimulus, analysis, [], fine=True, max_steps=_MAX_STEPS)

@@ -33,7 +33,8 @@ def simulate(
         engine: ``"ngspice"``, or ``"fast"``, which hands over to ngspice whatever it cannot solve.
             For a vendor's op-amp, the fast engine runs a macromodel with the measured figures.
         fine: Have the fast engine follow every node closely, and not only the outputs. Use it when
-            you will read currents or inner nodes. It has no effect on ngspice.
+            you will read inner nodes, or to spare `Trace.current` a run of its own.
+            It has no effect on ngspice.
 
     Returns:
         The waveforms of every node, for `evaluate`, `plot` or `write_waveforms`.

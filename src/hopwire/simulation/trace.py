@@ -1,15 +1,21 @@
 """The waveforms of a run, together with the circuit that gave them."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import numpy as np
 
 from hopwire.arrays import Floats, frozen
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.places import tables_of_designator
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.devices.source import Sources
+from hopwire.engines.solve import solve
+from hopwire.errors import InputError
 from hopwire.netlist.analysis import Transient
-from hopwire.netlist.waveforms import Waveforms
+from hopwire.netlist.settling import NEAR_FINAL
+from hopwire.netlist.waveforms import Status, Waveforms
 from hopwire.notebook import html_facts, with_unit
 from hopwire.simulation.branches import BranchCurrents
 from hopwire.simulation.currents import carrying_part, part_current
@@ -30,11 +36,22 @@ class Trace(Waveforms):
     """The circuit that was run."""
     settings: Simulation
     """The settings that it was run with."""
+    _run_finely: Callable[[], Waveforms] = field(repr=False)
 
     @classmethod
-    def of(cls, waveforms: Waveforms, circuit: Circuit, settings: Simulation) -> "Trace":
-        """Return an engine's waveforms as the trace of a circuit."""
-        return cls(**vars(waveforms), circuit=circuit, settings=settings)
+    def of(
+        cls,
+        waveforms: Waveforms,
+        circuit: Circuit,
+        settings: Simulation,
+        run_finely: Callable[[], Waveforms] | None = None,
+    ) -> "Trace":
+        """Return an engine's waveforms as the trace of a circuit.
+
+        `run_finely` repeats them with fine steps. It is needed unless the circuit was run alone.
+        """
+        run_finely = run_finely or partial(_fine_run, circuit, settings)
+        return cls(**vars(waveforms), circuit=circuit, settings=settings, _run_finely=run_finely)
 
     @property
     def fitted_models(self) -> tuple[str, ...]:
@@ -56,21 +73,38 @@ class Trace(Waveforms):
 
         For a resistor, a capacitor, a diode or a switch, it is positive from the part's first node
         in the deck to its second, as in SPICE. For an amplifier, a source or a converter, it is
-        positive out of the part, into the node that it drives. With the fast engine, run
-        `simulate` with ``fine=True`` first, since its usual steps follow only the outputs closely.
+        positive out of the part, into the node that it drives.
+
+        The fast engine's usual steps follow only the outputs closely. Unless `simulate` was given
+        ``fine=True``, the first call therefore makes a fine run, and reads it at these times.
 
         Args:
             designator: Such as ``"R12"`` or ``"U3A"``, in any case.
 
         Raises:
-            InputError: The circuit has no such part.
+            InputError: The circuit has no such part, or the fine run takes another course.
             SimulatorError: ngspice failed on the second run that an imported model's supply needs.
         """
         site, netlist = carrying_part(self.circuit, designator), self.circuit.netlist
+        if self.is_coarse:
+            return np.interp(self.time, self._fine.time, self._fine.current(designator))
         is_supply = site.table is Sources and site.row in supply_rows(netlist)
         if is_supply and netlist.amplifiers.imported and self.deck:
             return self._imported_supply_amps[site.row]
         return part_current(self.circuit, self._branches, site)
+
+    @cached_property
+    def _fine(self) -> "Trace":
+        """The same run with fine steps, which must end as this one does."""
+        fine = Trace.of(self._run_finely(), self.circuit, self.settings)
+        # Two runs of an oscillation drift out of phase.
+        is_comparable = fine.status is self.status and fine.status is not Status.OSCILLATING
+        if not is_comparable or np.abs(fine.outputs[-1] - self.outputs[-1]).max() > NEAR_FINAL:
+            raise InputError(
+                "the steps of this run are too long for its currents, and a finer run takes "
+                "another course; use ngspice, or give `simulate` fine=True"
+            )
+        return fine
 
     @cached_property
     def _imported_supply_amps(self) -> dict[int, Floats]:
@@ -118,3 +152,7 @@ class Trace(Waveforms):
         time = self.time if isinstance(circuit.analysis(self.settings), Transient) else None
         jumps = circuit.stimulus.events if self.engine == "fast" else []  # a deck's edges are ramps
         return BranchCurrents(circuit.netlist, self.volts, time, jumps)
+
+
+def _fine_run(circuit: Circuit, settings: Simulation) -> Waveforms:
+    return solve(circuit.netlist, circuit.stimulus, circuit.analysis(settings), "fast", fine=True)

@@ -18,11 +18,11 @@ from hopwire.jit import leaf, subroutine
 _MAX_STAGES = 400
 _MEAN_STAGES_ALLOWED, _EVALUATIONS_ALWAYS_ALLOWED = 30, 120_000
 _IMPLICIT = 1e6
-"""Stands in place of the stages of a Rosenbrock step, so that it waits for all others."""
+"""Stands in place of the stages of a Rosenbrock step."""
 _STAGES_OF_AN_IMPLICIT_STEP, _PRODUCTS_FOR_EACH_UNIT = 5, 4
 """Such a step costs as much as these stages, and one more for so many products in its factors."""
 _STAGES_AHEAD = 4
-"""A lane waits if its step takes over this many times the stages of another's."""
+"""A lane waits if its step takes over this many times the stages of the leader's."""
 _FASTEST_RELAXATION = 40.0
 """Times 1/∛tolerance, and over the time so far, this is the highest rate that a node keeps."""
 _MIN_STEPS_IN_A_RUN = 4
@@ -102,16 +102,22 @@ def plan_step(flow: Flow, goal: Goal, runs: Runs, loaded: Boards, steps: Steps, 
 
 
 @leaf
-def let_lanes_wait(steps: Steps) -> bool:
-    """Choose the lanes that are going to try their steps, and tell whether those are implicit."""
-    fewest = inf
+def let_lanes_wait(runs: Runs, steps: Steps) -> bool:
+    """Choose the lanes that are going to try their steps, and tell whether those are implicit.
+
+    The lane that is furthest behind leads, so that none is left to finish alone.
+    """
+    earliest, leading = inf, 0.0
     for lane in range(len(steps.stages)):
-        if steps.stages[lane]:
-            fewest = min(fewest, steps.stages[lane])
+        if steps.stages[lane] and runs.time[lane] < earliest:
+            earliest, leading = runs.time[lane], steps.stages[lane]
     for lane in range(len(steps.stages)):
-        waits = steps.stages[lane] > _STAGES_AHEAD * fewest + 1
-        steps.going[lane] = 0 if waits else steps.stages[lane]
-    return fewest == _IMPLICIT
+        stages = steps.stages[lane]
+        joins = (
+            stages == _IMPLICIT if leading == _IMPLICIT else stages <= _STAGES_AHEAD * leading + 1
+        )
+        steps.going[lane] = stages if joins else 0
+    return leading == _IMPLICIT
 
 
 @leaf

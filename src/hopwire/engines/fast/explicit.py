@@ -120,7 +120,7 @@ def _try_steps(
     for lane in range(lanes):
         if runs.board[lane] != IDLE and not steps.stages[lane]:
             plan_step(flow, goal, runs, loaded, steps, lane)
-    is_implicit = let_lanes_wait(steps)
+    is_implicit = let_lanes_wait(runs, steps)
 
     h, going = across(steps.h, zero), across(steps.going, zero)
     if is_implicit:

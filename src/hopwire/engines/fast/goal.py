@@ -24,7 +24,10 @@ _FIRST_STEP_SHARE = 1 / 30
 
 
 class StepLimit(NamedTuple):
-    """A run is cut short after `most` steps, or after `early` if it is at `enough_time` by then."""
+    """A run is cut short after `most` steps.
+
+    From `early` steps and `enough_time` on, it is also cut short if it oscillates steadily.
+    """
 
     most: int
     early: int = 0

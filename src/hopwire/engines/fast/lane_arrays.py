@@ -85,6 +85,26 @@ def across(typing: Any, doubles: Any, like: Any) -> Any:
 
 
 @intrinsic
+def as_tuple(typing: Any, array: Any, count: Any) -> Any:
+    """Return the first entries of an array, up to a constant `count`.
+
+    Numba's own `to_fixed_tuple` is a loop, which copies the whole tuple for each entry.
+    """
+    result = types.UniTuple(array.dtype, count.literal_value)
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        view = context.make_array(array)(context, builder, values[0])
+        addresses = [
+            cgutils.get_item_pointer(context, builder, array, view, [cgutils.intp_t(place)])
+            for place in range(result.count)
+        ]
+        items = [builder.load(address, align=_ALIGNMENT) for address in addresses]
+        return context.make_tuple(builder, result, items)
+
+    return result(array, count), write
+
+
+@intrinsic
 def gather(typing: Any, array: Any, table: Any, row: Any, count: Any) -> Any:
     """Return the tuple of ``array[table[row, k]]`` for each k up to a constant `count`."""
     result = types.UniTuple(array.dtype, count.literal_value)

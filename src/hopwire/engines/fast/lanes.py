@@ -142,10 +142,15 @@ def _extreme(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, b, a), b, a)
 
 
-def _absolute(builder: Any, x: Any) -> Any:
-    name = f"llvm.fabs.v{x.type.count}{x.type.element.intrinsic_name}"
-    kind = ir.FunctionType(x.type, [x.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [x])
+def _llvm_function(name: str) -> Callable[..., Any]:
+    """Return the writer of a call to one of LLVM's own functions of a vector."""
+
+    def write(builder: Any, x: Any) -> Any:
+        full_name = f"llvm.{name}.v{x.type.count}{x.type.element.intrinsic_name}"
+        kind = ir.FunctionType(x.type, [x.type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), [x])
+
+    return write
 
 
 _define([operator.add, operator.iadd], LanesType, 2, _fusible(ir.IRBuilder.fadd))
@@ -153,7 +158,7 @@ _define([operator.sub, operator.isub], LanesType, 2, _fusible(ir.IRBuilder.fsub)
 _define([operator.mul, operator.imul], LanesType, 2, _fusible(ir.IRBuilder.fmul))
 _define([operator.truediv, operator.itruediv], LanesType, 2, ir.IRBuilder.fdiv)
 _define([operator.neg], LanesType, 1, ir.IRBuilder.fneg)
-_define([abs], LanesType, 1, _absolute)
+_define([abs], LanesType, 1, _llvm_function("fabs"))
 _define([min], LanesType, 2, _extreme("<"))
 _define([max], LanesType, 2, _extreme(">"))
 _define([operator.lt], LanesType, 2, _comparison("<"), test=True)
@@ -179,8 +184,16 @@ _NUMBER_WITH = {
 @intrinsic
 def _select(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     number = _NUMBER_WITH[max(map(count_of, (condition, if_true, if_false)))]
-    signature = number(types.unliteral(condition), number, number)
-    return signature, lambda context, builder, _, values: builder.select(*values)
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen = builder.select(*values)
+        if count_of(number) == 1:
+            return chosen
+        # Without the fence, LLVM turns ``x[k] = where(mask, new, x[k])`` into a masked store, which
+        # takes AMD's processors ten times as long as a plain one.
+        return _llvm_function("arithmetic.fence")(builder, chosen)
+
+    return number(types.unliteral(condition), number, number), write
 
 
 @compiled_form_of(arithmetic.where)

@@ -88,8 +88,9 @@ def set_sources(system: NodalSystem, volts: Floats, y: LaneArray, lane: int) -> 
     """Put the sources' nodes in one lane at these voltages, and tell whether any has changed."""
     changed, nodes = False, by_lane(y)
     for source in range(len(volts)):
-        changed |= nodes[system.source[source], lane] != volts[source]
+        before = nodes[system.source[source], lane]
         nodes[system.source[source], lane] = volts[source]
+        changed |= nodes[system.source[source], lane] != before  # both as the lane rounds them
     return changed
 
 

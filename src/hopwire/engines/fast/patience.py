@@ -17,7 +17,7 @@ _FIRST_STEP_LIMIT = 5_000
 _SECOND_STEP_LIMIT = 25_000
 """After this many steps an oscillation is believed, however early in the run, as in ngspice."""
 _LASTING_SHARE = 0.1
-"""With fewer steps it must have lasted this share of the run, since a start may ring at first."""
+"""With fewer steps it must be steady, and have lasted this share of the run."""
 _STEP_LIMIT = 100_000
 _MAX_VALUES = 40_000_000
 """Nodes times steps. A record of them all takes 320 MB."""
@@ -30,6 +30,8 @@ class Retry(Enum):
 
     MORE_STEPS = auto()
     NEXT_SOLVER = auto()
+    DECLINED = auto()
+    """It needs the next solver too, but not because this one has failed."""
 
 
 def quick_limit(analysis: Transient, nodes: int) -> StepLimit:

@@ -28,6 +28,12 @@ IDLE = -1
 
 _STRETCH = 1.1
 """A step may be this much longer than planned, to reach a break without a sliver after it."""
+_STEPS_BETWEEN_LOOKS = 1000
+"""A long run is examined for a steady oscillation this often."""
+_STEADY = 0.02
+"""The peaks of such an oscillation stay within this share of full scale."""
+_DECIDED = 0.25
+"""Meanwhile every output stays within this share of full scale from one of its ends."""
 
 
 class Runs(NamedTuple):
@@ -127,10 +133,14 @@ def advance(
         runs.time[lane] += h
     _add_row(runs, lane, sample, goal)
 
-    samples, has_lasted = runs.samples[lane], runs.time[lane] >= limit.enough_time
+    samples = runs.samples[lane]
+    has_lasted = samples >= limit.early and runs.time[lane] >= limit.enough_time
+    is_due = has_lasted and samples % _STEPS_BETWEEN_LOOKS == 0
     if runs.segment[lane] == len(goal.breaks):
         _end(runs, lane, _judge(runs, lane, goal, outcomes), sample, goal, outcomes)
-    elif samples > limit.most or (samples == limit.early and has_lasted):
+    elif samples > limit.most or (
+        is_due and _oscillates_steadily(runs.records[lane], samples, goal)
+    ):
         _end(runs, lane, OUT_OF_STEPS, sample, goal, outcomes)
 
 
@@ -193,9 +203,7 @@ def _is_at_rest(record: Floats, last: int, goal: Goal) -> bool:
         judged -= 1
     for output in range(len(goal.outputs)):
         column = FIRST_NODE + goal.outputs[output]
-        lowest = highest = record[last, column]
-        for row in range(judged, last):
-            lowest, highest = min(lowest, record[row, column]), max(highest, record[row, column])
+        lowest, highest = _extremes(record, judged, last + 1, column)
         if highest - lowest >= STILL * goal.full_scale:
             return False
         if len(goal.behind_outputs):
@@ -205,6 +213,42 @@ def _is_at_rest(record: Floats, last: int, goal: Goal) -> bool:
             if saturated and earlier > CREEP * final + AT_THRESHOLD_VOLTS:
                 return False
     return True
+
+
+@leaf
+def _oscillates_steadily(record: Floats, samples: int, goal: Goal) -> bool:
+    """Tell whether some output swings while all else has come to rest, so that nothing will end it.
+
+    The third quarter of the samples is compared with the last.
+    """
+    middle, late, near = samples // 2, 3 * samples // 4, _STEADY * goal.full_scale
+    any_swings = False
+    for output in range(len(goal.outputs)):
+        column = FIRST_NODE + goal.outputs[output]
+        earlier_low, earlier_high = _extremes(record, middle, late, column)
+        low, high = _extremes(record, late, samples, column)
+        if max(abs(low - earlier_low), abs(high - earlier_high)) > near:
+            return False
+        if low < (1 - _DECIDED) * goal.full_scale and high > _DECIDED * goal.full_scale:
+            return False  # it may be leaving a saddle, which begins very slowly
+        if high - low > near:
+            any_swings = True
+        elif len(goal.behind_outputs):
+            behind = FIRST_NODE + goal.behind_outputs[output]
+            earlier_low, earlier_high = _extremes(record, middle, late, behind)
+            low, high = _extremes(record, late, samples, behind)
+            earlier, final = min(abs(earlier_low), abs(earlier_high)), min(abs(low), abs(high))
+            if earlier > CREEP * final + AT_THRESHOLD_VOLTS:
+                return False
+    return any_swings
+
+
+@leaf
+def _extremes(record: Floats, first: int, stop: int, column: int) -> tuple[float, float]:
+    lowest = highest = record[first, column]
+    for row in range(first, stop):
+        lowest, highest = min(lowest, record[row, column]), max(highest, record[row, column])
+    return lowest, highest
 
 
 @leaf

@@ -32,7 +32,11 @@ _USUAL_GAIN_OHMS = 500, 2e8
 """A gain-setting resistor outside this range is taken for a short or an open."""
 
 _FINEST_TOLERANCE_IN_SINGLES = 1e-3
-"""Single precision rounds ten thousand times finer than this. The implicit solver needs more."""
+"""Single precision rounds ten thousand times finer than this."""
+_WIDEST_SPAN_IN_SINGLES = 1e6
+"""Beside a conductance this many times its size, one is still right to 6% in a Jacobian."""
+_MOST_RESISTORS_IN_SINGLES = 1_500
+"""Singles come only in lanes, which would slow a lone board that has a larger matrix."""
 _MOST_VALUES_IN_LANES = 50_000
 """With more resistors or entries of a matrix, lanes would only crowd the processor's cache."""
 _MOST_ENTRIES_IN_IDLE_LANES = 4_000
@@ -52,18 +56,21 @@ class Solver(NamedTuple):
     """How many boards it gets through in a moment."""
     can_stir_by_itself: bool = False
     """Whether some nodes lag by a step in its model, so that a late movement may be its own."""
+    may_damp: Bools = np.zeros(1, bool)
+    """For each board, or for all, whether only an oscillation is believed, and not rest."""
 
 
 def solvers(
-    netlist: Netlist, stimulus: Stimulus, analysis: Transient, *, static: bool
+    netlist: Netlist, stimulus: Stimulus, analysis: Transient, *, fine: bool
 ) -> Iterator[Solver]:
     """Yield the solvers that take the netlist, the quickest first.
 
-    Unless `static` is allowed, real op-amps always get their full equations.
+    In a `fine` run, real op-amps always get their full equations, in double precision.
     """
-    if len(netlist.capacitors) and (static or not netlist.amplifiers.opamp):
+    if len(netlist.capacitors) and not (fine and netlist.amplifiers.opamp):
         yield from _explicit(netlist, stimulus, _tolerance("explicit", analysis))
-    yield from _implicit(netlist, stimulus, analysis, _tolerance("implicit", analysis))
+    tolerance = _tolerance("implicit", analysis)
+    yield from _implicit(netlist, stimulus, analysis, tolerance, fine=fine)
 
 
 def _tolerance(solver: str, analysis: Transient) -> float:
@@ -91,24 +98,53 @@ def _explicit(netlist: Netlist, stimulus: Stimulus, tolerance: float) -> Iterato
 
 
 def _implicit(
-    netlist: Netlist, stimulus: Stimulus, analysis: Transient, tolerance: float
+    netlist: Netlist, stimulus: Stimulus, analysis: Transient, tolerance: float, *, fine: bool
 ) -> Iterator[Solver]:
+    """Yield the implicit solver in single precision where that will do, and then in double."""
     found = nodal_equations(netlist, stimulus, Accuracy(analysis.resolution, analysis.full_scale))
     if found is None:
         return
     system, values = found
     entries = int(system.pattern.first[-1])
+    is_large = entries > _MOST_VALUES_IN_LANES
+    most_quick_boards = 0 if is_large else _ENTRIES_IN_A_MOMENT / entries
+    has_broken_stage = _has_broken_stage(netlist)
 
-    def run(goal: Goal, boards: Ints, outcomes: Outcomes) -> list[Floats]:
+    def in_singles(goal: Goal, boards: Ints, outcomes: Outcomes) -> list[Floats]:
+        return implicit.solve(system, values, goal, boards, outcomes, EIGHT_SINGLES)
+
+    def in_doubles(goal: Goal, boards: Ints, outcomes: Outcomes) -> list[Floats]:
         most = _MOST_VALUES_IN_LANES if len(boards) > 1 else _MOST_ENTRIES_IN_IDLE_LANES
         width = FOUR_DOUBLES if entries <= most else ONE_DOUBLE
         return implicit.solve(system, values, goal, boards, outcomes, width)
 
-    is_large = entries > _MOST_VALUES_IN_LANES
-    most_quick_boards = 0 if is_large else _ENTRIES_IN_A_MOMENT / entries
+    if not fine and tolerance >= _FINEST_TOLERANCE_IN_SINGLES:
+        yield Solver(
+            "implicit",
+            in_singles,
+            takes=_fits_in_singles(netlist),
+            tolerance=np.array([tolerance]),
+            most_quick_boards=most_quick_boards,
+            may_damp=has_broken_stage,
+        )
     finer = min(tolerance, _TOLERANCE_WITH_A_BROKEN_STAGE)
-    tolerances = np.where(_has_broken_stage(netlist), finer, tolerance)
-    yield Solver("implicit", run, np.ones(1, bool), tolerances, most_quick_boards)
+    yield Solver(
+        "implicit",
+        in_doubles,
+        takes=np.ones(1, bool),
+        tolerance=np.where(has_broken_stage, finer, tolerance),
+        most_quick_boards=most_quick_boards,
+    )
+
+
+def _fits_in_singles(netlist: Netlist) -> Bools:
+    """Tell for each board whether a usual resistor still counts beside its lowest one."""
+    resistors = netlist.resistors
+    designed = resistors.value[..., resistors.role != Role.FAULT]
+    if not 0 < designed.shape[-1] <= _MOST_RESISTORS_IN_SINGLES:
+        return np.asarray(False)
+    span = np.median(designed, axis=-1) / resistors.value.min(axis=-1)
+    return np.asarray(span <= _WIDEST_SPAN_IN_SINGLES)
 
 
 def _has_broken_stage(netlist: Netlist) -> Bools:

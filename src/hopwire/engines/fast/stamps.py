@@ -15,9 +15,9 @@ from hopwire.devices.catalog import EQUATIONS
 from hopwire.devices.equations import KERNELS, Equations, InstanceGroup
 from hopwire.engines.fast import exponentials  # noqa: F401  (the kernels call its functions)
 from hopwire.engines.fast.arrays import Indices, span
-from hopwire.engines.fast.lane_arrays import LaneArray, gather, scatter_add
+from hopwire.engines.fast.lane_arrays import LaneArray, as_tuple, gather, scatter_add
 from hopwire.engines.fast.lanes import Lanes, Mask
-from hopwire.jit import as_tuple, inlined
+from hopwire.jit import inlined
 
 for _kernel in KERNELS:
     inlined(_kernel)

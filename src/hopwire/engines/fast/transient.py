@@ -52,13 +52,13 @@ def solve(
     analysis: Transient,
     failed: list[Attempt],
     *,
-    static: bool = True,
+    fine: bool = False,
     max_steps: int | None = None,
 ) -> Waveforms | None:
     """Solve with the first solver that can. If none can, list their attempts in `failed`.
 
     With `max_steps`, a run is not examined for an oscillation before that many, and takes no more.
-    Without `static`, real op-amps always get their full equations.
+    In a `fine` run, real op-amps always get their full equations, in double precision.
     """
     batch, nodes = _Batch(netlist, stimulus, analysis, 1, keeps_all=True), len(netlist.nodes)
 
@@ -67,7 +67,7 @@ def solve(
             return [StepLimit(min(max_steps, affordable_steps(analysis, nodes)))]
         return long_limits(analysis, nodes, stop)
 
-    for _, status, record in batch.run(limits, static=static):
+    for _, status, record in batch.run(limits, fine=fine):
         assert isinstance(status, Status)
         assert record is not None
         record.flags.writeable = False
@@ -78,6 +78,7 @@ def solve(
             status=status,
             engine="fast",
             attempts=batch.attempts[0],
+            is_coarse=not fine,
         )
     failed += batch.attempts[0]
     return None
@@ -128,14 +129,14 @@ class _Batch:
             self._watched, self._analysis = _only_judged_nodes(analysis)
 
     def run(
-        self, limits: Callable[[float], list[StepLimit]] | None, static: bool = True
+        self, limits: Callable[[float], list[StepLimit]] | None, fine: bool = False
     ) -> Iterator[_Ending]:
         """Yield each board as it gets a status.
 
         `limits` gives those of a run to a stop. With None, slow boards are dropped instead.
         """
         waiting, stops = np.ones(len(self.attempts), bool), self._analysis.stops
-        for solver in solvers(self._netlist, self._stimulus, self._analysis, static=static):
+        for solver in solvers(self._netlist, self._stimulus, self._analysis, fine=fine):
             boards = np.flatnonzero(waiting & solver.takes)
             waiting[boards] = False
             for stop in stops:
@@ -144,7 +145,7 @@ class _Batch:
                     board = ending.board
                     if isinstance(ending.finding, Retry):
                         waiting[board] = True
-                        if self.outcomes.code[board] != DECLINED:
+                        if ending.finding is not Retry.DECLINED:
                             self.attempts[board] += (replace(attempt, failure=_FAILURE),)
                         continue
                     self.attempts[board] += (attempt,)
@@ -174,16 +175,16 @@ class _Batch:
                 if self.outcomes.code[ending.board] != OUT_OF_STEPS:
                     yield ending
             return
-        values_in_a_record = limits(stop)[-1].most * len(self._watched)
-        at_once = min(max(_VALUES_AT_ONCE // values_in_a_record, 1), _LANES)
-        for first in range(0, len(boards), at_once):
-            some, undecided = boards[first : first + at_once], []
-            for limit in limits(stop):
-                endings = self._endings(solver, stop, limit, some)
-                yield from (ending for ending in endings if ending.finding is not Retry.MORE_STEPS)
-                undecided = [ending for ending in endings if ending.finding is Retry.MORE_STEPS]
-                some = np.array([ending.board for ending in undecided], np.int64)
-            yield from undecided
+        for limit in limits(stop):
+            at_once, undecided = max(_VALUES_AT_ONCE // (limit.most * len(self._watched)), 1), []
+            for first in range(0, len(boards), at_once):
+                for ending in self._endings(solver, stop, limit, boards[first : first + at_once]):
+                    if ending.finding is Retry.MORE_STEPS:
+                        undecided.append(ending.board)
+                    else:
+                        yield ending
+            boards = np.array(undecided, np.int64)
+        yield from (_Ending(board, Retry.MORE_STEPS, None) for board in boards.tolist())
 
     def _endings(
         self, solver: Solver, stop: float, limit: StepLimit, boards: Ints
@@ -202,18 +203,22 @@ class _Batch:
             keeps_all=self._keeps_all,
         )
         records, endings = solver.run(goal, boards, self.outcomes), []
+        may_damp = np.broadcast_to(solver.may_damp, len(self.attempts)).tolist()
         for board, code in zip(boards.tolist(), self.outcomes.code[boards].tolist(), strict=True):
+            record = None
             if code in (FAILED, DECLINED):
-                endings.append(_Ending(board, Retry.NEXT_SOLVER, None))
+                finding: Status | Retry = Retry.NEXT_SOLVER if code == FAILED else Retry.DECLINED
             elif code == SETTLED:
                 record = records[self.outcomes.record[board]] if self._keeps_all else None
-                endings.append(_Ending(board, Status.SETTLED, record))
+                finding = Status.SETTLED
             else:
                 record = records[self.outcomes.record[board]]
                 finding = examine(self._analysis, record, is_cut_short=code == OUT_OF_STEPS)
                 if solver.can_stir_by_itself:
                     finding = Retry.NEXT_SOLVER
-                endings.append(_Ending(board, finding, record))
+            if may_damp[board] and finding in (Status.SETTLED, Status.MOVING):
+                finding = Retry.DECLINED
+            endings.append(_Ending(board, finding, record))
         return endings
 
 

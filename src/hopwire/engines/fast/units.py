@@ -44,7 +44,7 @@ class Units(NamedTuple):
 
     stages: LaneArray
     undriven: LaneArray
-    """These two have a row for each unit."""
+    """These two have a row for each unit. They are kept by columns, as a loop reads only a few."""
     siemens: LaneArray
     """The conductance of each edge."""
     total: LaneArray
@@ -60,8 +60,8 @@ class Units(NamedTuple):
 def new_units(flow: Flow, zero: Lanes) -> Units:
     """Return units that have as many lanes as `zero`, and no boards yet."""
     return Units(
-        stages=lane_table(len(flow.kind), _STAGE_FIELDS, zero),
-        undriven=lane_table(len(flow.kind), _UNDRIVEN_FIELDS, zero),
+        stages=lane_table(_STAGE_FIELDS, len(flow.kind), zero).T,
+        undriven=lane_table(_UNDRIVEN_FIELDS, len(flow.kind), zero).T,
         siemens=lane_zeros(len(flow.target), zero),
         total=lane_zeros(flow.nodes, zero),
         steady_amps=lane_zeros(flow.nodes, zero),
@@ -106,14 +106,14 @@ def load_units(
                 catch = _read_diode(diodes[rectifiers.catch[row]])
                 sign, rails = rectifiers.sign[row], own_rails(p, high, low)
                 stage = rectifier_on(stage, p, g, sign, series, rails)
-                _put(rectifier_off(p, g, sign, series, rails), by_lane(units.undriven), unit, lane)
+                _put(rectifier_off(p, g, sign, series, rails), units.undriven, unit, lane)
                 lag += rectifier_lag(p, g, series, catch)
             if isnan(p.held):
                 steady_amps[inlet] -= p.bias_current
                 steady_amps[plus] -= p.bias_current
         else:
             stage = ideal_stage(parameters, flow.amplifier[unit], kind, g)
-        _put(stage, by_lane(units.stages), unit, lane)
+        _put(stage, units.stages, unit, lane)
 
         if kind in (RECTIFIER, DIVIDER):
             on_node = g.load + g.total if kind == DIVIDER else g.load
@@ -135,6 +135,6 @@ def load_units(
 
 
 @leaf
-def _put(fields: Stage | Undriven, table: Floats, unit: int, lane: int) -> None:
+def _put(fields: Stage | Undriven, table: LaneArray, unit: int, lane: int) -> None:
     for place in range(len(fields)):
-        table[unit, place, lane] = fields[place]
+        by_lane(table.T)[place, unit, lane] = fields[place]
