@@ -46,6 +46,8 @@ SECTIONS = {
 
 RETURNED_TYPES = [
     "hopwire.rules.finding.Finding",
+    "hopwire.rules.weights.comparison.WeightComparison",
+    "hopwire.rules.weights.mistake.Mistake",
     "hopwire.simulation.loop_gain.LoopGain",
     "hopwire.faults.fault.Fault",
     "hopwire.campaigns.summary.PointSummary",

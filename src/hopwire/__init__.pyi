@@ -89,7 +89,9 @@ from .reports.schematic import plot_schematic as plot_schematic
 from .reports.spread import plot_spread as plot_spread
 from .reports.viewer import render_viewer as render_viewer
 from .reports.waveforms import plot as plot
+from .reports.weight_difference import plot_weights as plot_weights
 from .rules.check import check as check
+from .rules.weights.comparison import compare_weights as compare_weights
 from .scoring.behaviour import error_rates as error_rates
 from .scoring.behaviour import masking_volts as masking_volts
 from .scoring.behaviour import sensitivities as sensitivities
@@ -103,6 +105,7 @@ from .simulation.run import simulate as simulate
 from .simulation.run import to_pyspice as to_pyspice
 from .simulation.trace import Trace as Trace
 from .vendors.model_file import ModelFile as ModelFile
+from .vendors.netlists.keys import NetlistFile as NetlistFile
 from .vendors.part import Part as Part
 
 __version__: str

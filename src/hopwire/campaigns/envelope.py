@@ -259,7 +259,7 @@ def _meaning(circuit: Circuit, name: str) -> object:
     if name in circuit.nodes:
         return name
     try:
-        site = locate(circuit, name, tables_of_designator(name) or PART_TABLES)
+        site = locate(circuit, name, tables_of_designator(name, circuit) or PART_TABLES)
     except InputError:
         return None
     return identities(circuit, site.table)[site.row]

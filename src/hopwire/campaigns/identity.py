@@ -58,7 +58,7 @@ def differences(stored: Mapping[str, Any], study: Study) -> list[str]:
 
 def _settings(study: Study, *, with_defaults: bool) -> dict[str, Any]:
     options: dict[str, Any] = {"mode": "json", "exclude_defaults": not with_defaults}
-    paths = {"amplifier": {"model"}, "neuron": {"model"}}
+    paths = {"amplifier": {"model"}, "neuron": {"model"}, "netlist": {"file"}}
     if isinstance(getattr(study.hardware.amplifier, "part", None), Path):
         paths["amplifier"].add("part")
     return {

@@ -12,7 +12,7 @@ from hopwire.campaigns.store import Store
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.trial import TrialRunner
 from hopwire.circuits.circuit import Circuit
-from hopwire.engines.solve import Engine
+from hopwire.engines.solve import Engine, unknown_to_the_fast_engine
 from hopwire.errors import InputError, SimulatorError
 from hopwire.netlist.fingerprint import fingerprints
 from hopwire.problems.written import WrittenProblem
@@ -70,7 +70,7 @@ def replay(study: Study, trial: int, within: float = inf) -> Replay:
 
 def quickest_engine(circuit: Circuit) -> Engine:
     """Return the fast engine, unless the circuit has a model that only ngspice can run."""
-    return "ngspice" if circuit.amplifiers.with_fitted_models().imported else "fast"
+    return "ngspice" if unknown_to_the_fast_engine(circuit.netlist) else "fast"
 
 
 def require_same_circuit(store: Store, study: Study, stored: Result) -> None:

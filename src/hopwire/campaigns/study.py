@@ -213,6 +213,11 @@ class Study:
 
     def circuit(self, instance: int = 0, seed: int = 0) -> Circuit:
         """Build the healthy circuit of one instance, with the start noise of a seed."""
+        if self.hardware.netlist and self.instances > 1 and not self.hardware.inputs:
+            raise InputError(
+                "hardware.netlist: its costs are soldered in, so it solves one problem; "
+                "name just that, or give the netlist inputs"
+            )
         problem = self.instance(instance)
         if instance and self.hardware.inputs and isinstance(problem, Problem):
             with at(self.instance_name(instance)):

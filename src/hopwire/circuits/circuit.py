@@ -225,7 +225,7 @@ class Circuit(ABC):
         """When the reset ends and the circuit starts to solve, in seconds. Without one it is 0."""
         sources, pulses = self.sources, self.stimulus.pulses
         working = [row for row in sources.rows(Role.RESET) if sources.value[..., row].any()]
-        return max((pulses[row].off for row in working if row in pulses), default=0.0)
+        return max((pulses[row].last_edge for row in working if row in pulses), default=0.0)
 
     @property
     def noise_driven(self) -> bool:

@@ -4,6 +4,7 @@ from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.feedforward.compiler import compile_network
 from hopwire.circuits.hardware import Hardware
 from hopwire.circuits.hopfield.compiler import compile_energy, compile_programmable
+from hopwire.circuits.imported.compiler import compile_netlist, has_own_start
 from hopwire.circuits.library import Library, library
 from hopwire.circuits.packaging import with_packages
 from hopwire.circuits.redundancy import with_redundancy
@@ -13,6 +14,7 @@ from hopwire.networks.network import Network
 from hopwire.problems.problem import Problem, Tuning
 from hopwire.problems.written import WrittenProblem
 from hopwire.settings import SettingError
+from hopwire.vendors.netlists.reader import Drawing
 
 
 def build(
@@ -27,7 +29,8 @@ def build(
 
     Args:
         problem: What the circuit is to solve, or to compute.
-        hardware: The choice of neuron, wiring and parts. By default the parts are ideal.
+        hardware: The choice of neuron, wiring and parts, or a netlist of your own. By default the
+            parts are ideal.
         tuning: The weights of the problem's energy. By default Hopwire chooses them.
         seed: Picks the start noise, which breaks ties between equal answers.
         measured: The hardware's amplifiers, if its model files have been measured already.
@@ -45,6 +48,8 @@ def build(
     """
     hardware, tuning = hardware or Hardware(), tuning or Tuning()
     amplifiers = measured or library(hardware)
+    if amplifiers.drawing:
+        return _imported(problem, tuning, hardware, amplifiers.drawing, seed)
     circuit: Circuit
     if isinstance(problem, Network):
         if tuning != Tuning():
@@ -58,3 +63,14 @@ def build(
     else:
         circuit = compile_energy(problem, problem.energy(tuning), hardware, amplifiers)
     return with_strays(with_packages(with_redundancy(circuit))).restarted(Draws(seed))
+
+
+def _imported(
+    problem: Problem | Network, tuning: Tuning, hardware: Hardware, drawing: Drawing, seed: int
+) -> Circuit:
+    """With the seed 0, a netlist that breaks ties by its own start gets no noise."""
+    if isinstance(problem, Network):
+        reason = "is compared with an energy, and a network has none; remove it"
+        raise SettingError(("hardware", "netlist"), reason)
+    circuit = with_strays(compile_netlist(problem, tuning, hardware, drawing))
+    return circuit if seed == 0 and has_own_start(circuit) else circuit.restarted(Draws(seed))

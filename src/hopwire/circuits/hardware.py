@@ -11,6 +11,7 @@ from hopwire.devices.opamp import FIGURES, OpAmp
 from hopwire.errors import InputError, suggest
 from hopwire.settings import Amps, Ohms, Seconds, SettingError, Settings, Volts, measured_in
 from hopwire.vendors.model_file import DATASHEET_KEYS, ModelFile
+from hopwire.vendors.netlists.keys import NetlistFile
 from hopwire.vendors.part import Part, names_a_part
 from hopwire.vendors.part_file import known_parts
 
@@ -122,6 +123,8 @@ class Hardware(Settings):
     """How many resistors in series stand for each one, by class or by designator."""
     copies: dict[CopiedStage, _Copies] = Field(default_factory=dict)
     """How many copies there are of each kind of stage."""
+    netlist: NetlistFile | None = None
+    """The user's own circuit, which is taken in place of a compiled one."""
 
     @property
     def is_redundant(self) -> bool:
@@ -133,7 +136,7 @@ class Hardware(Settings):
         moved = {
             key: _with_files_located(choice, locate)
             for key, choice in self
-            if isinstance(choice, Part | ModelFile)
+            if isinstance(choice, Part | ModelFile | NetlistFile)
         }
         return self.model_copy(update=moved)
 
@@ -142,4 +145,18 @@ class Hardware(Settings):
         if self.max_resistance < _MIN_RESISTANCE_RATIO * self.min_resistance:
             reason = f"is too low; use {_MIN_RESISTANCE_RATIO} × min_resistance or more"
             raise SettingError(("max_resistance",), reason)
+        return self
+
+    @model_validator(mode="after")
+    def _suits_a_netlist(self) -> Self:
+        if self.netlist is None:
+            return self
+        for key in ("parallel", "in_series", "copies"):
+            if getattr(self, key):
+                raise SettingError((key,), "adds no parts to a netlist; draw them, and remove this")
+        if self.netlist.inputs and not self.inputs:
+            raise SettingError(("inputs",), "is needed for netlist.inputs; add { bits = 8 }")
+        if self.inputs and not self.netlist.inputs:
+            reason = 'is needed for the converters; name their nodes, as in "in{row}_{column}"'
+            raise SettingError(("netlist", "inputs"), reason)
         return self

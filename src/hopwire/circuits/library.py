@@ -1,19 +1,26 @@
-"""The real amplifiers that a `Hardware` names."""
+"""The real amplifiers that a `Hardware` names, and any netlist of the user's own."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from hopwire.circuits.hardware import Hardware
 from hopwire.devices.opamp import OpAmp
-from hopwire.devices.vendor import VendorNeuron, VendorOpAmp
+from hopwire.devices.vendor import VendorNeuron, VendorOpAmp, datasheet
 from hopwire.errors import InputError, at
 from hopwire.vendors.characterise import characterise_neuron, characterise_opamp
 from hopwire.vendors.datasheets import model_figures, note_borrowed_name, part_figures
 from hopwire.vendors.measure import NEURON_PINS, OPAMP_PINS
 from hopwire.vendors.model_file import ModelFile
+from hopwire.vendors.netlists.reader import Drawing, read_netlist
+from hopwire.vendors.notes import note
 from hopwire.vendors.part import Part, part_data
 from hopwire.vendors.part_file import PartData, recognised_part
 from hopwire.vendors.vetting import vet
+
+_ONLY_FOR_COMPILING = (
+    *("neuron", "wiring", "time_constant", "reset", "switch_resistance"),
+    *("min_resistance", "max_resistance"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,10 +33,28 @@ class Library:
     """The user's model files, those that they include, and the user's data file."""
     part: PartData | None = None
     """The data file that the op-amp takes figures from."""
+    drawing: Drawing | None = None
+    """The user's own netlist, whose files are among `files`."""
 
 
 def library(hardware: Hardware) -> Library:
     """Return the amplifiers of some hardware, after vetting and measuring any model files."""
+    chosen = _chosen_amplifiers(hardware)
+    if hardware.netlist is None:
+        return chosen
+    unused = [key for key in _ONLY_FOR_COMPILING if key in hardware.model_fields_set]
+    if unused:
+        note(f"hardware: the netlist has its own parts, so {', '.join(unused)} can be removed")
+    drawing = read_netlist(hardware.netlist, hardware.max_load, datasheet(chosen.opamp))
+    models = drawing.netlist.amplifiers.models
+    opamp = next((model for model in models if isinstance(model, OpAmp | VendorOpAmp)), None)
+    figures = datasheet(opamp)
+    part = chosen.part if opamp == chosen.opamp else None
+    part = part or (recognised_part(figures.name or "") if figures else None)
+    return Library(opamp, None, chosen.files + drawing.files, part, drawing)
+
+
+def _chosen_amplifiers(hardware: Hardware) -> Library:
     amplifier, supply, max_load = hardware.amplifier, hardware.supply, hardware.max_load
     opamp: OpAmp | VendorOpAmp | None = None
     taken_names: frozenset[str] = frozenset()

@@ -31,6 +31,7 @@ _DESIGNATOR = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _MAX_DIGITS = 9
+_EXAMPLES = 3
 _TABLE_OF_LETTER = {table.letter: table for table in PART_TABLES if table is not Packages}
 
 
@@ -59,8 +60,22 @@ def place_name(place: Place) -> str:
     return place if isinstance(place, str) else "{},{}".format(*place)
 
 
-def tables_of_designator(text: str) -> tuple[type[Parts], ...]:
-    """Return the tables that a designator can be of. ``U3`` is an amplifier or a package."""
+def labelled(circuit: Circuit, name: str) -> Site | None:
+    """Return the part that a user's own netlist gives a name to, if there is one."""
+    for table in PART_TABLES:
+        row = circuit.table(table).labels.row_of(name)
+        if row is not None:
+            return Site(table, row)
+    return None
+
+
+def tables_of_designator(text: str, circuit: Circuit | None = None) -> tuple[type[Parts], ...]:
+    """Return the tables that a designator can be of. ``U3`` is an amplifier or a package.
+
+    Only with a `circuit` are the designators of a user's own netlist known.
+    """
+    if circuit and (site := labelled(circuit, text)):
+        return (site.table,)
     match = _DESIGNATOR.fullmatch(text)
     table = _TABLE_OF_LETTER.get(match["letter"].upper()) if match else None
     if match is None or table is None or match["pin"]:
@@ -111,7 +126,7 @@ def name_of(circuit: Circuit, site: Site) -> Place:
     is_output = site.table is Amplifiers and parts.role[site.row] == Role.OUTPUT
     if is_output and not circuit.hardware.copies:
         return circuit.position(parts.neuron[site.row])
-    if isinstance(parts, Sources):
+    if isinstance(parts, Sources) and not parts.labels.names:
         return circuit.nodes[int(parts.node[site.row])]
     name = site.designator(circuit)
     return name if site.pin is None else f"{name}.{site.pin}"
@@ -119,6 +134,8 @@ def name_of(circuit: Circuit, site: Site) -> Place:
 
 def _designator_ranges(parts: Parts) -> list[str]:
     """Return text such as ``R1 to R12`` for each series of designators in a table."""
+    if names := parts.labels.names:
+        return [f"a designator from the netlist, such as {', '.join(names[:_EXAMPLES])}"]
     rows = np.arange(parts.on_board)
     series = [rows]
     if isinstance(parts, Packages):
@@ -154,7 +171,10 @@ def _by_position(circuit: Circuit, row: int, column: int) -> Site:
 
 
 def _by_name(circuit: Circuit, name: str) -> Site | None:
-    if name.lower() not in circuit.nodes or tables_of_designator(name):
+    if site := labelled(circuit, name):
+        return site
+    is_designator = tables_of_designator(name) and not circuit.resistors.labels.names
+    if name.lower() not in circuit.nodes or is_designator:
         match = _DESIGNATOR.fullmatch(name.upper())
         return _by_designator(circuit, match) if match else None
     node = circuit.nodes.index(name.lower())
@@ -179,7 +199,9 @@ def _by_designator(circuit: Circuit, match: re.Match[str]) -> Site | None:
     if found.size:
         return _in_package(circuit, int(found[0]), match["unit"], match["pin"])
     is_packed = isinstance(parts, Units) and np.any(parts.package[index : index + 1] != UNPACKED)
-    return None if is_packed or match["unit"] or match["pin"] else Site(table, index)
+    if is_packed or parts.labels.names or match["unit"] or match["pin"]:
+        return None
+    return Site(table, index)
 
 
 def _in_package(circuit: Circuit, package: int, unit: str | None, pin: str | None) -> Site:

@@ -55,13 +55,21 @@ def part_class(circuit: Circuit, site: Site) -> str:
     return f"{Role(parts.role[site.row]).name.lower().replace('_', '-')} {parts.noun}"
 
 
-def tables_of(key: str, tables: Sequence[type[Parts]] = PART_TABLES) -> tuple[type[Parts], ...]:
-    """Return those of `tables` that a class or a designator can be of, or raise `InputError`."""
+def tables_of(
+    key: str, tables: Sequence[type[Parts]] = PART_TABLES, circuit: Circuit | None = None
+) -> tuple[type[Parts], ...]:
+    """Return those of `tables` that a class or a designator can be of, or raise `InputError`.
+
+    Without a `circuit`, any word with a capital may yet be a designator of a user's netlist.
+    """
     names = [name for name, population in POPULATIONS.items() if population.table in tables]
     if key in names:
         return (POPULATIONS[key].table,)
-    if found := tuple(table for table in tables_of_designator(key) if table in tables):
+    possible = tables_of_designator(key, circuit)
+    if found := tuple(table for table in possible if table in tables):
         return found
+    if circuit is None and not possible and key[:1].isupper() and key.lower() not in POPULATIONS:
+        return tuple(tables)
     raise SettingError((key,), f"is no designator or class of part; {suggest(key, names)}")
 
 
@@ -78,13 +86,14 @@ def narrowest_key(circuit: Circuit, table: type[Parts], keys: Sequence[str]) -> 
     chosen = np.full(len(parts), UNNAMED)
     for index in sorted(range(len(keys)), key=breadth, reverse=True):
         key = keys[index]
-        if table not in tables_of(key):
+        tables = tables_of(key, circuit=circuit)
+        if table not in tables:
             continue
         if key in POPULATIONS:
             chosen[parts.rows(*POPULATIONS[key].roles)] = index
         else:
             with at(key):
-                site = locate(circuit, key, tables_of(key))
+                site = locate(circuit, key, tables)
             if site.table is table:
                 chosen[site.row] = index
     return chosen

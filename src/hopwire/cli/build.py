@@ -60,7 +60,7 @@ def build(
     facts = {"deck": str(deck.path), "neurons": circuit.neurons, **counts, "rails": circuit.rails}
     facts |= circuit.facts()
     lines = [f"Wrote {deck.path}: {_size_text(circuit)}."]
-    if circuit.opamp:
+    if circuit.sources.supply.any():
         rails = (f"{name} at {volts:+.4g} V" for name, volts in circuit.rails.items())
         wait = engineering(REFERENCE_CHIP_START, "s")
         lines.append(f"It needs {' and '.join(rails)}, and {wait} for its reference to start.")
@@ -70,7 +70,7 @@ def build(
             f"The {facts['optimum_source']} optimum is {facts['optimum']:.10g}, "
             f"and the average {facts['average']:.6g}."
         )
-    needed_flags = flags(circuit.amplifiers.imported)
+    needed_flags = flags(circuit.netlist.subcircuits)
     if needed_flags:
         lines.append(f"Its model needs ngspice {' '.join(needed_flags)}.")
     show(as_json, facts, lines)

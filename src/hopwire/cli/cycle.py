@@ -135,7 +135,8 @@ def _timed(study: "Study", board: "Circuit", problems: list["Problem"]) -> "Cycl
     from hopwire.cycles.timing import cycle_time
     from hopwire.simulation.durations import announce_simulation
 
-    engine: Engine = "ngspice" if board.amplifiers.imported else "fast"
+    needs_ngspice = board.amplifiers.imported or board.netlist.opaque_nodes.size
+    engine: Engine = "ngspice" if needs_ngspice else "fast"
     announce_simulation(board, engine, runs=len(problems))
     with progress("problems timed") as update:
 

@@ -104,7 +104,8 @@ def run_cycles(
 def _cycle(schedule: Schedule, whole: Waveforms, index: int) -> Cycle:
     circuit, period = schedule.circuits[index], schedule.period
     own, energy = _own_waveforms(schedule, whole, index), None
-    if own.time.size and own.time[-1] > (1 - _TIME_ROUNDING) * period:
+    is_whole = own.time.size and own.time[-1] > (1 - _TIME_ROUNDING) * period
+    if is_whole and not circuit.netlist.opaque_nodes.size:
         energy = supplied_joules(circuit.netlist, circuit.ideal_rails(), own, 0.0, period)
     run_finely = partial(_fine_waveforms, schedule, index)
     trace = Trace.of(own, circuit, schedule.settings_of(circuit), run_finely)

@@ -18,6 +18,7 @@ from hopwire.errors import InputError, at
 from hopwire.formats import toml
 from hopwire.formats.folder import problem_files
 from hopwire.formats.text import read_text
+from hopwire.vendors.notes import without_notes
 
 _SYNTAX = (
     'a design file is TOML, with text and units in straight quotes, as in tolerance = "1%" '
@@ -114,7 +115,8 @@ def restored(store: Store, *, run_code: bool = False) -> Iterator[Study]:
             return problem_files(folders.get(name, root))
 
         try:
-            study = _parse_study(origin.text, FileLocator(find, files_in, trusted=run_code))
+            with without_notes():
+                study = _parse_study(origin.text, FileLocator(find, files_in, trusted=run_code))
         except UntrustedCode:
             raise InputError(
                 "the campaign holds Python code; if you trust it, add --run-code"

@@ -171,10 +171,10 @@ class Amplifiers(Units):
             nodes = self._wire(deck, row, definition)
             if row in inverter_of:
                 inverter = inverter_of[row]
-                name = f"{self.designator(row)}_{self.designator(inverter)}"
+                name = f"{self.deck_name(row)}_{self.deck_name(inverter)}"
                 deck.spice.X(name, "neuron", *nodes, deck.nodes[self.out[inverter]])
             else:
-                deck.spice.X(self.designator(row), definition.name, *nodes)
+                deck.spice.X(self.deck_name(row), definition.name, *nodes)
 
     def _definitions(self) -> list[Any]:
         """Return each model's subcircuit. Models of one kind get names of their own."""
@@ -197,7 +197,7 @@ class Amplifiers(Units):
         return {row: inverter_on[self.out[row]] for row in sigmoids if self.out[row] in inverter_on}
 
     def _write_held_output(self, deck: DeckWriter, row: int) -> None:
-        name, volts = self.designator(row), self.held[row]
+        name, volts = self.deck_name(row), self.held[row]
         deck.spice.V(name, deck.nodes[self.out[row]], 0, number(volts))
         if self.inverse[row] != GROUND:
             deck.spice.V(f"{name}n", deck.nodes[self.inverse[row]], 0, number(-volts))
@@ -207,7 +207,7 @@ class Amplifiers(Units):
         nodes = {pin: deck.nodes[self.column(pin)[row]] for pin in self.pins}
         if self.offset[row]:
             shifted = f"o{row + 1}"
-            name = f"{self.designator(row)}offset"
+            name = f"{self.deck_name(row)}offset"
             deck.spice.V(name, shifted, nodes["plus"], number(self.offset[row]))
             nodes["plus"] = shifted
         pins = enumerate(definition.external_nodes)

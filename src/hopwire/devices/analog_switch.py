@@ -68,6 +68,7 @@ _DG442 = AnalogSwitch(
 _MAX4522 = AnalogSwitch(
     "MAX4522", resistance=200, leakage=1e-9, charge=1e-12, min_supply=4, max_supply=12
 )
+SWITCHES = _DG442, _MAX4522
 _HIGH_VOLTAGE_FROM = 5.5
 """In volts either side of ground. Both parts have room for their supplies' tolerance there."""
 

@@ -60,4 +60,5 @@ class Capacitors(Parts):
 
     def write_part(self, deck: DeckWriter, row: int) -> None:
         ends = deck.names(self.a[row], self.b[row])
-        deck.spice.C(row + 1, *ends, number(self.value[row]), ic=deck.initial_state(row))
+        name, farads = self.deck_name(row)[1:], number(self.value[row])
+        deck.spice.C(name, *ends, farads, ic=deck.initial_state(row))

@@ -1,4 +1,4 @@
-"""The small-signal diode, a 1N4148, with Shockley's law and its dependence on temperature.
+"""The diode, by default a 1N4148, with Shockley's law and its dependence on temperature.
 
 Newton's method overshoots on an exponential. The fast engine therefore moves along the curve by an
 inner unknown s, which is the junction's voltage below a knee, and grows with its current above it.
@@ -6,6 +6,7 @@ inner unknown s, which is the junction's voltage below a knee, and grows with it
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -19,19 +20,43 @@ from hopwire.devices.failures import FailureRate, open_resistance, shunt
 from hopwire.devices.parts import ROOM_TEMPERATURE, Parts, Product
 from hopwire.devices.spice import DeckWriter, number
 
-NAME = "1N4148"
 MAX_DROP = 0.85
-"""The forward voltage at 5 mA and −40 °C, rounded up."""
+"""The forward voltage of a 1N4148 at 5 mA and −40 °C, rounded up."""
 FARADS = 2e-12
-"""The junction's capacitance, which is taken as constant. It is that at a few volts in reverse."""
+"""Its junction's capacitance, which is taken as constant. It is that at a few volts in reverse."""
 
-# At 27 °C. The first three are those of onsemi's model in LTspice's standard.dio, and the other two
-# are SPICE's defaults for silicon.
-_SATURATION_AMPS = 2.52e-9
-_EMISSION = 1.752
-_SERIES_OHMS = 0.568
-_BAND_GAP_VOLTS = 1.11
-_SATURATION_EXPONENT = 3
+_SPICE_DEFAULTS = {"IS": 1e-14, "N": 1.0, "RS": 0.0, "EG": 1.11, "XTI": 3.0, "CJO": 0.0, "BV": inf}
+_ONLY_OF_CHARGE = {"M", "VJ", "FC", "TT"}
+"""These shape a few picofarads, which the fast engine takes as constant."""
+_HARMLESS_BREAKDOWN_VOLTS = 50
+_LEAST_SERIES_OHMS = 1e-3
+
+
+@dataclass(frozen=True)
+class DiodeModel:
+    """A ``.model`` card of numbers, by their upper-case names in SPICE. They hold at 27 °C."""
+
+    name: str
+    card: tuple[tuple[str, float], ...]
+
+    def __getitem__(self, key: str) -> float:
+        return {**_SPICE_DEFAULTS, **dict(self.card)}[key]
+
+    @property
+    def series_ohms(self) -> float:
+        """Its resistance, which Shockley's law cannot be solved without."""
+        return max(self["RS"], _LEAST_SERIES_OHMS)
+
+    @property
+    def follows_shockley(self) -> bool:
+        """Whether the equations in this file describe it."""
+        others = dict(self.card).keys() - _SPICE_DEFAULTS.keys() - _ONLY_OF_CHARGE - {"IBV"}
+        return not others and self["BV"] >= _HARMLESS_BREAKDOWN_VOLTS
+
+
+# The first three are those of onsemi's model in LTspice's standard.dio.
+_FIGURES = {"IS": 2.52e-9, "N": 1.752, "RS": 0.568, "EG": 1.11, "XTI": 3, "CJO": FARADS, "M": 0}
+SIGNAL_DIODE = DiodeModel("1N4148", tuple(_FIGURES.items()))
 
 _KNEE_OHMS = 1e3
 """The knee is where the junction's slope is this resistance, which is near that of its circuit."""
@@ -50,6 +75,7 @@ class DiodeParameters(NamedTuple):
     """The thermal voltage, times the emission coefficient."""
     knee: float
     knee_amps: float
+    farads: float
 
 
 @kernel
@@ -74,7 +100,7 @@ def forward_volts(p: DiodeParameters, amps: float) -> float:
 def _stamp(p: DiodeParameters, volts: Numbers, slopes: Numbers, rate: float) -> Stamp:
     anode, cathode, s = volts
     junction_volts, junction_amps, volts_by_s, amps_by_s = _junction(p, s)
-    amps, siemens = junction_amps + FARADS * slopes[0], FARADS * rate
+    amps, siemens = junction_amps + p.farads * slopes[0], p.farads * rate
     error = junction_volts + p.value * junction_amps - (anode - cathode)
     error_by_s = volts_by_s + p.value * amps_by_s
     return (
@@ -106,30 +132,48 @@ EQUATIONS = Equations(
 
 @dataclass(frozen=True, eq=False)
 class Diodes(Parts):
-    """Diodes with `value` ohms in series with the junction."""
+    """Instances of `models[model]`, with `value` ohms in series with the junction."""
 
     letter, noun, plural, unit, rank = "D", "diode", "diodes", "Ω", 5
     pins = ("anode", "cathode")
-    defaults: ClassVar = {"value": _SERIES_OHMS, "temperature": ROOM_TEMPERATURE}
+    defaults: ClassVar = {
+        "model": 0,
+        "value": SIGNAL_DIODE.series_ohms,
+        "temperature": ROOM_TEMPERATURE,
+    }
     equations = EQUATIONS
     fault_modes: ClassVar = {"open": open_resistance, "short": shunt}
     failure_rate = FailureRate(1, {"short": 0.5, "open": 0.35, "short=100k": 0.15})
     """The last of these is a junction that has begun to leak."""
     has_tolerance = False
 
+    model: Ints
     anode: Ints
     cathode: Ints
     value: Floats
     temperature: Floats
+    models: tuple[DiodeModel, ...] = (SIGNAL_DIODE,)
+
+    def figure(self, key: str) -> Floats:
+        """Return a number of each diode's model, by its name in SPICE."""
+        return np.array([model[key] for model in self.models])[self.model]
 
     def describe(self, row: int, digits: int = 4) -> str:
-        return NAME
+        return self.models[int(self.model[row])].name
 
     def bom_value(self, row: int) -> tuple[float | str, str]:
-        return NAME, ""
+        return self.describe(row), ""
 
     def product(self, row: int) -> Product:
-        return Product(NAME)
+        return Product(self.describe(row))
+
+    def opaque_nodes(self) -> Ints:
+        is_opaque = ~np.array([model.follows_shockley for model in self.models])[self.model]
+        return np.append(self.anode[is_opaque], self.cathode[is_opaque])
+
+    def model_fingerprint(self) -> bytes:
+        cards = [model.card for model in self.models]
+        return b"" if self.models == (SIGNAL_DIODE,) else f"{cards} {self.model.tolist()}".encode()
 
     def amps_at_rest(self, *volts: Floats) -> Floats:
         """Solve Shockley's law with the series resistance, by Wright's omega function."""
@@ -143,35 +187,35 @@ class Diodes(Parts):
         knee_amps = thermal / np.maximum(self.value, _KNEE_OHMS)
         knee = thermal * np.log(knee_amps / saturation)
         derived = {"saturation": saturation, "thermal": thermal, "knee_amps": knee_amps}
+        derived |= {"knee": knee, "farads": self.figure("CJO")}
+        equations = None if self.opaque_nodes().size else EQUATIONS
         for group in super().instances():
-            yield group._replace(values={**group.values, **derived, "knee": knee})
+            yield group._replace(equations=equations, values={**group.values, **derived})
 
     def write_spice(self, deck: DeckWriter) -> None:
-        if len(self):
-            figures = {
-                "IS": _SATURATION_AMPS,
-                "N": _EMISSION,
-                "RS": _SERIES_OHMS,
-                "EG": _BAND_GAP_VOLTS,
-                "XTI": _SATURATION_EXPONENT,
-                "CJO": FARADS,
-                "M": 0,
-            }
-            deck.spice.model("signal_diode", "D", **{k: number(v) for k, v in figures.items()})
+        for index in np.unique(self.model).tolist():
+            card = {key: number(value) for key, value in self.models[index].card}
+            deck.spice.model(_card_name(index), "D", **card)
         super().write_spice(deck)
 
     def write_part(self, deck: DeckWriter, row: int) -> None:
         anode, cathode = deck.names(self.anode[row], self.cathode[row])
-        name, added_ohms = self.designator(row), self.value[row] - _SERIES_OHMS
+        name, index = self.deck_name(row), int(self.model[row])
+        added_ohms = self.value[row] - self.models[index].series_ohms
         if added_ohms > 0:  # a fault has opened it
             deck.spice.R(name, anode, f"{name}anode", number(added_ohms))
             anode = f"{name}anode"
-        deck.spice.D(row + 1, anode, cathode, model="signal_diode")
+        deck.spice.D(name[1:], anode, cathode, model=_card_name(index))
 
     def _at_temperature(self) -> tuple[Floats, Floats]:
         """Return the saturation current and the thermal voltage of each diode, as SPICE does."""
-        kelvin = self.temperature + constants.zero_Celsius
+        kelvin, emission = self.temperature + constants.zero_Celsius, self.figure("N")
         ratio = kelvin / (ROOM_TEMPERATURE + constants.zero_Celsius)
-        thermal = _EMISSION * constants.k * kelvin / constants.e
-        growth = ratio ** (_SATURATION_EXPONENT / _EMISSION)
-        return _SATURATION_AMPS * growth * np.exp((ratio - 1) * _BAND_GAP_VOLTS / thermal), thermal
+        thermal = emission * constants.k * kelvin / constants.e
+        growth = ratio ** (self.figure("XTI") / emission)
+        saturation = self.figure("IS") * growth * np.exp((ratio - 1) * self.figure("EG") / thermal)
+        return saturation, thermal
+
+
+def _card_name(index: int) -> str:
+    return f"signal_diode_{index}" if index else "signal_diode"

@@ -37,7 +37,7 @@ NEAR_LIMIT = 0.7
 """Up to this share of its current limit, an op-amp behaves as if it had none."""
 
 _PINS = ("plus", "minus", "high", "low", "out")
-_POLE_FARADS = 1e-9
+POLE_FARADS = 1e-9
 """The capacitor of the inner node in SPICE. Its value only scales the currents there."""
 OUTPUT_FARADS = 10e-12
 """Without it, Newton's method jumps between the two current limits however short the step."""
@@ -290,7 +290,7 @@ class OpAmp(Ratings, AmplifierModel):
 
     def spice_definition(self, name: str) -> Any:
         sub = new_subcircuit(name, *_PINS)
-        gm, slewing = 2 * pi * self.gain_bandwidth * _POLE_FARADS, self.slew_rate * _POLE_FARADS
+        gm, slewing = 2 * pi * self.gain_bandwidth * POLE_FARADS, self.slew_rate * POLE_FARADS
 
         comment(sub, "Input stage: bias currents, and a transconductance that limits the slew rate")
         for pin in ("plus", "minus"):
@@ -299,7 +299,7 @@ class OpAmp(Ratings, AmplifierModel):
 
         comment(sub, "The open-loop gain and its pole, clamped inside the rails")
         sub.R("pole", "x", 0, number(self.gain / gm))
-        sub.C("pole", "x", 0, number(_POLE_FARADS))
+        sub.C("pole", "x", 0, number(POLE_FARADS))
         over = f"uramp(V(x,high) + {number(self.headroom_high)})"
         under = f"uramp(V(low,x) + {number(self.headroom_low)})"
         sub.B("clamp", "x", 0, i=f"{number(slewing / _CLAMP_VOLTS)}*({over} - {under})")

@@ -1,13 +1,14 @@
 """Tables of parts: one array for each property, so a million resistors are not a million objects.
 
 A part's designator is its table's letter and its row, counted from 1, unless it is a unit of a
-package. Faults change rows and add rows but never remove one, so a designator means the same part
-in every trial. A column of values may have a first axis of boards, and the table then describes a
-whole batch of them.
+package or a user has named it. Faults change rows and add rows but never remove one, so a
+designator means the same part in every trial. A column of values may have a first axis of boards,
+and the table then describes a whole batch of them.
 """
 
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
@@ -18,6 +19,7 @@ from numpy.typing import ArrayLike, NDArray
 from hopwire.arrays import Floats, Ints
 from hopwire.devices.equations import Equations, InstanceGroup
 from hopwire.devices.failures import FailureRate, FaultMode
+from hopwire.devices.labels import Labels
 from hopwire.devices.roles import BOARD_ROLES, Role
 from hopwire.devices.spice import DeckWriter
 from hopwire.draws import Purpose
@@ -88,6 +90,7 @@ class Parts:
     """The index of its stage among the netlist's blocks."""
     copy: Ints
     """0 for a part of the plain circuit. Each part that redundancy adds beside it has another."""
+    labels: Labels = field(default=Labels(), kw_only=True)
 
     @classmethod
     def of(cls, **columns: ArrayLike) -> Self:
@@ -128,7 +131,16 @@ class Parts:
 
     def designator(self, row: int) -> str:
         """Return the designator of a row, such as ``R12``."""
-        return f"{self.letter}{row + 1}"
+        names = self.labels.names
+        if row < len(names):
+            return names[row]
+        return f"{self.letter}_{row + 1}" if names else f"{self.letter}{row + 1}"
+
+    def deck_name(self, row: int) -> str:
+        """Return what a deck calls a row. A user's designator comes last, as in ``R3_Rload``."""
+        if not self.labels.names:
+            return self.designator(row)
+        return f"{self.letter}{row + 1}_{re.sub('[^A-Za-z0-9]', '_', self.designator(row))}"
 
     def column(self, name: str) -> NDArray[Any]:
         """Return a column by its name."""
@@ -141,8 +153,8 @@ class Parts:
         return np.flatnonzero(np.isin(self.role, roles))
 
     def take(self, rows: Ints) -> Self:
-        """Return a table of just these rows, in this order."""
-        return self._with(self.values_of(rows))
+        """Return a table of just these rows, in this order, without any labels."""
+        return replace(self._with(self.values_of(rows)), labels=Labels())
 
     def values_of(self, rows: Ints) -> dict[str, Any]:
         """Return every column for just these rows, by name."""
@@ -208,6 +220,10 @@ class Parts:
         """
         raise NotImplementedError
 
+    def opaque_nodes(self) -> Ints:
+        """Return the nodes of the parts whose currents do not follow from `amps_at_rest`."""
+        return np.empty(0, int)
+
     def write_spice(self, deck: DeckWriter) -> None:
         """Add every part to a deck."""
         for row in deck.under_headings(self.role):
@@ -239,7 +255,7 @@ P = TypeVar("P", bound=Parts)
 @cache
 def _column_types(table: type) -> Mapping[str, type]:
     types: dict[object, type] = {Ints: np.int32, Floats: np.float64}
-    return {field.name: types[field.type] for field in fields(table) if field.type in types}
+    return {each.name: types[each.type] for each in fields(table) if each.type in types}
 
 
 def _filled(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:

@@ -41,4 +41,5 @@ class Resistors(Parts):
         return (a - b) / self.value
 
     def write_part(self, deck: DeckWriter, row: int) -> None:
-        deck.spice.R(row + 1, *deck.names(self.a[row], self.b[row]), number(self.value[row]))
+        ends = deck.names(self.a[row], self.b[row])
+        deck.spice.R(self.deck_name(row)[1:], *ends, number(self.value[row]))

@@ -6,7 +6,7 @@ It has no `Equations`. A source fixes its node's voltage, so solvers take that n
 from dataclasses import dataclass
 from math import inf
 from textwrap import wrap
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,6 +38,14 @@ _PLATEAU = 0.25
 Without that, Newton's first guess at the next pattern would be far out.
 """
 _LINE_WIDTH = 90
+
+
+def reference_chip_definition() -> Any:
+    """Return the subcircuit of the reference chip, which takes the parameter `volts`."""
+    chip = new_subcircuit("reference", "supply", "out", volts=0)
+    comment(chip, f"{REFERENCE_CHIP}, which falls with its supply")
+    chip.B(1, "out", 0, v=f"min({{volts}}, uramp(V(supply) - {number(_DROPOUT_VOLTS)}))")
+    return chip
 
 
 def _lost(_: float | None) -> Edit:
@@ -88,25 +96,22 @@ class Sources(Parts):
 
     def write_spice(self, deck: DeckWriter) -> None:
         if self.supply.any():
-            chip = new_subcircuit("reference", "supply", "out", volts=0)
-            comment(chip, f"{REFERENCE_CHIP}, which falls with its supply")
-            chip.B(1, "out", 0, v=f"min({{volts}}, uramp(V(supply) - {number(_DROPOUT_VOLTS)}))")
-            deck.spice.subcircuit(chip)
+            deck.spice.subcircuit(reference_chip_definition())
         super().write_spice(deck)
 
     def write_part(self, deck: DeckWriter, row: int) -> None:
-        node, volts = deck.nodes[self.node[row]], self.value[row]
+        name, node, volts = self.deck_name(row), deck.nodes[self.node[row]], self.value[row]
         if self.supply[row] != GROUND:
             supply = deck.nodes[self.supply[row]]
-            deck.spice.X(self.designator(row), "reference", supply, node, volts=number(volts))
+            deck.spice.X(name, "reference", supply, node, volts=number(volts))
             return
         if row in deck.preludes:
             ends, earlier = deck.preludes[row]
             pulse = deck.pulses.get(row, Pulse())
-            deck.spice.V(row + 1, node, 0, _staircase(ends, np.append(earlier, volts), pulse))
+            deck.spice.V(name[1:], node, 0, _staircase(ends, np.append(earlier, volts), pulse))
             return
         if row not in deck.patterns:
-            deck.spice.V(row + 1, node, 0, _pulse(volts, deck.pulses.get(row, Pulse())))
+            deck.spice.V(name[1:], node, 0, _pulse(volts, deck.pulses.get(row, Pulse())))
             return
         count = len(deck.patterns[row])
         levels = np.repeat(volts * deck.patterns[row], 2)
@@ -116,11 +121,11 @@ class Sources(Parts):
                 deck.spice.V(PATTERN_SOURCE.removeprefix("V"), "pattern", 0, 1)
             corners = np.ravel(pattern_numbers + np.array([-_PLATEAU, _PLATEAU]))
             table = _table(corners, levels, separator=", ")
-            deck.spice.B(self.designator(row), node, 0, v=f"pwl(V(pattern), {table})")
+            deck.spice.B(name, node, 0, v=f"pwl(V(pattern), {table})")
         else:
             corners = np.ravel(pattern_numbers + np.array([_PATTERN_EDGE - 1, 0]))
             table = _table(corners * deck.stop / count, levels, separator=" ")
-            deck.spice.V(row + 1, node, 0, f"PWL(0 0 {table})")
+            deck.spice.V(name[1:], node, 0, f"PWL(0 0 {table})")
 
 
 def _pulse(volts: float, pulse: Pulse) -> str:

@@ -23,6 +23,11 @@ class Pulse(NamedTuple):
     on: float = 0.0
     off: float = inf
 
+    @property
+    def last_edge(self) -> float:
+        """The time from which on the source stays as it is."""
+        return self.off if self.off < inf else self.on
+
 
 @dataclass
 class DeckWriter:

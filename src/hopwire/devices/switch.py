@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -47,12 +47,20 @@ EQUATIONS = Equations(
 )
 
 
+def ideal_switch_definition() -> Any:
+    """Return the subcircuit of an ideal switch, which takes the parameters `ron` and `level`."""
+    switch = new_subcircuit("switch", *EQUATIONS.pins, ron=1, level=0)
+    closed = "(V(a,b) - {level})*V(control)/{ron}"
+    switch.B(1, "a", "b", i=f"{closed} + {number(_LEAKAGE_SIEMENS)}*V(a,b)")
+    return switch
+
+
 @dataclass(frozen=True, eq=False)
 class Switches(Units):
     """Switches that pull node `a` to `level` volts above node `b`, through `value` ohms.
 
     One that has the supplies `high` and `low` is a unit of the real `part`, and node `control` is
-    its logic input. Any other is ideal: it is closed while `control` is at 1 V, and open at 0 V.
+    its logic input. Any other is ideal: closed with `closed_volts` there, and open at 0 V.
     """
 
     letter, noun, plural, unit, rank = "S", "switch", "switches", "Ω", 4
@@ -81,6 +89,7 @@ class Switches(Units):
     level: Floats
     temperature: Floats
     part: AnalogSwitch | None = None
+    closed_volts: float = CLOSED_VOLTS
 
     @property
     def is_real(self) -> Bools:
@@ -106,9 +115,8 @@ class Switches(Units):
 
     def amps_at_rest(self, *volts: Floats) -> Floats:
         a, b, control, _, _ = volts
-        ideal = np.asarray(
-            (a - b - self.level) * control / self.value + self._off_siemens * (a - b)
-        )
+        closed = (a - b - self.level) * control / (self.closed_volts * self.value)
+        ideal = np.asarray(closed + self._off_siemens * (a - b))
         if self.part is None:
             return ideal
         leakage = self.part.leakage_at(self.temperature)
@@ -124,6 +132,7 @@ class Switches(Units):
         ideal, real = np.flatnonzero(~self.is_real), np.flatnonzero(self.is_real)
         if ideal.size:
             values = {**self.values_of(ideal), "off_siemens": self._off_siemens[..., ideal]}
+            values["value"] = self.closed_volts * values["value"]
             yield InstanceGroup(EQUATIONS, ideal, values)
         if self.part:
             leakage = self.part.leakage_at(self.temperature[real])
@@ -135,20 +144,18 @@ class Switches(Units):
 
     def write_spice(self, deck: DeckWriter) -> None:
         if not self.is_real.all():
-            switch = new_subcircuit("switch", *EQUATIONS.pins, ron=1, level=0)
-            closed = "(V(a,b) - {level})*V(control)/{ron}"
-            switch.B(1, "a", "b", i=f"{closed} + {number(_LEAKAGE_SIEMENS)}*V(a,b)")
-            deck.spice.subcircuit(switch)
+            deck.spice.subcircuit(ideal_switch_definition())
         if self.part:
             deck.spice.subcircuit(self.part.spice_definition("analog_switch"))
         super().write_spice(deck)
 
     def write_part(self, deck: DeckWriter, row: int) -> None:
-        name, nodes = self.designator(row), deck.names(self.a[row], self.b[row], self.control[row])
+        name, nodes = self.deck_name(row), deck.names(self.a[row], self.b[row], self.control[row])
         values = {"ron": number(self.value[row]), "level": number(self.level[row])}
         if self.part and self.high[row] != GROUND:
             nodes += deck.names(self.high[row], self.low[row])
             leakage = number(self.part.leakage_at(self.temperature)[row])
             deck.spice.X(name, "analog_switch", *nodes, **values, leakage=leakage)
         else:
+            values["ron"] = number(self.closed_volts * self.value[row])
             deck.spice.X(name, "switch", *nodes, **values)

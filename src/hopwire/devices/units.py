@@ -51,6 +51,6 @@ class Units(Parts):
 
     def designator(self, row: int) -> str:
         """Return the designator of a row, such as ``U3A``, or ``U12`` if it is in no package."""
-        if self.package[row] == UNPACKED:
+        if self.package[row] == UNPACKED or self.labels.names:
             return super().designator(row)
         return f"{self.letter}{self.package[row] + 1}{ascii_uppercase[self.package_unit[row]]}"

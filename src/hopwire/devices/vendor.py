@@ -1,6 +1,6 @@
 """Amplifiers from users' own SPICE files. They have no equations, so only ngspice runs them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hopwire.devices.model import AmplifierModel
@@ -74,6 +74,18 @@ class VendorNeuron(VendorModel):
 
     def idle_current(self) -> float:
         return self.supply_current
+
+
+@dataclass(frozen=True)
+class Behavioural(VendorModel):
+    """A controlled source from a user's netlist, with whatever expression it has there."""
+
+    is_ideal = True
+
+    @classmethod
+    def of(cls, subcircuit: Subcircuit, pins: tuple[str, ...]) -> "Behavioural":
+        """Return the model of a subcircuit whose pins are these of an amplifier."""
+        return cls(replace(subcircuit, label="behavioural source", pins=pins))
 
 
 def datasheet(model: AmplifierModel | None) -> OpAmp | None:

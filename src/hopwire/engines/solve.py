@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, get_args
 
+from hopwire.devices.black_box import BlackBoxes
 from hopwire.engines.ngspice import sweep as ngspice_sweep
 from hopwire.engines.ngspice import transient as ngspice_transient
 from hopwire.errors import InputError, suggest
@@ -26,10 +27,20 @@ def require_engine(engine: str, netlist: Netlist) -> None:
     """Raise `InputError` if an engine does not exist, or would be no use for this netlist."""
     if engine not in get_args(Engine):
         raise InputError(f"unknown engine {engine!r:.40}; {suggest(engine, get_args(Engine))}")
-    unfitted = _fitted(netlist).amplifiers.imported
-    if engine == "fast" and unfitted:
-        label = unfitted[0].label
-        raise InputError(f"the fast engine cannot run the model {label}; use the ngspice engine")
+    if engine == "fast" and (unknown := unknown_to_the_fast_engine(netlist)):
+        raise InputError(f"the fast engine cannot run {unknown}; use the ngspice engine")
+
+
+def unknown_to_the_fast_engine(netlist: Netlist) -> str | None:
+    """Name a model or a part that the fast engine has no equations for, if the netlist has one."""
+    for subcircuit in _fitted(netlist).amplifiers.imported:
+        return f"the model {subcircuit.label}"
+    for box in netlist.table(BlackBoxes).boxes:
+        return f"the black box {box.elements[0]}"
+    for model in netlist.diodes.models:
+        if not model.follows_shockley:
+            return f"the model {model.name}"
+    return None
 
 
 def _fitted(netlist: Netlist) -> Netlist:

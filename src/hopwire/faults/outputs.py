@@ -15,7 +15,6 @@ from hopwire.devices.failures import OPEN_OHMS, SHORT_OHMS, Edit, Shunt
 from hopwire.devices.opamp import OpAmp
 from hopwire.devices.parts import GROUND, Parts
 from hopwire.devices.roles import Role, Signal
-from hopwire.devices.switch import CLOSED_VOLTS
 from hopwire.errors import InputError
 from hopwire.faults.fault import Fault, FaultOhms, with_fault_resistor
 from hopwire.netlist.stimulus import Pulse
@@ -84,11 +83,22 @@ class _Rail(_Loading):
 
     def apply(self, circuit: C, sites: list[Site]) -> C:
         circuit, output = _loadable_output(circuit, sites[0].row)
-        name, volts = ("vcc", circuit.supply) if self.is_high else ("vee", -circuit.supply)
-        if name not in circuit.nodes:  # ideal amplifiers have no supplies
-            circuit, _ = _with_fault_source(circuit, name, volts)
-        rail = circuit.nodes.index(name)
+        circuit, rail = self._rail(circuit, sites[0].row)
         return with_fault_resistor(circuit, output, rail, self.value or SHORT_OHMS)
+
+    def _rail(self, circuit: C, row: int) -> tuple[C, int]:
+        """Return an amplifier's own supply, or else that of the others, or else a new source."""
+        amplifiers = circuit.amplifiers
+        supplied = np.flatnonzero(amplifiers.high != amplifiers.low)
+        if supplied.size:
+            pins = amplifiers.high if self.is_high else amplifiers.low
+            return circuit, int(pins[row if row in supplied else supplied[0]])
+        name, volts = ("vcc", circuit.supply) if self.is_high else ("vee", -circuit.supply)
+        sources = circuit.sources
+        for node in sources.node[sources.rows(Role.FAULT)].tolist():
+            if circuit.nodes[node].rstrip("_") == name:
+                return circuit, node
+        return _with_fault_source(circuit, name, volts)
 
 
 class RailHigh(_Rail):
@@ -145,7 +155,9 @@ class _Upset(_Loading):
         pulse = Pulse(on, off=on + (self.value or tau))
 
         circuit, output = _loadable_output(circuit, row)
-        circuit, control = _with_fault_source(circuit, f"upset{row + 1}", CLOSED_VOLTS)
+        circuit, control = _with_fault_source(
+            circuit, f"upset{row + 1}", circuit.switches.closed_volts
+        )
         switches = circuit.switches.extended(
             role=Role.FAULT,
             a=output,

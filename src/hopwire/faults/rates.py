@@ -73,7 +73,7 @@ def with_packages_divided(circuit: Circuit, rates: Mapping[str, Rate]) -> dict[s
     others = {}
     for key, rate in rates.items():
         with at(key):
-            tables = tables_of_designator(key)
+            tables = tables_of_designator(key, circuit)
             site = locate(circuit, key, tables) if Packages in tables else None
             if site and site.table is Packages:
                 divided.update(_divided(circuit, site.row, rate))

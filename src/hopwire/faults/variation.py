@@ -49,6 +49,8 @@ class Variation(Settings):
 
     def varied(self, circuit: C, draws: Draws) -> C:
         """Return a board with its own values, offsets and start noise."""
+        for key in self.tolerance:
+            tables_of(key, _TOLERANCED, circuit)
         for table in _TOLERANCED:
             circuit = self._with_tolerance(circuit, table, draws)
         circuit = _with_offsets(circuit, self._offset_sigma(circuit), draws, Purpose.OFFSET)

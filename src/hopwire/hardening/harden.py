@@ -102,8 +102,8 @@ def harden(
         The best design that was found, whether or not it has `met` the target.
 
     Raises:
-        InputError: An argument is out of range, the study has a sweep or a user's neuron, or its
-            campaign cannot be run.
+        InputError: An argument is out of range, the study has a sweep, a netlist or a user's
+            neuron, or its campaign cannot be run.
         SimulatorError: ngspice is needed, and is missing.
 
     Example:
@@ -117,6 +117,8 @@ def harden(
         )
     if study.variants:
         raise InputError("sweep: makes many designs; remove it, and set the values to harden for")
+    if study.hardware.netlist:
+        raise InputError("hardware.netlist: only a compiled circuit can be hardened; remove it")
     circuit = study.circuit()
     require_engine("fast", circuit.netlist)
 

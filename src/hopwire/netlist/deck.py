@@ -1,6 +1,7 @@
 """A netlist as a PySpice `Circuit`, and as a deck that plain ngspice runs.
 
-Every name in a deck is generated, so no text of the user's can become a statement.
+Every name in a deck is generated, or cut down to letters, digits and underscores, so no text of the
+user's can become a statement.
 """
 
 from collections.abc import Mapping, Sequence
@@ -48,13 +49,13 @@ class DcCommand:
 def to_pyspice(netlist: Netlist, stimulus: Stimulus, notes: Sequence[str] = ()) -> Any:
     """Return the parts as a PySpice `Circuit`, with `notes` as comments at its head."""
     spice = _without_resistors(netlist, stimulus, notes, stop=None)
-    netlist.resistors.write_spice(DeckWriter(spice, netlist.nodes))
+    netlist.resistors.write_spice(DeckWriter(spice, netlist.deck_nodes))
     return spice
 
 
 def saved_vectors(netlist: Netlist) -> list[str]:
     """Return what a deck saves, which is the voltage of every node but ground."""
-    return [f"v({node})" for node in netlist.nodes[1:]]
+    return [f"v({node})" for node in netlist.deck_nodes[1:]]
 
 
 def flags(subcircuits: Sequence[Subcircuit]) -> list[str]:
@@ -100,7 +101,7 @@ def _without_resistors(
     netlist: Netlist, stimulus: Stimulus, notes: Sequence[str], stop: float | None
 ) -> Any:
     spice = new_circuit("Hopwire circuit")
-    command = " ".join(["ngspice", *flags(netlist.amplifiers.imported), "-b -r out.raw deck.cir"])
+    command = " ".join(["ngspice", *flags(netlist.subcircuits), "-b -r out.raw deck.cir"])
     head = [*notes[:1], f"run: {command}", *notes[1:]]
     spice.raw_spice = "".join(f"{comment_line(line)}\n" for line in head) + "\n"
 
@@ -115,7 +116,9 @@ def _without_resistors(
         parts = netlist.table(kind)
         initial = stimulus.initial_state(parts)
         parts.write_spice(
-            DeckWriter(spice, netlist.nodes, initial, stimulus.pulses, patterns, stop, preludes)
+            DeckWriter(
+                spice, netlist.deck_nodes, initial, stimulus.pulses, patterns, stop, preludes
+            )
         )
     return spice
 
@@ -126,13 +129,14 @@ class _ResistorWiring:
 
     nodes: tuple[str, ...]
     columns: bytes
+    names: tuple[str, ...]
     resistors: Resistors = field(compare=False)
 
     @classmethod
     def of(cls, netlist: Netlist) -> "_ResistorWiring":
         resistors = netlist.resistors
         columns = np.stack([resistors.role, resistors.a, resistors.b]).tobytes()
-        return cls(netlist.nodes, columns, resistors)
+        return cls(netlist.deck_nodes, columns, resistors.labels.names, resistors)
 
 
 @lru_cache(maxsize=2)
@@ -144,5 +148,5 @@ def _resistor_template(wiring: _ResistorWiring) -> str:
     deck, resistors = DeckWriter(new_netlist(), wiring.nodes), wiring.resistors
     a, b = resistors.a.tolist(), resistors.b.tolist()
     for row in deck.under_headings(resistors.role):
-        deck.spice.R(row + 1, *deck.names(a[row], b[row]), NUMBER)
+        deck.spice.R(resistors.deck_name(row)[1:], *deck.names(a[row], b[row]), NUMBER)
     return str(deck.spice)

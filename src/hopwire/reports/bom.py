@@ -16,7 +16,7 @@ from hopwire.devices.parts import Parts, Product
 from hopwire.devices.resistor import Resistors
 from hopwire.devices.roles import Role
 from hopwire.devices.units import Units
-from hopwire.errors import at
+from hopwire.errors import InputError, at
 from hopwire.faults.variation import Variation
 from hopwire.outputs import Target
 from hopwire.reports.exports import write_csv
@@ -64,12 +64,14 @@ def write_bom(circuit: Circuit, path: Target, campaign: Variation | None = None)
         campaign: Gives the tolerances. Parts that it has none for get that of their series.
 
     Raises:
-        InputError: `path` is a file that must be kept, such as a design, or a tolerance names a
-            part that the circuit lacks.
+        InputError: `path` is a file that must be kept, such as a design, a tolerance names a part
+            that the circuit lacks, or the circuit is a user's netlist.
 
     Example:
         >>> hw.write_bom(hw.build(problem, hw.Hardware(series="E96")), "bom.csv")
     """
+    if circuit.hardware.netlist:
+        raise InputError("a netlist has no bill of materials; take that from its schematic")
     write_csv(path, _Line._fields, list(_lines(circuit, campaign or Variation())))
 
 

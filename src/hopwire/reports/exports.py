@@ -36,7 +36,7 @@ def write_csv(path: Target, header: Sequence[str], rows: Iterable[Sequence[objec
     """Write a CSV in UTF-8, in which no text can be taken for a formula."""
     with Output.of(path).open() as file:
         writer = csv.writer(codecs.getwriter("utf-8")(file))
-        writer.writerow(header)
+        writer.writerow([_escape_formula(name) for name in header])
         for row in rows:
             writer.writerow([_escape_formula(cell) for cell in row])
 

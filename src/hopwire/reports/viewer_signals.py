@@ -83,7 +83,10 @@ def choose_signals(
     for place, entry in enumerate(wanted):
         if entry.name in chosen:
             continue
-        signal = _packed(entry, trace, healthy, digits)
+        try:
+            signal = _packed(entry, trace, healthy, digits)
+        except InputError:  # a black box hides this current
+            continue
         if signal.size > room and place >= len(needed):
             break
         chosen[entry.name] = signal

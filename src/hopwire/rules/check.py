@@ -4,8 +4,9 @@ from functools import singledispatch
 
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.hopfield.circuit import HopfieldCircuit
+from hopwire.circuits.imported.circuit import ImportedCircuit
 from hopwire.circuits.simulation_settings import Simulation
-from hopwire.rules import hopfield, networks, ratings
+from hopwire.rules import hopfield, imported, networks, ratings
 from hopwire.rules.finding import Finding, Findings
 from hopwire.rules.nominal import expected_nominal_seconds, nominal_run
 from hopwire.rules.stability import expected_search_seconds
@@ -42,6 +43,8 @@ def check(
 def expected_check_seconds(circuit: Circuit) -> float:
     """Return roughly how long `check` takes on one core."""
     seconds = expected_nominal_seconds(circuit)
+    if isinstance(circuit, ImportedCircuit) and not imported.has_poles(circuit):
+        return seconds
     if isinstance(circuit, HopfieldCircuit):
         seconds += expected_search_seconds(circuit)
     return seconds
@@ -53,4 +56,5 @@ def _findings(circuit: Circuit, sigma: float | None, run: Trace | None) -> list[
 
 
 _findings.register(hopfield.findings)
+_findings.register(imported.findings)
 _findings.register(networks.findings)

@@ -29,6 +29,8 @@ class Finding:
     """Whether the limit is the least that is allowed, and not the most."""
     parts: tuple[str, ...] = ()
     """The designators of the parts that it is about, if it is about some and not the whole."""
+    details: tuple[str, ...] = ()
+    """Sentences on each thing that it found, if there can be several."""
 
     @property
     def status(self) -> Literal["ok", "missed", "unknown"]:

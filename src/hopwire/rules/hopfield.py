@@ -59,6 +59,15 @@ def findings(circuit: HopfieldCircuit, sigma: float | None, run: Trace | None) -
     ]
 
 
+def findings_of_any_netlist(circuit: HopfieldCircuit, sigma: float | None) -> list[Finding]:
+    """Return the findings that need only the scale, the gain and the time constant."""
+    found = [*_offset(circuit, sigma), *_noise(circuit), *_resolution(circuit)]
+    found += [*_read_out(circuit), *_slew(circuit)]
+    if circuit.switches.rows(Role.RESET).size or not circuit.release:
+        found += _reset(circuit)
+    return found
+
+
 def _weight_range(circuit: HopfieldCircuit) -> Finding:
     sizing = circuit.sizing
     weights = abs(sizing.wanted.neurons).tocoo()
@@ -169,7 +178,7 @@ def _noise(circuit: HopfieldCircuit) -> Iterator[Finding]:
         kelvin = circuit.netlist.temperature + constants.zero_Celsius
         resistors = circuit.resistors
         in_each_block = np.bincount(resistors.block, 1 / resistors.value)
-        siemens = np.median(in_each_block[circuit.capacitors.block])
+        siemens = np.median(in_each_block[circuit.timing_capacitors.block])
         amps_density = sqrt(4 * constants.k * kelvin * siemens + opamp.current_noise**2)
         amps = amps_density * sqrt(_noise_bandwidth(circuit.time_constant / _growth(circuit)))
         volts = opamp.voltage_noise * sqrt(_noise_bandwidth(opamp.lag(sizing.built_gain)))
@@ -198,7 +207,7 @@ def _input_error(circuit: HopfieldCircuit, volts: float, amps: float) -> float:
     sizing = circuit.sizing
     errors = [volts / abs(sizing.volts_per_unit) * _growth(circuit)]
     if circuit.amplifiers.rows(Role.INTEGRATOR).size:  # its virtual ground shifts every input
-        errors.append(volts / circuit.v_ref * _total_weight(circuit))
+        errors.append(volts / circuit.v_ref * circuit.total_weight)
     errors.append(amps * sizing.unit_ohms / circuit.v_ref)
     return _share_of_cost_signal(circuit, float(np.linalg.norm(errors)))
 
@@ -215,10 +224,6 @@ def _growth(circuit: HopfieldCircuit) -> float:
         return 1.0
     _, greatest_eigenvalue = energy.eigenvalue_range()
     return max(1.0, energy.activation.gain * greatest_eigenvalue)
-
-
-def _total_weight(circuit: HopfieldCircuit) -> float:
-    return float(np.median(circuit.sizing.built.total_weights))
 
 
 def _rounding(circuit: HopfieldCircuit) -> Iterator[Finding]:

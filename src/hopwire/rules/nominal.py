@@ -3,7 +3,7 @@
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.draws import Draws
-from hopwire.engines.solve import Engine
+from hopwire.engines.solve import Engine, unknown_to_the_fast_engine
 from hopwire.netlist.waveforms import Status
 from hopwire.rules.finding import Finding
 from hopwire.scoring.verdict import Verdict, evaluate
@@ -39,7 +39,7 @@ def expected_nominal_seconds(circuit: Circuit) -> float:
 
 def _engine_for(circuit: Circuit) -> Engine:
     """Choose the fast engine for op-amps, since ngspice takes minutes over one that oscillates."""
-    if circuit.amplifiers.imported:
+    if circuit.amplifiers.imported or unknown_to_the_fast_engine(circuit.netlist):
         return "ngspice"
     if circuit.opamp or expected_seconds(circuit) > _QUICK_SECONDS:
         return "fast"

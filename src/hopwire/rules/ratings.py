@@ -23,11 +23,10 @@ _VOLTS_PAST_A_RAIL = 0.3
 def findings(circuit: Circuit, run: Trace | None) -> list[Finding]:
     """Return the findings for all chips. Without a `run`, those on inputs are unknown."""
     found = list(_supplies(circuit))
-    if circuit.opamp:
-        amplifiers = circuit.amplifiers
-        rows = np.flatnonzero(amplifiers.each(lambda model: datasheet(model) is not None))
-        found += _inputs(circuit, circuit.opamp, rows, run)
-        found += _temperature(circuit.netlist.temperature, circuit.opamp)
+    for index, model in enumerate(circuit.amplifiers.models):
+        if opamp := datasheet(model):
+            found += _inputs(circuit, opamp, np.flatnonzero(circuit.amplifiers.model == index), run)
+            found += _temperature(circuit.netlist.temperature, opamp)
     return found
 
 

@@ -57,6 +57,14 @@ def findings(circuit: HopfieldCircuit, run: Trace | None) -> list[Finding]:
     return [replace(finding, what=finding.what + note) for finding in (stability, start)]
 
 
+def unknown(circuit: HopfieldCircuit) -> list[Finding]:
+    """Return `stability` for a netlist whose poles cannot be found, unless it is all ideal."""
+    is_ideal = all(model.is_ideal for model in circuit.amplifiers.models)
+    if is_ideal and not circuit.netlist.opaque_nodes.size:
+        return []
+    return [_unknown(circuit, "stability", "some of the netlist could not be analysed")]
+
+
 def expected_search_seconds(circuit: HopfieldCircuit) -> float:
     """Return roughly how long `findings` takes on one core."""
     if all(model.is_ideal for model in circuit.amplifiers.models):

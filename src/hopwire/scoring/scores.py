@@ -39,12 +39,14 @@ def score(
         conditional: Whether to work out the conditional quality, which takes a search.
     """
     netlist, outputs = boards.netlist, boards.read(endings.readings)
+    watts = supplied_watts(netlist, boards.ideal_rails(), endings.volts, endings.loads)
+    is_known = not netlist.opaque_nodes.size
     columns = zip(
         endings.runs,
         boards.answers(outputs, settings),
         boards.margins(outputs),
         np.maximum(endings.settling_time - boards.release, 0).tolist(),
-        supplied_watts(netlist, boards.ideal_rails(), endings.volts, endings.loads).tolist(),
+        watts.tolist(),
         endings.joules.tolist(),
         _designators(
             boards.amplifiers, overloaded(netlist, endings.loads, boards.hardware.max_load)
@@ -68,8 +70,8 @@ def score(
                 conditional_quality=conditional_quality,
                 margin=margin,
                 settling_time=None if isnan(seconds) else seconds,
-                power=power,
-                energy=None if isnan(joules) else joules,
+                power=power if is_known else None,
+                energy=joules if is_known and not isnan(joules) else None,
                 overcurrent=overcurrent,
             )
         )

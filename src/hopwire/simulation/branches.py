@@ -14,12 +14,13 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from hopwire.arrays import Bools, Floats, Ints
-from hopwire.devices import diode
 from hopwire.devices.capacitor import Capacitors
+from hopwire.devices.diode import Diodes
 from hopwire.devices.parts import GROUND, Parts
 from hopwire.devices.stray import Strays
 from hopwire.devices.switch import Switches
 from hopwire.devices.vendor import datasheet
+from hopwire.errors import InputError
 from hopwire.netlist.currents import passive_tables
 from hopwire.netlist.netlist import Netlist
 
@@ -63,6 +64,7 @@ class BranchCurrents:
         self._conductances = _conductance_matrix(netlist, self._is_ordinary)
         self._is_driven = _driven_nodes(netlist)
         self._bias_amps = _bias_amps(netlist)
+        self._opaque_nodes = set(netlist.opaque_nodes.tolist())
 
         self._ends: dict[Branch, tuple[int, int]] = {}
         self._branches_on: list[list[Branch]] = [[] for _ in netlist.nodes]
@@ -118,6 +120,11 @@ class BranchCurrents:
 
     def _known_amps(self, node: int) -> Floats:
         """Return the part of the current out of a node that needs no correction."""
+        if node in self._opaque_nodes:
+            raise InputError(
+                f"this current depends on a black box on {self._netlist.nodes[node]}; "
+                "probe a resistor beside it"
+            )
         start, stop = self._conductances.indptr[node : node + 2]
         others, siemens = (
             self._conductances.indices[start:stop],
@@ -188,8 +195,8 @@ def _farads(part: Parts) -> float:
     """Return the capacitance across the only part of a table."""
     if isinstance(part, Capacitors | Strays):
         return float(part.value[0])
-    if isinstance(part, diode.Diodes) and part.value[0] < _ORDINARY_OHMS:
-        return diode.FARADS  # that of an open diode is behind the resistance of the fault
+    if isinstance(part, Diodes) and part.value[0] < _ORDINARY_OHMS:
+        return float(part.figure("CJO")[0])  # an open one's is behind the resistance of the fault
     return 0.0
 
 

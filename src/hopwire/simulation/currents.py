@@ -6,7 +6,7 @@ from hopwire.arrays import Floats
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.interface import Comparators, Converters
 from hopwire.circuits.packages import Packages
-from hopwire.circuits.places import PART_TABLES, Site, locate, tables_of_designator
+from hopwire.circuits.places import PART_TABLES, Site, labelled, locate, tables_of_designator
 from hopwire.devices.amplifier import Amplifiers
 from hopwire.devices.opamp import OUTPUT_FARADS
 from hopwire.devices.parts import GROUND, Parts
@@ -23,9 +23,15 @@ CARRYING_TABLES: tuple[type[Parts], ...] = tuple(
 """The kinds of part that have a current."""
 
 
+def is_designator(circuit: Circuit, name: str) -> bool:
+    """Tell whether a probe names a part. Where a node has that name too, a capital decides."""
+    is_node = name.lower() in circuit.nodes and not (name[:1].isupper() and labelled(circuit, name))
+    return not is_node and bool(tables_of_designator(name, circuit))
+
+
 def carrying_part(circuit: Circuit, designator: str) -> Site:
     """Return the part that a designator names. Raise `InputError` unless it has a current."""
-    tables = tables_of_designator(designator)
+    tables = tables_of_designator(designator, circuit)
     with at(f"{designator!r:.40}"):
         if not tables:
             raise InputError("this is no designator; name a part such as R12 or U3")
@@ -48,7 +54,7 @@ def part_current(circuit: Circuit, branches: BranchCurrents, site: Site) -> Floa
     amps = branches.through(site.table, site.row)
     for row in _shorts_across(circuit, site):
         amps = amps + branches.through(Resistors, row)
-    return amps
+    return -amps if site.row in circuit.table(site.table).labels.turned else amps
 
 
 def direction(circuit: Circuit, site: Site) -> str:
@@ -58,7 +64,8 @@ def direction(circuit: Circuit, site: Site) -> str:
         return f"into {circuit.nodes[parts.out[site.row]]}"
     if isinstance(parts, Sources | Converters):
         return f"into {circuit.nodes[parts.node[site.row]]}"
-    return " → ".join(circuit.nodes[node] for node in ends(parts, site.row))
+    nodes = [circuit.nodes[node] for node in ends(parts, site.row)]
+    return " → ".join(reversed(nodes) if site.row in parts.labels.turned else nodes)
 
 
 def _shorts_across(circuit: Circuit, site: Site) -> list[int]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.engines.forecast import fast_seconds, ngspice_seconds
-from hopwire.engines.solve import Engine
+from hopwire.engines.solve import Engine, unknown_to_the_fast_engine
 
 LONG_RUN_SECONDS = 30
 
@@ -24,7 +24,7 @@ def expected_seconds(circuit: Circuit, engine: Engine = "ngspice") -> float:
 def quicker_ways(circuit: Circuit, engine: Engine) -> list[str]:
     """Return the options and design keys that would make runs of this circuit quicker."""
     ways = []
-    if engine == "ngspice" and not circuit.amplifiers.with_fitted_models().imported:
+    if engine == "ngspice" and not unknown_to_the_fast_engine(circuit.netlist):
         ways.append("--engine fast")
     if circuit.is_smaller_on_a_bus:
         ways.append('wiring = "bus"')

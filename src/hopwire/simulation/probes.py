@@ -1,5 +1,6 @@
 """Probes: the voltages and the currents that a user picks from a run, by name or by pattern."""
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -7,9 +8,8 @@ from typing import NamedTuple
 
 from hopwire.arrays import Floats
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.places import tables_of_designator
 from hopwire.errors import InputError
-from hopwire.simulation.currents import CARRYING_TABLES, carrying_part
+from hopwire.simulation.currents import CARRYING_TABLES, carrying_part, is_designator
 from hopwire.simulation.trace import Trace
 
 _WILDCARDS = "*?["
@@ -53,7 +53,7 @@ def probe(trace: Trace, patterns: Sequence[str]) -> list[Signal]:
 
 
 def probed_names(circuit: Circuit, patterns: Sequence[str]) -> list[str]:
-    """Return the nodes, in lower case, and the designators, in upper case, that patterns match.
+    """Return the nodes, in lower case, and the designators, with a capital, that patterns match.
 
     It needs no run, so a mistake can be reported before one. Raises `InputError` as `probe` does.
     """
@@ -64,10 +64,10 @@ def probed_names(circuit: Circuit, patterns: Sequence[str]) -> list[str]:
 
 def _matches(circuit: Circuit, pattern: str) -> list[str]:
     folded = pattern.lower()
+    if is_designator(circuit, pattern):
+        return [carrying_part(circuit, pattern).designator(circuit)]
     if folded in circuit.nodes:
         return [folded]
-    if tables_of_designator(pattern):
-        return [carrying_part(circuit, pattern).designator(circuit)]
     found = [node for node in circuit.nodes[1:] if fnmatchcase(node, folded)]
     found += [name for name in _designators(circuit, folded) if fnmatchcase(name.lower(), folded)]
     if not found:
@@ -81,7 +81,7 @@ def _designators(circuit: Circuit, pattern: str) -> list[str]:
     return [
         parts.designator(row)
         for parts in tables
-        if pattern.startswith((parts.letter.lower(), *_WILDCARDS))
+        if parts.labels.names or pattern.startswith((parts.letter.lower(), *_WILDCARDS))
         for row in range(parts.on_board)
     ]
 
@@ -91,6 +91,6 @@ def _remedy(circuit: Circuit, pattern: str) -> str:
     nearest = get_close_matches(pattern.strip(_WILDCARDS), circuit.nodes[1:], _SUGGESTIONS)
     if nearest:
         return f"did you mean {' or '.join(map(repr, nearest))}?"
-    families = {node.rstrip("0123456789_"): node for node in reversed(circuit.nodes[1:])}
+    families = {re.sub(r"[\d_]", "", node): node for node in reversed(circuit.nodes[1:])}
     examples = ", ".join(sorted(families.values()))
     return f"use a designator such as R1, or a node such as {examples:.200}"

@@ -24,7 +24,7 @@ def imported_supply_amps(
 ) -> dict[int, Floats]:
     """Return the current out of each source that supplies amplifiers, by the source's row."""
     rows = supply_rows(netlist)
-    vectors = [f"i({netlist.sources.designator(row).lower()})" for row in rows]
+    vectors = [f"i({netlist.sources.deck_name(row).lower()})" for row in rows]
     transient = re.search(r"(?m)^\.tran \S+ (\S+)", waveforms.deck)
     stop = float(transient[1]) if transient else float(waveforms.time[-1])
     job = process.Job(
@@ -32,7 +32,7 @@ def imported_supply_amps(
         vectors=vectors,
         stop=stop,
         time_limit=time_limit or _TIME_LIMIT_SECONDS,
-        flags=flags(netlist.amplifiers.imported),
+        flags=flags(netlist.subcircuits),
         suits_klu=suits_klu(netlist),
     )
     try:

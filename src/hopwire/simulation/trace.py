@@ -8,7 +8,6 @@ import numpy as np
 
 from hopwire.arrays import Floats, frozen
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.places import tables_of_designator
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.devices.source import Sources
 from hopwire.engines.solve import solve
@@ -18,7 +17,7 @@ from hopwire.netlist.settling import NEAR_FINAL
 from hopwire.netlist.waveforms import Status, Waveforms
 from hopwire.notebook import html_facts, with_unit
 from hopwire.simulation.branches import BranchCurrents
-from hopwire.simulation.currents import carrying_part, part_current
+from hopwire.simulation.currents import carrying_part, is_designator, part_current
 from hopwire.simulation.source_currents import imported_supply_amps, supply_rows
 
 _SHOWN_OUTPUTS = 16
@@ -122,10 +121,12 @@ class Trace(Waveforms):
         """
         columns = self.circuit.waveform_columns(self)
         for name in names:
-            if name.lower() in self.nodes or not tables_of_designator(name):
-                columns[name.lower()] = self[name]
+            if is_designator(self.circuit, name):
+                columns[carrying_part(self.circuit, name).designator(self.circuit)] = self.current(
+                    name
+                )
             else:
-                columns[name.upper()] = self.current(name)
+                columns[name.lower()] = self[name]
         return columns
 
     def _repr_html_(self) -> str:

@@ -87,7 +87,7 @@ class Bench:
         try:
             return self._staircase(fixture, steps, read)
         except process.Rejected as rejection:
-            if not _is_solver_trouble(rejection):
+            if not is_solver_trouble(rejection):
                 raise
         # The switches that clamp an overloaded model can stall ngspice on the way between levels.
         runs = [
@@ -151,7 +151,7 @@ class Bench:
                 return process.run(job)
             except process.Rejected as rejection:
                 failure = rejection
-                if not _is_solver_trouble(failure):
+                if not is_solver_trouble(failure):
                     break
         raise failure
 
@@ -177,7 +177,8 @@ def _source(node: str, times: Floats, volts: Floats) -> str:
     return f"V{node} {node} 0 PWL({' '.join(map(number, corners))})"
 
 
-def _is_solver_trouble(rejection: process.Rejected) -> bool:
+def is_solver_trouble(rejection: process.Rejected) -> bool:
+    """Tell whether ngspice could read a deck, and only failed to solve it."""
     return _SOLVER_TROUBLE.search(str(rejection)) is not None
 
 
@@ -224,7 +225,7 @@ def _first_working(
     probe: Callable[[Bench], None],
 ) -> Bench:
     """Try each order of the pins in each mode in which ngspice can load the subcircuit."""
-    modes = _modes_for(definition)
+    modes = modes_for(definition.text)
     deadline = monotonic() + _SEARCH_SECONDS
     reasons: list[str] = []
     for order in orders:
@@ -242,7 +243,7 @@ def _first_working(
             except Unfit as reason:
                 reasons.append(str(reason))
             except process.Rejected as rejection:
-                if _is_solver_trouble(rejection):
+                if is_solver_trouble(rejection):
                     reasons.append(str(rejection))
                 else:
                     modes.remove(mode)
@@ -258,8 +259,9 @@ def _first_working(
     raise Unfit(f"no wiring that was tried works, and in the likeliest {reasons[0]}")
 
 
-def _modes_for(definition: Definition) -> list[str]:
+def modes_for(text: str) -> list[str]:
+    """Return the dialects in which ngspice may be asked to read a text, the plainest first."""
     # Outside PSpice's modes, limit() loads without complaint and gives a random number.
-    if _USES_LIMIT.search(definition.text):
+    if _USES_LIMIT.search(text):
         return list(_PSPICE_MODES)
     return [_PLAIN_MODE, *_PSPICE_MODES]

@@ -90,7 +90,7 @@ def pin_orders(names: Sequence[str], file: ModelFile, pins: Sequence[str]) -> It
     """
     own_names = [name.lower() for name in names]
     if not file.pins:
-        return sorted(permutations(pins), key=lambda order: _disagreements(order, own_names))
+        return sorted(permutations(pins), key=lambda order: disagreements(order, own_names))
     stated = [str(word).lower() for word in file.pins]
 
     readings = []
@@ -100,12 +100,17 @@ def pin_orders(names: Sequence[str], file: ModelFile, pins: Sequence[str]) -> It
     if sorted(stated) == sorted(own_names) and len(stated) == len(pins):
         readings.append(tuple(pins[stated.index(name)] for name in own_names))
     if not readings:
-        needed = ", ".join(_NAMES_OF_PIN[pin][0] for pin in pins)
+        needed = ", ".join(map(usual_name, pins))
         raise InputError(f"pins cannot be read; list {needed} in the subcircuit's order")
     return readings
 
 
-def _disagreements(order: PinOrder, names: Sequence[str]) -> int:
+def usual_name(pin: str) -> str:
+    """Return what a design calls a pin, such as ``in+``."""
+    return _NAMES_OF_PIN[pin][0]
+
+
+def disagreements(order: PinOrder, names: Sequence[str]) -> int:
     """Count the pins whose name does not suggest the purpose that `order` gives them."""
     pairs = zip(order, names, strict=True)
     return sum(re.fullmatch(_VENDORS_NAMES[pin], name) is None for pin, name in pairs)

@@ -50,6 +50,8 @@ class Statement(NamedTuple):
 class StatementReader:
     """Reads a model file. The files that it includes must be in its folder, or below that."""
 
+    noun = "model"
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._folder = path.resolve().parent
@@ -65,10 +67,13 @@ class StatementReader:
         return self._expanded(self._read(self._path), beside=self._path)
 
     def _read(self, path: Path) -> list[Statement]:
-        with at(path):
-            text = read_text(path)
+        lines = self._lines(path)
         self.files.append(path)
-        return _logical_lines(path, text)
+        return lines
+
+    def _lines(self, path: Path) -> list[Statement]:
+        with at(path):
+            return logical_lines(path, read_text(path))
 
     def _expanded(self, lines: list[Statement], beside: Path) -> Iterator[Statement]:
         for statement in lines:
@@ -77,16 +82,28 @@ class StatementReader:
                 yield statement
                 continue
             try:
-                included = self._included(include["file"], beside)
+                path = self._located(include["file"], beside)
+                included = self._included(path, include["file"]) if path else []
             except InputError as error:
                 yield statement._replace(flaw=str(error))
             else:
-                yield from self._expanded(included, beside=beside.parent / include["file"])
+                yield from self._expanded(included, beside=path or beside)
 
-    def _included(self, name: str, beside: Path) -> list[Statement]:
-        path = beside.parent / name
-        if not path.resolve().is_relative_to(self._folder) or not path.is_file():
-            raise InputError(f"{name!r:.60} is not a file in the model's own folder; copy it there")
+    def _located(self, name: str, beside: Path) -> Path | None:
+        """Return the file that an include means, or None if it is to be passed over."""
+        return beside.parent / name
+
+    def _is_own(self, path: Path) -> bool:
+        try:
+            return path.resolve().is_relative_to(self._folder) and path.is_file()
+        except (OSError, RuntimeError):  # the name is too long, or its links go round in a loop
+            return False
+
+    def _included(self, path: Path, name: str) -> list[Statement]:
+        if not self._is_own(path):
+            raise InputError(
+                f"{name!r:.60} is not a file in the {self.noun}'s own folder; copy it there"
+            )
         if any(path.samefile(file) for file in self.files):
             return []
         if len(self.files) >= _MAX_FILES:
@@ -94,7 +111,7 @@ class StatementReader:
         return self._read(path)
 
 
-def _logical_lines(path: Path, text: str) -> list[Statement]:
+def logical_lines(path: Path, text: str) -> list[Statement]:
     """Return the lines of a file, each with its continuations and without comments."""
     lines: list[tuple[int, list[str], str]] = []
     pieces: list[str] = []
@@ -115,7 +132,7 @@ def _logical_lines(path: Path, text: str) -> list[Statement]:
 
 def _flaw(raw: str) -> str:
     if COMMAND.match(raw):
-        return f"{raw.strip()!r:.40} would run commands; remove them, or use another model"
+        return f"{raw.strip()!r:.40} would run commands; remove them, or use another file"
     for pattern, message in _UNREADABLE.items():
         if re.match(pattern, raw.strip(), re.IGNORECASE):
             return message

@@ -46,7 +46,7 @@ _NAME = r"""[^\s=(),{}'"]+"""
 _MODEL_CARD = re.compile(rf"(?i)\.model {_NAME} (?:ako: ?{_NAME} )?(?P<type>\w+)([ (,]|$)")
 
 _DEFINITIONS = {".subckt", ".ends", ".model", ".param", ".func"}
-_ANALYSES = {
+ANALYSES = {
     *(".option", ".options", ".opt", ".temp", ".ic", ".nodeset", ".title", ".end", ".backanno"),
     *(".op", ".dc", ".ac", ".tran", ".noise", ".tf", ".four", ".step"),
     *(".print", ".plot", ".probe", ".save", ".meas", ".measure", ".width"),
@@ -110,7 +110,7 @@ def vet(file: ModelFile, pins: Sequence[str], prefix: str) -> Vetted:
     definitions, refusals = [], []
     for candidate in candidates:
         try:
-            definitions.append(_definition(candidate, blocks, prefix, notice))
+            definitions.append(definition_of(candidate, blocks, prefix, notice))
         except InputError as error:
             refusals.append((candidate.label, error))
     if not definitions:
@@ -121,18 +121,18 @@ def vet(file: ModelFile, pins: Sequence[str], prefix: str) -> Vetted:
     return Vetted(tuple(definitions), tuple(reader.files))
 
 
-def _definition(
+def definition_of(
     chosen: Block, blocks: Sequence[Block], prefix: str, notice: Sequence[str]
 ) -> Definition:
     """Vet a subcircuit and all that it uses, and write them out under new names."""
     used = used_by(chosen, blocks)
     statements = [statement for block in used for statement in block.statements]
     _require_no_flaw([*(flaw for block in used for flaw in block.flaws), *statements])
-    kept = [statement for statement in statements if statement.keyword not in _ANALYSES]
+    kept = [statement for statement in statements if statement.keyword not in ANALYSES]
     for statement in kept:
         with at(statement.place):
-            _require_safe(statement)
-    _note_left_out([statement for statement in statements if statement.keyword in _ANALYSES])
+            require_safe(statement)
+    _note_left_out([statement for statement in statements if statement.keyword in ANALYSES])
 
     new_names = {}
     for number, block in enumerate((each for each in blocks if each.is_subcircuit), 1):
@@ -164,7 +164,8 @@ def _require_no_flaw(statements: Sequence[Statement]) -> None:
             raise InputError(f"{statement.place}: {statement.flaw}")
 
 
-def _require_safe(statement: Statement) -> None:
+def require_safe(statement: Statement, noun: str = "model") -> None:
+    """Raise `InputError` unless a statement of a model or a netlist can only describe a circuit."""
     word = statement.keyword
     if word[0] in _CODE_MODELS:
         raise InputError(
@@ -173,7 +174,9 @@ def _require_safe(statement: Statement) -> None:
     if word not in _DEFINITIONS and word[0] not in _DEVICES:
         raise InputError(not_plain(statement))
     if found := _UNSAFE.search(statement.text):
-        raise InputError(f"{found[0]!r} is not allowed in a model; remove it, or use another model")
+        raise InputError(
+            f"{found[0]!r} is not allowed in a {noun}; remove it, or use another {noun}"
+        )
     if word == ".model":
         _require_plain_model(statement.text)
 

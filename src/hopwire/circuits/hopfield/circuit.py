@@ -30,7 +30,7 @@ LEAST_FARADS, MOST_FARADS = 10e-12, 100e-6
 
 _POWER_UP_SHARE = 0.5
 """Op-amps power up with at most this share of V_ref left on the capacitors at their inputs."""
-_RUN_LENGTHS = (60, 240, 960)
+RUN_LENGTHS = (60, 240, 960)
 """In time constants: the first run, and its extensions if it is still moving."""
 _AFTER_THE_LAST_EVENT = 1.5
 """Those lengths count from this many times the last event, which thus precedes the judged part."""
@@ -85,6 +85,11 @@ class HopfieldCircuit(Circuit):
     def input_signals(self) -> Floats:
         """The voltage of each neuron's converter as a share of V_ref, or 0 where there is none."""
         return np.zeros(self.neurons)
+
+    @property
+    def total_weight(self) -> float:
+        """The sum of the sizes of the weights that meet at a typical neuron's input."""
+        return float(np.median(self.sizing.built.total_weights))
 
     @property
     def timing_capacitors(self) -> Capacitors:
@@ -148,8 +153,8 @@ class HopfieldCircuit(Circuit):
         if settings.deadline:
             stops: tuple[float, ...] = (self.release + settings.deadline,)
         else:
-            quiet_from = _AFTER_THE_LAST_EVENT * max(self.stimulus.events, default=0.0)
-            stops = tuple(quiet_from + length * self.time_constant for length in _RUN_LENGTHS)
+            quiet_from = _AFTER_THE_LAST_EVENT * max([self.release, *self.stimulus.events])
+            stops = tuple(quiet_from + length for length in self._run_lengths())
         noise = min(self.start_noise or START_NOISE, START_NOISE)
         return Transient(
             outputs=self.outputs,
@@ -164,6 +169,9 @@ class HopfieldCircuit(Circuit):
             deciding_share=noise if self.noise_driven else None,
             ideal_rails=self.ideal_rails(),
         )
+
+    def _run_lengths(self) -> list[float]:
+        return [length * self.time_constant for length in RUN_LENGTHS]
 
     def _reading_notes(self) -> tuple[str, ...]:
         notes = (
@@ -226,8 +234,11 @@ class HopfieldCircuit(Circuit):
         """Return grids of the neurons whose outputs are held high, and held low."""
         parts, rows = self.amplifiers, self.amplifiers.rows(Role.OUTPUT)
         # The mean over the copies of an output stage is NaN while any of them works.
-        held = np.bincount(parts.neuron[rows], parts.held[rows]) / np.bincount(parts.neuron[rows])
-        held = held.reshape(self.problem.shape)
+        copies = np.bincount(parts.neuron[rows], minlength=self.neurons)
+        total = np.bincount(parts.neuron[rows], parts.held[rows], self.neurons)
+        held = np.where(copies > 0, total / np.maximum(copies, 1), np.nan).reshape(
+            self.problem.shape
+        )
         return held > self.v_ref / 2, held <= self.v_ref / 2
 
     def waveform_columns(self, waveforms: Waveforms) -> dict[str, Floats]:

@@ -32,10 +32,12 @@ class Rectifiers(NamedTuple):
 def without_diodes(netlist: Netlist) -> tuple[Netlist, Rectifiers] | None:
     """Return a netlist in which each rectifier's op-amp drives its stage's output directly.
 
-    The result is None unless every diode is one of the two of a precision rectifier. The
-    caller must see to any resistors on the op-amps' own outputs.
+    The result is None unless all diodes are alike, and each is one of the two of a precision
+    rectifier. The caller must see to any resistors on the op-amps' own outputs.
     """
     amplifiers, diodes = netlist.amplifiers, netlist.diodes
+    if len(diodes.models) > 1:
+        return None
     outs, size = amplifiers.out, len(netlist.nodes)
     leaving, entering = _diode_on(diodes.anode, size)[outs], _diode_on(diodes.cathode, size)[outs]
     is_opamp = amplifiers.each(lambda model: isinstance(model, OpAmp))

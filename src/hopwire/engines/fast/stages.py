@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from hopwire.arrays import Floats
 from hopwire.devices import ideal_opamp, inverter, sigmoid
-from hopwire.devices.diode import FARADS as DIODE_FARADS
 from hopwire.devices.diode import DiodeParameters, forward_volts
 from hopwire.devices.ideal_opamp import transresistance
 from hopwire.devices.inverter import GAIN as INVERTER_GAIN
@@ -216,4 +215,4 @@ def rectifier_lag(
     is_open = max(series.value, catch.value) > _MAX_DIODE_OHMS
     if is_open or g.total > _MAX_DROP_ERROR * p.gain * g.feedback:
         return inf
-    return DIODE_FARADS / g.feedback
+    return catch.farads / g.feedback

@@ -42,7 +42,9 @@ def grounded_nodes(netlist: Netlist, stimulus: Stimulus) -> Grounded | None:
         is_plain = not (switches.is_real[row] or switches.level[..., row].any())
         if switches.b[row] != GROUND or not is_plain or source in stimulus.changing_sources:
             return None
-        closed_siemens = sources.value[..., source] / switches.value[..., row]
+        closed_siemens = (
+            sources.value[..., source] / switches.closed_volts / switches.value[..., row]
+        )
         touching = (resistors.a == switches.a[row]) | (resistors.b == switches.a[row])
         load_siemens = (1 / resistors.value[..., touching]).sum(axis=-1)
         firm = firm & (load_siemens < _FIRM_SWITCH * closed_siemens)

@@ -71,7 +71,7 @@ def volts_inside_models(netlist: Netlist, deck: str, time_limit: float) -> dict[
     A vendor's model has so many comparators and clamps that ngspice cannot find its operating point
     from the pins alone. Hopwire's own models need no such help, so without one nothing is run.
     """
-    if not netlist.amplifiers.imported:
+    if not netlist.subcircuits:
         return {}
     deck = re.sub(r"(?m)^\.save .*\n", "", deck)  # ngspice then saves every node
     deck = _TRAN.sub(lambda tran: f"{tran[1]} {number(_UNSAVED_SHARE * float(tran[2]))}", deck)
@@ -166,7 +166,7 @@ def _plots_of(netlist: Netlist, deck: str, time_limit: float) -> list[dict[str, 
         vectors=saved_vectors(netlist),
         stop=0.0,
         time_limit=time_limit,
-        flags=flags(netlist.amplifiers.imported),
+        flags=flags(netlist.subcircuits),
     )
     code, raw = process.execute(job)
     if code:

@@ -36,8 +36,8 @@ class Measurement(NamedTuple):
 def measure(netlist: Netlist, amplifier: int, analysis: ac.AcAnalysis) -> Measurement:
     """Measure the loop gain of a row of the amplifiers, or raise `process.Rejected`."""
     out = int(netlist.amplifiers.out[amplifier])
-    load = netlist.nodes[out]
     cut, (pin,) = netlist.with_nodes([_PIN])
+    load, source = cut.deck_nodes[out], cut.deck_nodes[pin]
     cut = cut.with_parts(cut.amplifiers.changed(amplifier, out=pin))
     analysis = replace(analysis, volts=np.append(analysis.volts, analysis.volts[out]))
 
@@ -45,13 +45,13 @@ def measure(netlist: Netlist, amplifier: int, analysis: ac.AcAnalysis) -> Measur
     for series_volts, shunt_amps in _INJECTIONS:
         probe = [
             "* The probe, between the amplifier's output and all that it drives",
-            f"Vloop {_PIN} {load} dc 0 ac {series_volts}",
-            f"Iloop 0 {_PIN} dc 0 ac {shunt_amps}",
+            f"Vloop {source} {load} dc 0 ac {series_volts}",
+            f"Iloop 0 {source} dc 0 ac {shunt_amps}",
         ]
         run = ac.solve(cut, analysis, probe, [_PROBE_CURRENT])
         into_load = run.vectors[_PROBE_CURRENT]
         runs.append(run)
-        volts.append([run.vectors[f"v({_PIN})"], run.vectors[f"v({load})"]])
+        volts.append([run.vectors[f"v({source})"], run.vectors[f"v({load})"]])
         amps.append([shunt_amps - into_load, into_load])
 
     # By frequency, run and port. Each run gives a row of V·Yᵀ = I.

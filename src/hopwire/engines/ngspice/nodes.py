@@ -29,7 +29,7 @@ def run_deck(
             vectors=saved_vectors(netlist),
             stop=stop,
             time_limit=time_limit,
-            flags=flags(netlist.amplifiers.imported),
+            flags=flags(netlist.subcircuits),
             max_steps=max_steps,
             suits_klu=suits_klu(netlist),
         )

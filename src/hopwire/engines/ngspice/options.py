@@ -25,7 +25,11 @@ _TRTOL_PER_DECIDING_SHARE = 0.3
 def option_sets(netlist: Netlist, analysis: Analysis) -> dict[str, Options]:
     """Return named sets of options for a transient, with the first choice first."""
     all_ideal = all(model.is_ideal for model in netlist.amplifiers.models)
-    if netlist.switches.part or not (all_ideal and isinstance(analysis, Transient)):
+    if (
+        netlist.switches.part
+        or netlist.opaque_nodes.size
+        or not (all_ideal and isinstance(analysis, Transient))
+    ):
         return _FOR_REAL_AMPLIFIERS
     accurate = {**_ACCURATE, "trtol": _TRTOL}
     if analysis.deciding_share:

@@ -1,0 +1,1 @@
+"""The rule `weights`: whether a netlist has its energy, and if not, which parts are wrong."""
