@@ -28,11 +28,13 @@ C1 u1 0 10n
 C2 u2 0 10n
 R1 u1 n2 10k
 R2 n1 u2 10k
-R3 u1 ref 30k
-R4 u2 ref 15k
+R3 u1 ref 51.1k
+R4 u2 ref 18.9k
 R5 u1 0 15k
 R6 u2 0 30k
 {more}
+Rs1 u1 v1 36.5k
+Rs2 u2 v2 36.5k
 .end
 """
 
@@ -164,7 +166,8 @@ def test_keys_give_the_rails_and_the_reset_that_a_board_takes_from_outside(hand_
     keys = {"rails": {"+12V": 12, "-12V": "-12V"}, "reset": "RST", "reset_time": "300us"}
     circuit = hand_drawn(*without, **keys, length="20ms")
     trace = simulate(circuit)
-    assert (circuit.release, trace["rst"].max(), trace["-12v"][-1]) == (300e-6, 3.3, -12)
+    levels = circuit.release, trace["rst"].max(), trace["-12v"][-1]
+    assert levels == pytest.approx((300e-6, 3.3, -12))
     assert trace.time[-1] == pytest.approx(20e-3, rel=0.05)
     assert hw.evaluate(COSTS, trace).cost == 0
 
@@ -230,7 +233,7 @@ def test_a_black_box_is_run_and_what_it_hides_is_withheld(small):
     verdict = hw.evaluate(PROBLEM, trace)
     assert abs(trace["u2"][-1]) < 0.05 < simulate(small())["u2"][-1]
     assert (verdict.status, verdict.power, verdict.energy) == ("settled", None, None)
-    assert trace.current("R4")[-1] == pytest.approx((trace["u2"][-1] - 5) / 15e3)
+    assert trace.current("R4")[-1] == pytest.approx((trace["u2"][-1] - 5) / 18.9e3)
     with pytest.raises(hw.InputError, match="black box on u2"):
         trace.current("C2")
     with pytest.raises(hw.InputError, match="cannot run the black box M1"):

@@ -213,7 +213,7 @@ def complete_nodes(flow: Flow, units: Units, taken: LaneArray, wanted: Mask) -> 
 def _drive_volts(flow: Flow, units: Units, unit: int, amps: Lanes) -> Lanes:
     """Return the own output of a rectifier's op-amp, which gives `amps` through one diode."""
     off, sign = read_undriven(units.undriven[unit]), flow.rectifiers.sign[flow.part[unit]]
-    drop = sign * off.thermal * log(1 + abs(amps) / off.saturation)
+    drop = sign * (off.thermal * log(1 + abs(amps) / off.saturation) + off.diode_ohms * abs(amps))
     out, summing = units.volts[flow.node[unit]], units.volts[flow.inlet[unit]]
     return where(isnan(off.held), where(sign * amps > 0, out + drop, summing - drop), off.held)
 

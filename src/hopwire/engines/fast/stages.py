@@ -77,7 +77,8 @@ class Undriven(NamedTuple):
     held: float
     saturation: float
     thermal: float
-    """These three serve only to show the op-amp's own output."""
+    diode_ohms: float
+    """These four serve only to show the op-amp's own output."""
 
 
 read_stage, read_undriven = tuple_reader(Stage), tuple_reader(Undriven)
@@ -204,6 +205,7 @@ def rectifier_off(
         held=p.held,
         saturation=series.saturation,
         thermal=series.thermal,
+        diode_ohms=series.value,
     )
 
 

@@ -31,6 +31,8 @@ _NEAR_A_POLE = 0.01
 """One step changes a stage's feedback by no more than the reciprocal of this."""
 _WIDEST_RANGE = 2e3
 """A value this many times the largest beside it shows that the fit has run away."""
+_WIDEST_RESCALE = 30.0
+"""So does a scale that shrinks by this factor: a circuit without weights fits any energy."""
 _TIE_SHARE, _TIE_MARGIN = 2e-3, 2.0
 """Two explanations are as good if their squared significances are within these."""
 _ALIKE = 0.03
@@ -321,10 +323,13 @@ class Search:
 
     def _refit(self) -> None:
         """Fit the free values by Newton's method, and leave the `estimate` at the result."""
+        least_amps = abs(self.estimate.figures.unit_amps) / _WIDEST_RESCALE
         for _ in range(_REFITS):
             estimate = self.estimate = Estimate(
                 self._circuit, self._survey, self._sigma, self.changes
             )
+            if abs(estimate.figures.unit_amps) < least_amps:
+                raise Unsolvable
             values = {}
             for site, change in self.changes.items():
                 index = estimate.index[site]

@@ -32,7 +32,7 @@ class Wording:
             if site in moves:
                 yield self._moved(*moves[site], place=site)
             elif site.is_missing:
-                yield self._missing(site, change)
+                yield self._off_ground(site, change) or self._missing(site, change)
             elif site not in moved:
                 yield self._wrong(site, change)
 
@@ -103,6 +103,32 @@ class Wording:
             should_be=1 / siemens,
             alternatives=tuple(others),
         )
+
+    def _off_ground(self, place: Site, change: Change) -> Mistake | None:
+        """Find a resistor that ends on a virtual ground in place of the real one.
+
+        Its own stage works as before, and a resistor that seems to be missing would only cancel
+        the current that it brings.
+        """
+        estimate, nodes = self._search.estimate, self._circuit.nodes
+        volts, stages = estimate.sensitivity.volts, estimate.survey.stages
+        signal = np.abs(volts[place.b]).argmax()
+        lacking = change.value * volts[place.b, signal]
+        for site in estimate.sites:
+            if site.resistor == NONE or place.a not in site[:2]:
+                continue
+            far = site.b if site.a == place.a else site.a
+            left = lacking + volts[far, signal] / self._ohms(site)
+            if stages.is_free[far] and abs(left) <= _SAME_VALUE * abs(lacking):
+                text = f"is on the wrong node; move its end from {nodes[place.a]} to ground"
+                return Mistake(
+                    kind="wiring",
+                    part=self._name(site),
+                    text=f"{self._label(site)} {text}",
+                    value=self._ohms(site),
+                    should_be=self._ohms(site),
+                )
+        return None
 
     def _missing(self, site: Site, change: Change) -> Mistake:
         nodes, (others, or_else) = self._circuit.nodes, self._alternatives(change)

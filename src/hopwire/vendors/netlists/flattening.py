@@ -8,13 +8,13 @@ from hopwire.devices.opamp import OpAmp
 from hopwire.devices.source import Sources
 from hopwire.devices.switch import CLOSED_VOLTS, Switches
 from hopwire.errors import InputError, at
-from hopwire.vendors.blocks import Block
+from hopwire.vendors.blocks import Block, before_parameters
 from hopwire.vendors.measure import OPAMP_PINS
 from hopwire.vendors.netlists import controlled, primitives
 from hopwire.vendors.netlists.boxes import boxed
 from hopwire.vendors.netlists.chips import ChipBench, undefined_part
 from hopwire.vendors.netlists.drawn import DrawnBox, DrawnPart
-from hopwire.vendors.netlists.hierarchy import GROUND_NAME, Element, Instance
+from hopwire.vendors.netlists.hierarchy import GROUND_NAME, MAX_DEPTH, Element, Instance
 from hopwire.vendors.netlists.own_subcircuits import own_part
 from hopwire.vendors.netlists.sources import corners
 from hopwire.vendors.statements import Statement
@@ -47,6 +47,7 @@ class Flattener:
         """The time from which on the sources in the boxes are steady, as far as that is known."""
         self._bench, self._stated, self._count = bench, stated, 0
         self._chips: list[tuple[Element, Block]] = []
+        self._calls: dict[Block, int] = {}
         self._switches: list[Element] = []
         self._unknown: dict[Instance, list[Element]] = defaultdict(list)
 
@@ -55,10 +56,7 @@ class Flattener:
         self.analyses += analyses
         self._count += len(elements)
         if self._count > MAX_ELEMENTS:
-            raise InputError(
-                f"{elements[0].statement.place}: the netlist has over {MAX_ELEMENTS:,} elements; "
-                "use a smaller one"
-            )
+            raise _too_large(elements[0])
         sensed = _sensed_sources(elements)
         for element in elements:
             if element.letter == "x":
@@ -96,8 +94,23 @@ class Flattener:
         has_chips_pins = len(nodes) == len(block.pins) == len(OPAMP_PINS) and not call.parameters
         if has_chips_pins and any(line.keyword[0] in _INSIDE_A_MODEL for line in block.statements):
             self._chips.append((call, block))
+        elif self._calls_within(block, call.within.subcircuits) > MAX_ELEMENTS:
+            raise _too_large(call)
         else:
             self.add(*call.expanded(block))
+
+    def _calls_within(self, block: Block, subcircuits: Mapping[str, Block], depth: int = 0) -> int:
+        """Count the instances that one of a subcircuit would make, without making them."""
+        if depth > MAX_DEPTH:
+            return 0
+        if block not in self._calls:
+            self._calls[block] = 0  # one that calls itself is refused when it is unfolded
+            calls = (line for line in block.statements if line.keyword.startswith("x"))
+            called = (subcircuits.get(before_parameters(line.text)[-1].lower()) for line in calls)
+            self._calls[block] = sum(
+                1 + self._calls_within(inner, subcircuits, depth + 1) for inner in called if inner
+            )
+        return self._calls[block]
 
     def _add_switches(self) -> None:
         """Add SPICE's own switches. Those that are parts must all be closed by one voltage."""
@@ -125,6 +138,13 @@ class Flattener:
         sources = (part for part in self.parts if part.table is Sources)
         chosen = (part for part in sources if not (steady and part.pulse))
         return {part.pins["node"]: part.values["value"] for part in chosen}
+
+
+def _too_large(element: Element) -> InputError:
+    return InputError(
+        f"{element.statement.place}: the netlist has over {MAX_ELEMENTS:,} elements; "
+        "use a smaller one"
+    )
 
 
 def _sensed_sources(elements: Sequence[Element]) -> set[str]:

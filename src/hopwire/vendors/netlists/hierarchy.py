@@ -15,9 +15,9 @@ from hopwire.vendors.statements import Statement
 from hopwire.vendors.vetting import ANALYSES, require_safe
 
 GROUND_NAME = "0"
+MAX_DEPTH = 30
 
 _GROUND_NAMES = (GROUND_NAME, "gnd")
-_MAX_DEPTH = 30
 _NOT_IN_A_DESIGNATOR = re.compile(r"[^A-Za-z0-9_.#]")
 _UNIT = re.compile(r"([US]\d+)\.([A-D])")
 """KiCad writes a quad as one instance, whose subcircuit has an instance for each unit."""
@@ -160,7 +160,7 @@ class Element:
         """Return the elements of the instance that a call makes, and any analyses among them."""
         outer, (label, nodes) = self.within, self.called
         with at(self.statement.place):
-            if outer.depth == _MAX_DEPTH:
+            if outer.depth == MAX_DEPTH:
                 raise InputError(f"{label!r:.40} calls itself, or is nested too deeply; unfold it")
             if len(nodes) != len(block.pins):
                 raise InputError(

@@ -74,7 +74,9 @@ def _without_title(path: Path, text: str) -> str:
 def _require_nothing_after_the_end(lines: list[Statement]) -> None:
     has_ended = False
     for statement in lines:
-        if has_ended and statement.keyword != ".end" and not statement.flaw:
+        if statement.flaw:  # that is the worse news, and is reported in its place
+            return
+        if has_ended and statement.keyword != ".end":
             raise InputError(
                 f"{statement.place}: ngspice reads on after .end, and LTspice does not; "
                 "move .end to the last line"
