@@ -116,7 +116,7 @@ def network(widths=(3, 6, 5, 3), activations=("tanh", "relu", "linear"), pattern
     return hw.Network(layers, rng.uniform(-1, 1, (patterns, widths[0])))
 
 
-def assert_scored_as_alone(result, circuit):
+def assert_scored_as_alone(result, circuit, rel=None):
     """Check a trial of a fast campaign against a run of its circuit by itself."""
     trace = hw.simulate(circuit, engine="fast")
     verdict = hw.evaluate(circuit.problem, trace)
@@ -126,4 +126,4 @@ def assert_scored_as_alone(result, circuit):
     for name in ("status", "valid", "reason"):
         assert getattr(result, name) == getattr(verdict, name)
     for name in ("cost", "quality", "gap", "error", "margin", "settling_time", "power"):
-        assert getattr(result, name) == pytest.approx(getattr(verdict, name)), name
+        assert getattr(result, name) == pytest.approx(getattr(verdict, name), rel=rel), name

@@ -10,6 +10,7 @@ from rigs import CASES, FULL_SCALE, OHMS, ROLE, TAU, Rig, rig_with
 
 from hopwire.devices.analog_switch import switch_for
 from hopwire.devices.capacitor import Capacitors
+from hopwire.devices.black_box import BlackBoxes
 from hopwire.devices.catalog import EQUATIONS, TABLES
 from hopwire.devices.diode import Diodes
 from hopwire.devices.parts import GROUND
@@ -65,7 +66,8 @@ def test_random_netlists_of_every_device(cases, seed, sweep):
 
 def test_every_device_has_a_case():
     netlist = rig_with(CASES, seed=0).netlist
-    assert [table for table in TABLES if not len(netlist.table(table))] == []
+    # A black box is a user's own text, and has no equations to check.
+    assert [table for table in TABLES if not len(netlist.table(table))] == [BlackBoxes]
     used = {group.equations for parts in netlist.tables.values() for group in parts.instances()}
     assert set(EQUATIONS) <= used
 

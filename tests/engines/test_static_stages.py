@@ -105,8 +105,8 @@ def with_feedback_open(circuit):
 def test_a_board_whose_amplifiers_are_not_static_gets_the_full_equations(broken):
     circuit = broken(board())
     analysis = circuit.analysis(hw.Simulation())
-    first = transient.solve(circuit.netlist, circuit.stimulus, analysis, [], max_steps=500)
-    assert first is None or {attempt.options for attempt in first.attempts} == {"implicit"}
+    solved = transient.solve(circuit.netlist, circuit.stimulus, analysis, [])
+    assert {attempt.options for attempt in solved.attempts} == {"implicit"}
 
 
 @pytest.mark.slow

@@ -172,7 +172,8 @@ class Universe:
                 np.broadcast_to(parts.column(name), (len(draw), len(parts))), order="C"
             )
             values[cells] = edited(values[cells], scale, shift)
-            boards = boards.with_parts(replace(parts, **{name: values}))
+            columns: dict[str, Any] = {name: values}
+            boards = boards.with_parts(replace(parts, **columns))
         return boards
 
     def _record(self, entry: int) -> InjectedFault:

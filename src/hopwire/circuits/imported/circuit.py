@@ -78,8 +78,8 @@ class ImportedCircuit(HopfieldCircuit):
         count = len(self.drawn_levels)
         levels = self.drawn_levels + on_switches[..., :count]
         circuit = self.with_parts(self.switches.changed(np.arange(count), level=levels))
-        initial = {Capacitors: self.drawn_volts + on_capacitors}
-        return replace(circuit, stimulus=replace(self.stimulus, initial=initial))
+        stimulus = replace(self.stimulus, initial={Capacitors: self.drawn_volts + on_capacitors})
+        return replace(circuit, stimulus=stimulus)
 
     def with_time_constant(self, time_constant: float) -> Self:
         length = self.run_length * time_constant / self.time_constant

@@ -118,11 +118,11 @@ def _with_converters(
         return netlist, np.empty(0, int)
     lines = named_nodes(drawing, keys, "inputs", node_names(keys.inputs, shape))
     netlist, inside = netlist.with_nodes(f"dac_{netlist.nodes[line]}" for line in lines.tolist())
-    columns = {"role": Role.CONVERTER, "neuron": np.arange(len(lines))}
+    role, neuron = Role.CONVERTER, np.arange(len(lines))
     ohms = hardware.inputs.output_resistance
     return netlist.with_parts(
-        netlist.sources.extended(node=inside, value=0, **columns),
-        netlist.resistors.extended(a=lines, b=inside, value=ohms, **columns),
+        netlist.sources.extended(node=inside, value=0, role=role, neuron=neuron),
+        netlist.resistors.extended(a=lines, b=inside, value=ohms, role=role, neuron=neuron),
     ), lines
 
 

@@ -181,7 +181,7 @@ def _unanalysed(circuit: ImportedCircuit, survey: Survey, *, is_analysed: bool) 
     outputs = np.array([circuit.nodes[node] for node in circuit.outputs.tolist()])
     neurons, figures = survey.neurons, survey.figures
     if survey.response is None:
-        yield "Nothing was analysed: the network has no single solution, as with a loop of capacitors."
+        yield "Nothing was analysed: the network has no single solution. Do capacitors form a loop?"
         return
     if (lacking := neurons.states == NONE).any():
         yield f"No capacitor was found for {_some_of(outputs[lacking])}, so no weights were either."

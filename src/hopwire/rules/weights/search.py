@@ -314,7 +314,7 @@ class Search:
 
         drawn, needed = self._drawn(site), abs(candidate.value)
         if drawn and needed < min(SIGNIFICANT * candidate.uncertainty, drawn / 2):
-            return -np.log(len(siemens))
+            return -float(np.log(len(siemens)))
         if site.is_missing:  # it is likelier to come from a node that feeds many others
             others = np.count_nonzero(self._survey.model.resistors.b == site.b)
             return oddity(needed, NONE) - float(np.log1p(others))
@@ -344,7 +344,7 @@ class Search:
                 change.value = values[site]
 
     def _largest_beside(self, site: Site) -> float:
-        """Return a source's own volts, or the largest conductance that is drawn on a site's node."""
+        """Return a source's own volts, or the largest conductance drawn on a site's node."""
         if site.source != NONE:
             return abs(self._drawn(site))
         a, b, siemens = self._survey.model.resistors

@@ -139,5 +139,5 @@ def _grounded_nodes(survey: Survey) -> Ints:
     for a, b, siemens in (model.switches(), model.resistors):
         is_firm = (siemens > 1 / _GROUNDING_OHMS) & ((a == GROUND) | (b == GROUND))
         nodes.append(np.maximum(a, b)[is_firm])
-    found = np.concatenate(nodes)
-    return found[survey.stages.driver[found] == NONE]
+    found: Ints = np.concatenate(nodes)
+    return np.asarray(found[survey.stages.driver[found] == NONE])

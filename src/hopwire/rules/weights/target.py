@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hopwire.arrays import Bools, Floats
+from hopwire.arrays import Bools, Floats, Ints
 from hopwire.circuits.imported.circuit import ImportedCircuit, ImportedProgrammableCircuit
 from hopwire.circuits.imported.figures import Figures, has_stage
 from hopwire.circuits.imported.response import Response
@@ -38,7 +38,7 @@ class Target(NamedTuple):
     built: Floats
     wanted: Floats
     per_sigma: Floats
-    """The reciprocal of the error that each entry may have. It is 0 for one that cannot be judged."""
+    """The reciprocal of the error that each entry may have, or 0 if it cannot be judged."""
     freedoms: list[Floats]
     """Changes that a sound netlist may have in any amount, such as its overall scale."""
 
@@ -98,7 +98,7 @@ def target_of(
 def _add_inputs(
     circuit: ImportedProgrammableCircuit, built: Floats, wanted: Floats
 ) -> list[Floats]:
-    """Want each converter to reach its own neuron, with the middle of its range on that of the bias.
+    """Want each converter to reach its own neuron, with its range centred on that of the bias.
 
     How far they reach, and any shift of them all, is the designer's choice.
     """
@@ -122,7 +122,7 @@ def _of_peers(values: Floats, is_judged: Bools) -> tuple[float, float]:
     return typical, _SPREAD_PER_DEVIATION * float(np.median(np.abs(values[is_judged] - typical)))
 
 
-def _only(like: Floats, rows: object, columns: object, values: Floats | float) -> Floats:
+def _only(like: Floats, rows: Ints, columns: Ints | int, values: Floats | float) -> Floats:
     matrix = np.zeros_like(like)
-    matrix[rows, columns] = values  # type: ignore[call-overload]
+    matrix[rows, columns] = values
     return matrix

@@ -64,7 +64,7 @@ class Wording:
         return self._has_siemens(site, lacking) and self._kept_end(site, place) is not None
 
     def _opposed(self, place: Site, lacking: float) -> list[Site]:
-        """Return the resistors on the inverse of a signal, whose turning would give what it lacks."""
+        """Return the resistors on the inverse of a signal, which would mend it if turned."""
         estimate = self._search.estimate
         beside = (site for site in estimate.sites if site.a == place.a and site.resistor != NONE)
         halves = (site for site in beside if self._has_siemens(site, lacking / 2))

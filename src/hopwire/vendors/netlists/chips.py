@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import permutations
 from pathlib import Path
+from typing import Any
 
 from hopwire.devices.amplifier import Amplifiers
 from hopwire.devices.ideal_opamp import IdealOpAmp
@@ -43,6 +44,7 @@ def undefined_part(call: Element) -> DrawnPart:
     """
     (label, nodes), known = call.called, recognised_part(call.called[0])
     model: AmplifierModel
+    pins: tuple[str, ...]
     if len(nodes) == len(OPAMP_PINS) and known:
         model, pins = known.opamp, OPAMP_PINS
     elif len(nodes) == len(OPAMP_PINS) and _UNIVERSAL.fullmatch(label):
@@ -66,7 +68,7 @@ def undefined_part(call: Element) -> DrawnPart:
 
 
 def _universal(call: Element) -> OpAmp:
-    figures = {
+    figures: dict[str, Any] = {
         key: call.number(call.parameters[name]) if name in call.parameters else default
         for name, (key, default) in _UNIVERSAL_KEYS.items()
     }
