@@ -116,7 +116,7 @@ def network(widths=(3, 6, 5, 3), activations=("tanh", "relu", "linear"), pattern
     return hw.Network(layers, rng.uniform(-1, 1, (patterns, widths[0])))
 
 
-def assert_scored_as_alone(result, circuit, rel=None):
+def assert_scored_as_alone(result, circuit, rel=1e-6):
     """Check a trial of a fast campaign against a run of its circuit by itself."""
     trace = hw.simulate(circuit, engine="fast")
     verdict = hw.evaluate(circuit.problem, trace)
@@ -126,4 +126,6 @@ def assert_scored_as_alone(result, circuit, rel=None):
     for name in ("status", "valid", "reason"):
         assert getattr(result, name) == getattr(verdict, name)
     for name in ("cost", "quality", "gap", "error", "margin", "settling_time", "power"):
-        assert getattr(result, name) == pytest.approx(getattr(verdict, name), rel=rel), name
+        alone = getattr(verdict, name)
+        expected = None if alone is None else pytest.approx(alone, rel=rel, abs=1e-12)
+        assert getattr(result, name) == expected, name

@@ -43,8 +43,8 @@ def test_tolerances_and_rates_fall_on_the_users_own_designators(design):
     trials, runner = list(results.trials()), TrialRunner(tasks(study))
     assert sum(trial.part == "N2.U1" for trial in trials) > len(trials) / 2
     for trial in trials[:4]:
-        # Single precision gives a diode's voltage to 0.5 µV, and so its current to 1e-5.
-        assert_scored_as_alone(trial, runner.circuits(trial.trial)[1], rel=1e-5)
+        # A batch's power leaves out the leakage of hot diodes, which is 20 µW of 1 W.
+        assert_scored_as_alone(trial, runner.circuits(trial.trial)[1], rel=1e-4)
 
     nominal = study.circuit().resistors
     errors = abs(
