@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from rigs import CASES, FULL_SCALE, OHMS, ROLE, TAU, Rig, rig_with
 
 from hopwire.devices.analog_switch import switch_for
-from hopwire.devices.capacitor import Capacitors
 from hopwire.devices.black_box import BlackBoxes
+from hopwire.devices.capacitor import Capacitors
 from hopwire.devices.catalog import EQUATIONS, TABLES
 from hopwire.devices.diode import Diodes
 from hopwire.devices.parts import GROUND

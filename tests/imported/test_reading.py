@@ -150,13 +150,78 @@ def test_expressions_have_the_values_that_ngspice_gives_them(texts):
     assert list(found.values()) == pytest.approx(run.values[-1], rel=1e-9, abs=1e-12)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_the_hand_drawn_board_in_any_encoding(hand_drawn, encoding):
-    circuit = hand_drawn("\n", "\r\n", encoding=encoding)
+    maker = "{Ctau}\n", '{Ctau} mfg="Würth; Elektronik"\n'
+    circuit = hand_drawn(*maker, "\n", "\r\n", encoding=encoding)
     assert hw.compare_weights(circuit).passed
     assert circuit.release == pytest.approx(401e-6)
     assert ohms(circuit, "N1.R4") == pytest.approx(20e3 / 0.55)
     assert cost(circuit, "fast") == 0
+
+
+@pytest.mark.parametrize(
+    "supply", ["V§P +12V 0 12 Rser=0.1", "V§P RAW 0 12\nRF RAW +12V 1\nCF +12V 0 10u"]
+)
+def test_a_filtered_supply_gives_the_power_and_the_ratings_of_a_direct_one(hand_drawn, supply):
+    circuits = hand_drawn(), hand_drawn("V§P +12V 0 12", supply)
+    direct, filtered = (simulate(circuit, engine="fast") for circuit in circuits)
+    assert hw.evaluate(COSTS, filtered).power == pytest.approx(hw.evaluate(COSTS, direct).power)
+    assert filtered.current("VP")[-1] == pytest.approx(direct.current("VP")[-1], rel=1e-3)
+    assert not [finding for finding in hw.check(circuits[1]) if finding.missed]
+
+
+def test_a_resistor_that_leads_nowhere_gets_a_note(small, caplog):
+    small("", "R3 u1 ref", "R3 u1 reff")
+    assert "line 11: nothing but R3 is on the node 'reff'; did you mean 'ref'?" in caplog.text
+
+
+def test_a_probe_takes_a_node_as_kicad_spells_it(small):
+    trace = simulate(small("", "n1", "/~{v1}"))
+    (signal,) = hw.probe(trace, ["/~{V1}"])
+    assert signal.values == pytest.approx(-trace["v1"])
+
+
+def test_a_neuron_without_its_capacitor_is_not_taken_for_a_latch(small):
+    circuit = small("", "C2 u2 0 10n", "*")
+    assert "polarity" not in [mistake.kind for mistake in hw.compare_weights(circuit).mistakes]
+
+
+@pytest.mark.parametrize(
+    ("drawn", "slip", "part", "should_be"),
+    [
+        ("R1 N001 row {Runit}", "R1 N001 row 2k", "N1.R1", 20e3),
+        pytest.param("R5 out N001 10k", "R5 out N001 20k", "COL1.R5", 10e3, marks=pytest.mark.slow),
+        pytest.param("R7 out N002 100K", "R7 out N002 10K", "N1.R7", 1e5, marks=pytest.mark.slow),
+        pytest.param("C1 N001", "R9 N001 REF 47k\nC1 N001", "N1.R9", None, marks=pytest.mark.slow),
+    ],
+)
+def test_a_slip_in_a_subcircuit_is_one_mistake(hand_drawn, drawn, slip, part, should_be):
+    (mistake,) = hw.compare_weights(hand_drawn(drawn, slip)).mistakes
+    assert part in (mistake.part, *mistake.alternatives)
+    assert re.search(r"in all \d instances of .*board.cir: line \d+", mistake.text)
+    assert mistake.should_be == (should_be and pytest.approx(should_be, rel=0.01))
+
+
+@pytest.mark.slow
+def test_a_resistor_that_a_subcircuit_lacks_is_missing_from_each_instance(hand_drawn):
+    circuit = hand_drawn("R2 N001 col {Runit}", "*", "{Ctau}\n", "{Ctau} Rser=0.1\n")
+    found = {each.part: each.should_be for each in hw.compare_weights(circuit).mistakes}
+    wanted = {f"col{k % 3 + 1}→n{k + 1}.n001": 20e3 for k in range(9)}
+    assert found == pytest.approx(wanted, rel=0.01)
+
+
+@pytest.mark.slow
+def test_no_values_are_advised_that_would_not_mend_the_netlist(hand_drawn):
+    slips = "R2 N001 col {Runit}", "*", "R3 N001 c 10k", "R3 N001 c 1k"
+    comparison = hw.compare_weights(hand_drawn(*slips))
+    assert {mistake.kind for mistake in comparison.mistakes} == {"unexplained"}
+
+
+def test_remedies_name_no_keys_of_the_compiler(hand_drawn):
+    (load,) = [f for f in hw.check(hand_drawn("Runit=20k", "Runit=1k")) if f.rule == "load"]
+    assert load.missed
+    assert "max_resistance" not in load.remedy
 
 
 def test_keys_give_the_rails_and_the_reset_that_a_board_takes_from_outside(hand_drawn):
@@ -222,7 +287,9 @@ def test_a_neuron_of_transistors_is_measured_and_has_a_neurons_faults(write):
     circuit = hw.build(problem, hw.Hardware(netlist=keys))
     assert hw.compare_weights(circuit).passed
     assert cost(circuit) == 3
-    assert cost(hw.inject(circuit, hw.StuckHigh(1, 2))) == 13
+    ours, theirs = (simulate(hw.inject(each, hw.StuckHigh(1, 2))) for each in (circuit, compiled))
+    assert ours.outputs[-1] == pytest.approx(theirs.outputs[-1], abs=0.01)
+    assert ours["v1_2"][-1] > 0.9 * compiled.v_ref
 
 
 def test_a_black_box_is_run_and_what_it_hides_is_withheld(small):
@@ -313,6 +380,12 @@ def test_what_would_run_a_command_or_read_elsewhere_is_refused(more, message, tm
         (("V9 n1 0 1",), "line 5: E1 drives 'n1', and so does V9"),
         ((".subckt a x\nX1 x a\nR1 x 0 1\n.ends\nX1 v1 a",), "line 16: 'a' calls itself"),
         ((".subckt a x y\nR1 x y 1\n.ends\nX1 v1 a",), "line 18: X1 has 1 nodes"),
+        (
+            (".subckt a x r=1\nR1 x 0 {r}\n.ends\nX1 v1 a rr=2",),
+            "line 18: 'a' has no parameter 'rr'",
+        ),
+        (("V9 p 0 9\nXU1 0 x 0 p x TL074",), "line 16: U1 has 0 V on its positive supply pin"),
+        (("R9 ref p 47\nXU1 0 x p 0 x TL074",), "line 16: the supply 'p' of U1 is not on a source"),
         ((".end\nR9 v1 0 1k",), "line 16: ngspice reads on after .end"),
         (("G1 v1 0 u1 0 {1/} junk",), "line 15: ngspice cannot read this"),
         (("", "Two neurons that inhibit each other\n", "R0 v1 0 1k\n"), "line 1: SPICE takes"),

@@ -37,7 +37,10 @@ def check(
     if offset is None and opamp and opamp.has_known_spread:
         offset = opamp.offset
     run = nominal_run(circuit, settings or Simulation())
-    return Findings([*ratings.findings(circuit, run), *_findings(circuit, offset, run)])
+    found = [*ratings.findings(circuit, run), *_findings(circuit, offset, run)]
+    if isinstance(circuit, ImportedCircuit):
+        return Findings(map(imported.with_remedy_for_a_netlist, found))
+    return Findings(found)
 
 
 def expected_check_seconds(circuit: Circuit) -> float:

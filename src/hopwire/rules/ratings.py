@@ -8,6 +8,8 @@ import numpy as np
 
 from hopwire.arrays import Floats, Ints
 from hopwire.circuits.circuit import Circuit
+from hopwire.devices.amplifier import Amplifiers
+from hopwire.devices.model import AmplifierModel
 from hopwire.devices.opamp import OpAmp
 from hopwire.devices.parts import GROUND, ROOM_TEMPERATURE, Parts
 from hopwire.devices.source import REFERENCE_CHIP, REFERENCE_CHIP_SUPPLY
@@ -23,18 +25,25 @@ _VOLTS_PAST_A_RAIL = 0.3
 def findings(circuit: Circuit, run: Trace | None) -> list[Finding]:
     """Return the findings for all chips. Without a `run`, those on inputs are unknown."""
     found = list(_supplies(circuit))
-    for index, model in enumerate(circuit.amplifiers.models):
+    for model, rows in _on_the_same_rails(circuit.amplifiers):
         if opamp := datasheet(model):
-            found += _inputs(circuit, opamp, np.flatnonzero(circuit.amplifiers.model == index), run)
+            found += _inputs(circuit, opamp, rows, run)
             found += _temperature(circuit.netlist.temperature, opamp)
     return found
+
+
+def _on_the_same_rails(amplifiers: Amplifiers) -> Iterator[tuple[AmplifierModel, Ints]]:
+    """Yield each model with the rows that have it, once for each pair of supplies."""
+    kinds = np.column_stack([amplifiers.model, amplifiers.high, amplifiers.low])
+    for kind in np.unique(kinds, axis=0):
+        yield amplifiers.models[kind[0]], np.flatnonzero((kinds == kind).all(axis=1))
 
 
 def _supplies(circuit: Circuit) -> Iterator[Finding]:
     amplifiers, switches, sources = circuit.amplifiers, circuit.switches, circuit.sources
     volts = _source_volts(circuit)
-    for index, model in enumerate(amplifiers.models):
-        opamp, rows = datasheet(model), np.flatnonzero(amplifiers.model == index)
+    for model, rows in _on_the_same_rails(amplifiers):
+        opamp = datasheet(model)
         across = volts[amplifiers.high[rows]] - volts[amplifiers.low[rows]]
         if opamp:
             limits = opamp.min_supply, opamp.max_supply

@@ -235,7 +235,7 @@ def _working_opamp(amplifiers: Amplifiers, row: int) -> OpAmp:
     if model.is_ideal:
         raise InputError(
             "this amplifier is ideal, so it has no loop gain; "
-            'set hardware.amplifier to a real op-amp, such as "TL074"'
+            'use a real op-amp, such as "TL074", in hardware.amplifier or in your netlist'
         )
     if opamp is None:
         raise InputError("this is a whole neuron, whose loops are inside its model; name an op-amp")

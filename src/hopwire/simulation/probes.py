@@ -11,6 +11,7 @@ from hopwire.circuits.circuit import Circuit
 from hopwire.errors import InputError
 from hopwire.simulation.currents import CARRYING_TABLES, carrying_part, is_designator
 from hopwire.simulation.trace import Trace
+from hopwire.vendors.netlists.reader import node_named
 
 _WILDCARDS = "*?["
 _SUGGESTIONS = 3
@@ -70,6 +71,8 @@ def _matches(circuit: Circuit, pattern: str) -> list[str]:
         return [folded]
     found = [node for node in circuit.nodes[1:] if fnmatchcase(node, folded)]
     found += [name for name in _designators(circuit, folded) if fnmatchcase(name.lower(), folded)]
+    if not found and (drawn := node_named(circuit.netlist, pattern)):  # such as KiCad's /OUT1
+        return [circuit.nodes[drawn]]
     if not found:
         raise InputError(f"no node or part matches {pattern!r:.40}; {_remedy(circuit, folded)}")
     return found

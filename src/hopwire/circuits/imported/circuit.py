@@ -29,6 +29,8 @@ class ImportedCircuit(HopfieldCircuit):
     drawn_volts: Floats
     drawn_levels: Floats
     """The netlist's own start: the volts on each capacitor, and what each switch resets to."""
+    places: Mapping[str, str]
+    """The file and the line of each designator, and of the first part on each node."""
     rail_shares: Mapping[int, float]
     """The voltage of ground and of each source's node, as a share of `supply`."""
     run_length: float

@@ -88,6 +88,7 @@ def compile_netlist(
         "sizing": sizing,
         "drawn_volts": stimulus.initial_state(netlist.capacitors),
         "drawn_levels": netlist.switches.level,
+        "places": drawing.places,
         "run_length": run_length,
         "last_change": _last_change(netlist, drawing, keys),
         "is_understood": survey.figures is not None,

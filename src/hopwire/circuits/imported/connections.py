@@ -11,7 +11,11 @@ from hopwire.devices.parts import GROUND
 from hopwire.errors import InputError, suggest
 from hopwire.netlist.netlist import Netlist
 from hopwire.vendors.netlists.keys import NetlistFile
+from hopwire.vendors.netlists.rails import MAX_FILTER_OHMS
 from hopwire.vendors.netlists.reader import Drawing, node_named
+from hopwire.vendors.notes import note
+
+_NOTED_ENDS = 5
 
 
 def named_nodes(drawing: Drawing, keys: NetlistFile, key: str, names: Sequence[str]) -> Ints:
@@ -42,9 +46,11 @@ def _not_found(drawing: Drawing, keys: NetlistFile, key: str, name: str, others:
 
 
 def require_sound_wiring(netlist: Netlist, places: Mapping[str, str]) -> None:
-    """Raise `InputError` if two parts set one node, or nothing sets some node."""
+    """Raise `InputError` if two parts set one node, nothing sets one, or a chip has no supply."""
     _require_one_driver_each(netlist, places)
     _require_paths_to_ground(netlist, places)
+    _require_supplies(netlist, places)
+    _note_loose_ends(netlist, places)
 
 
 def _require_one_driver_each(netlist: Netlist, places: Mapping[str, str]) -> None:
@@ -86,3 +92,42 @@ def _require_paths_to_ground(netlist: Netlist, places: Mapping[str, str]) -> Non
     elif node in amplifiers.high or node in amplifiers.low:
         remedy = f'add its source, or rails = {{ "{name}" = "…V" }} to hardware.netlist'
     raise InputError(f"{places[name]}: the node {name!r:.60} has no DC path to ground; {remedy}")
+
+
+def _require_supplies(netlist: Netlist, places: Mapping[str, str]) -> None:
+    """The power and the ratings are worked out from the sources on a chip's supply pins."""
+    sources = netlist.sources
+    volts = {GROUND: 0.0} | dict(zip(sources.node.tolist(), sources.value.tolist(), strict=True))
+    for parts in (netlist.amplifiers, netlist.switches):
+        pins = np.column_stack([parts.column("high"), parts.column("low")])
+        for row in np.flatnonzero((pins != GROUND).any(axis=1)).tolist():
+            (high, low), name = pins[row].tolist(), parts.designator(row)
+            for rail in (netlist.nodes[node] for node in (high, low) if node not in volts):
+                raise InputError(
+                    f"{places[name]}: the supply {rail!r:.60} of {name} is not on a source, or "
+                    f"within {MAX_FILTER_OHMS:g} Ω of one; put a source in place of its regulator "
+                    "or filter"
+                )
+            if volts[high] <= volts[low]:
+                raise InputError(
+                    f"{places[name]}: {name} has {volts[high]:g} V on its positive supply pin, and "
+                    f"{volts[low]:g} V on its negative one; exchange them, or correct one"
+                )
+
+
+def _note_loose_ends(netlist: Netlist, places: Mapping[str, str]) -> None:
+    """A resistor that leads nowhere does no harm to a run, but its node is usually misspelt."""
+    resistors = netlist.resistors
+    pins = [parts.column(pin) for parts in netlist.tables.values() for pin in parts.pins]
+    pins += [np.array(box.nodes, int) for box in netlist.table(BlackBoxes).boxes]
+    is_loose = np.bincount(np.concatenate(pins), minlength=len(netlist.nodes)) == 1
+    is_loose[GROUND] = False
+    others = [name for name, loose in zip(netlist.nodes, is_loose, strict=True) if not loose]
+    for row in np.flatnonzero(is_loose[resistors.a] | is_loose[resistors.b])[:_NOTED_ENDS].tolist():
+        a, b, name = resistors.a[row], resistors.b[row], resistors.designator(row)
+        node = netlist.nodes[a if is_loose[a] else b]
+        remedy = suggest(node, others)
+        if not remedy.startswith("did"):
+            remedy = "connect it, or correct its spelling"
+        place = places.get(name, "hardware.netlist")
+        note(f"{place}: nothing but {name} is on the node {node!r:.60}; {remedy}")

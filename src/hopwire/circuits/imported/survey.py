@@ -11,6 +11,7 @@ from hopwire.circuits.imported.neurons import find_neurons
 from hopwire.circuits.imported.response import LinearModel, Neurons, Response, Unsolvable
 from hopwire.circuits.imported.stages import Stages
 from hopwire.devices.black_box import BlackBoxes
+from hopwire.devices.roles import Role
 from hopwire.netlist.netlist import Netlist
 from hopwire.netlist.stimulus import Stimulus
 from hopwire.problems.energy import Energy
@@ -49,6 +50,14 @@ class Survey:
         figures = figures_of(response, neurons, energy, high, is_sure)
         figures = figures or figures_of(response, neurons, energy, high, every_row)
         return cls(stages, neurons, model, response, hidden, figures)
+
+    @property
+    def fed_nodes(self) -> Ints:
+        """The nodes that a missing resistor may go to. None is inside a part, behind its Rser."""
+        resistors = self.stages.netlist.resistors
+        ends, is_stray = np.column_stack([resistors.a, resistors.b]), resistors.role == Role.STRAY
+        inside = np.setdiff1d(ends[is_stray], ends[~is_stray])
+        return np.setdiff1d(np.flatnonzero(self.model.is_free), inside)
 
     @property
     def is_sure(self) -> Bools:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import eseries
 import numpy as np
 
-from hopwire.arrays import Bools, Floats
+from hopwire.arrays import Floats
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.imported.circuit import ImportedCircuit, ImportedProgrammableCircuit
 from hopwire.circuits.imported.figures import Figures
@@ -16,7 +16,9 @@ from hopwire.circuits.imported.stages import NONE, Stages
 from hopwire.circuits.imported.survey import Survey
 from hopwire.errors import InputError
 from hopwire.rules.finding import Finding
+from hopwire.rules.weights.estimate import Estimate
 from hopwire.rules.weights.mistake import Mistake
+from hopwire.rules.weights.repeated import missing_line, wrong_line
 from hopwire.rules.weights.search import Search
 from hopwire.rules.weights.structure import mistakes_in, with_inputs_righted
 from hopwire.rules.weights.target import SIGNIFICANT, soldered_energy
@@ -28,6 +30,8 @@ _ROOM_FOR_ROUNDING = 1.5
 """With a coarser series, the tolerance is this many times its widest half step."""
 _LEAST_REACH = 0.98
 _NAMED = 5
+_MOST_GUESSES = 3
+"""More changes than this that still leave a difference show that the search has gone astray."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -109,12 +113,11 @@ def compare_weights(circuit: Circuit) -> WeightComparison:
         return nothing
     try:
         search = Search(circuit, survey, tolerance / SIGNIFICANT)
+        in_weights, figures = _simplest_account(circuit, survey, search, tolerance / SIGNIFICANT)
     except Unsolvable:
         return nothing
 
-    mistakes += _inverted(search.estimate.figures)
-    mistakes += Wording(circuit, search).mistakes()
-    mistakes += _unexplained(circuit, survey, search.unexplained_rows)
+    mistakes += [*_inverted(figures), *in_weights]
     if isinstance(circuit, ImportedProgrammableCircuit) and not mistakes:
         mistakes += _short_reach(circuit)
 
@@ -124,10 +127,26 @@ def compare_weights(circuit: Circuit) -> WeightComparison:
     return replace(
         nothing,
         built=np.where(is_judged, wanted + difference, np.nan),
-        unit_ohms=circuit.v_ref / abs(search.estimate.figures.unit_amps),
+        unit_ohms=circuit.v_ref / abs(figures.unit_amps),
         mistakes=tuple(mistakes),
         unanalysed=tuple(_unanalysed(circuit, survey, is_analysed=True)),
     )
+
+
+def _simplest_account(
+    circuit: ImportedCircuit, survey: Survey, search: Search, sigma: float
+) -> tuple[list[Mistake], Figures]:
+    """Return the fewest mistakes that explain the differences, and the figures without them."""
+    found = list(Wording(circuit, search).mistakes())
+    is_complete = search.is_complete
+    if len(found) > 1 or not is_complete:
+        if line := wrong_line(circuit, survey, sigma):
+            return [line[0]], line[1].estimate.figures
+        if added := missing_line(circuit, survey, sigma):
+            return list(Wording(circuit, added).mistakes()), added.estimate.figures
+    if len(found) > _MOST_GUESSES and not is_complete:
+        return list(_unexplained(circuit, search.first)), search.first.figures
+    return [*found, *_unexplained(circuit, search.estimate)], search.estimate.figures
 
 
 def _tolerance(series: str) -> float:
@@ -147,15 +166,18 @@ def _inverted(figures: Figures) -> Iterator[Mistake]:
         yield Mistake(kind="polarity", part="every neuron", text=text)
 
 
-def _unexplained(circuit: ImportedCircuit, survey: Survey, rows: Bools) -> Iterator[Mistake]:
-    inputs, stages = np.split(rows, 2)
+def _unexplained(circuit: ImportedCircuit, estimate: Estimate) -> Iterator[Mistake]:
+    survey, (inputs, stages) = estimate.survey, np.split(estimate.unexplained_rows, 2)
     for neuron in np.flatnonzero(stages).tolist():
         name = circuit.amplifiers.designator(int(survey.neurons.cuts[neuron]))
         text = f"the stage of {name} has another gain or threshold than the other neurons' stages"
         yield Mistake(kind="unexplained", part=name, text=text)
     if inputs.any():
         nodes = [circuit.nodes[node] for node in survey.neurons.states[inputs].tolist()]
-        text = f"the weights into {_some_of(nodes)} differ in ways that no few parts explain"
+        text = (
+            f"the weights into {_some_of(nodes)} differ in ways that no few parts explain; "
+            "see them with check --plot"
+        )
         yield Mistake(kind="unexplained", part=nodes[0], text=text)
 
 

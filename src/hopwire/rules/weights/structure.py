@@ -44,6 +44,7 @@ def with_inputs_righted(stages: Stages) -> tuple[Netlist, list[Mistake]]:
     rows = [
         row
         for row in range(len(amplifiers))
+        if stages.is_linear(row) or stages.series[row] != NONE
         if is_fed_back(row, stages.inputs(row)[0]) and not is_fed_back(row, stages.inputs(row)[1])
     ]
     outputs = amplifiers.rows(Role.OUTPUT).tolist()

@@ -8,8 +8,9 @@ import numpy as np
 from hopwire.circuits.imported.circuit import ImportedCircuit
 from hopwire.circuits.imported.stages import NONE
 from hopwire.devices.roles import Role
+from hopwire.rules.weights.estimate import Change, Site
 from hopwire.rules.weights.mistake import Kind, Mistake
-from hopwire.rules.weights.search import Change, Search, Site
+from hopwire.rules.weights.search import Search
 from hopwire.rules.weights.target import SIGNIFICANT
 from hopwire.settings import engineering
 
@@ -46,7 +47,7 @@ class Wording:
         idle = [
             estimate.sites[k] for k in np.flatnonzero(estimate.strengths < SIGNIFICANT).tolist()
         ]
-        spare = [site for site in dict.fromkeys([*needless, *idle]) if site.resistor != NONE]
+        spare = [site for site in dict.fromkeys([*needless, *idle]) if self._is_bought(site)]
         for place, change in self._changes.items():
             lacking = change.value - change.drawn
             if place.source != NONE or lacking <= 0:
@@ -115,7 +116,7 @@ class Wording:
         signal = np.abs(volts[place.b]).argmax()
         lacking = change.value * volts[place.b, signal]
         for site in estimate.sites:
-            if site.resistor == NONE or place.a not in site[:2]:
+            if not self._is_bought(site) or place.a not in site[:2]:
                 continue
             far = site.b if site.a == place.a else site.a
             left = lacking + volts[far, signal] / self._ohms(site)
@@ -185,6 +186,10 @@ class Wording:
         sites = [site for site in change.alternatives if not site.is_missing][:_MAX_ALTERNATIVES]
         names = tuple(map(self._name, sites))
         return names, f"; a change of {' or '.join(names)} would do as well" if names else ""
+
+    def _is_bought(self, site: Site) -> bool:
+        """Tell whether a site has a resistor that is a part of its own, unlike an Rser."""
+        return site.resistor != NONE and self._circuit.resistors.role[site.resistor] != Role.STRAY
 
     def _ohms(self, site: Site) -> float:
         return float(self._circuit.resistors.value[site.resistor])

@@ -16,6 +16,7 @@ from hopwire.vendors.netlists.chips import ChipBench, undefined_part
 from hopwire.vendors.netlists.drawn import DrawnBox, DrawnPart
 from hopwire.vendors.netlists.hierarchy import GROUND_NAME, MAX_DEPTH, Element, Instance
 from hopwire.vendors.netlists.own_subcircuits import own_part
+from hopwire.vendors.netlists.rails import steady_volts
 from hopwire.vendors.netlists.sources import corners
 from hopwire.vendors.statements import Statement
 
@@ -73,7 +74,7 @@ class Flattener:
         """Decide what depends on the sources, with those from `outside`, and return the boxes."""
         self.parts += outside
         while self._chips:
-            chips, self._chips, rails = self._chips, [], self._source_volts(steady=True)
+            chips, self._chips, rails = self._chips, [], steady_volts(self.parts)
             for call, block in chips:
                 if part := self._bench.part(call, block, {GROUND_NAME: 0.0, **rails}):
                     self.parts.append(part)
@@ -114,7 +115,8 @@ class Flattener:
 
     def _add_switches(self) -> None:
         """Add SPICE's own switches. Those that are parts must all be closed by one voltage."""
-        levels = self._source_volts(steady=False)
+        sources = (part for part in self.parts if part.table is Sources)
+        levels = {part.pins["node"]: part.values["value"] for part in sources}
         is_settled = any(part.table is Switches and not part.model for part in self.parts)
         for element in self._switches:
             with at(element.statement.place):
@@ -133,11 +135,6 @@ class Flattener:
             with at(element.statement.place):
                 waveform = corners(element) or []
             self.last_change = max([self.last_change, *(corner.time for corner in waveform)])
-
-    def _source_volts(self, *, steady: bool) -> Mapping[str, float]:
-        sources = (part for part in self.parts if part.table is Sources)
-        chosen = (part for part in sources if not (steady and part.pulse))
-        return {part.pins["node"]: part.values["value"] for part in chosen}
 
 
 def _too_large(element: Element) -> InputError:

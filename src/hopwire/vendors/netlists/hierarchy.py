@@ -169,6 +169,7 @@ class Element:
                 )
             scope = Scope(outer.scope)
             for name, text in self.parameters.items():
+                _require_parameter(name, block, outer.blocks)
                 scope.give(name, self.number(text))
         with at(block.statements[0].place):
             for name, text in with_assignments(split(block.statements[0].text))[1].items():
@@ -184,6 +185,20 @@ class Element:
             blocks=list(outer.blocks),
         )
         return inner.elements(block.statements[1:-1])
+
+
+def _require_parameter(name: str, block: Block, known: Sequence[Block]) -> None:
+    """Raise `InputError` for a parameter of a call that would have no effect."""
+    stated = with_assignments(split(block.statements[0].text))[1]
+    if name in stated:
+        return
+    # LTspice needs no declaration, and passes a parameter on to the subcircuits within.
+    has_calls = any(statement.is_call for statement in block.statements)
+    users = [block, *known] if has_calls and not stated else [block]
+    word = re.compile(rf"(?i)(?<![\w.]){re.escape(name)}\b")
+    if not any(word.search(line.text) for user in users for line in user.statements[1:]):
+        remedy = f"use {' or '.join(stated):.200}" if stated else "remove it"
+        raise InputError(f"{block.label!r:.40} has no parameter {name!r:.40}; {remedy}")
 
 
 def _model_card(statement: Statement, scope: Scope) -> ModelCard:

@@ -14,6 +14,8 @@ _LTSPICE_LIBRARY = re.compile(
 """LTspice includes these by itself. Hopwire knows their usual parts, and names any other."""
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _LOOKS_LIKE_A_PART = re.compile(r"(?i)\s*[bcdersvx]\w*\d\w*\s+\S+\s+\S+\s+\S*[\d{]")
+_REMARK = re.compile(r'(?i) (mfg|pn|type)="[^"\n]*"')
+"""LTspice names a part's maker and number so, in any script."""
 _DECORATION = re.compile("[§ΩΩ]")
 """LTspice puts the first after the letter of a name. The others are ohms, which SPICE ignores."""
 
@@ -38,7 +40,7 @@ class _NetlistReader(StatementReader):
 
     def _lines(self, path: Path) -> list[Statement]:
         with at(path):
-            text = _DECORATION.sub("", read_text(path))
+            text = _REMARK.sub("", _DECORATION.sub("", read_text(path)))
         if path != self._path:
             return logical_lines(path, text)
         lines = logical_lines(path, _without_title(path, text))

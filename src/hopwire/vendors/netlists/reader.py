@@ -29,6 +29,7 @@ from hopwire.vendors.netlists.flattening import Flattener
 from hopwire.vendors.netlists.hierarchy import GROUND_NAME, Instance
 from hopwire.vendors.netlists.keys import NetlistFile
 from hopwire.vendors.netlists.lines import read_statements
+from hopwire.vendors.netlists.rails import with_direct_rails
 from hopwire.vendors.netlists.words import split
 from hopwire.vendors.notes import note
 from hopwire.vendors.statements import Statement
@@ -68,7 +69,8 @@ def read_netlist(keys: NetlistFile, max_load: float, stated: OpAmp | None = None
     top, flattener = Instance(), Flattener(ChipBench(keys.file, max_load), stated)
     flattener.add(*top.elements(statements))
     boxes = flattener.finish(outside=list(_outside_sources(keys, flattener.parts)))
-    parts = sorted(flattener.parts, key=lambda part: (not part.is_bought, _natural(part.name)))
+    parts, boxes = with_direct_rails(flattener.parts, boxes)
+    parts.sort(key=lambda part: (not part.is_bought, _natural(part.name)))
     boxes.sort(key=lambda box: _natural(box.names[0]))
     if not parts and not boxes:
         raise InputError(f"{keys.file}: there are no parts in it; name the whole circuit's netlist")
