@@ -26,6 +26,7 @@ from .errors import SimulatorError as SimulatorError
 from .faults.bits import BitHigh as BitHigh
 from .faults.bits import BitLow as BitLow
 from .faults.fault import inject as inject
+from .faults.handbook import Handbook as Handbook
 from .faults.kinds import parse_fault as parse_fault
 from .faults.outputs import Bridge as Bridge
 from .faults.outputs import Dead as Dead
@@ -42,6 +43,7 @@ from .faults.parts import Lost as Lost
 from .faults.parts import Offset as Offset
 from .faults.parts import Open as Open
 from .faults.parts import Short as Short
+from .faults.rate_table import read_rates as read_rates
 from .faults.rates import Rate as Rate
 from .faults.reset import StuckOn as StuckOn
 from .faults.sampling import RandomFaults as RandomFaults

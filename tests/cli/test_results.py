@@ -104,6 +104,7 @@ def test_the_faults_can_be_listed(hopwire, write):
         "part": "R1",
         "class": "connection resistor",
         "fit": 0.3,
+        "source": "illustrative",
     }
     assert sum(fault["fit"] for fault in listed["faults"]) == pytest.approx(listed["fit"])
 

@@ -10,6 +10,7 @@ from hopwire.arrays import Ints
 from hopwire.campaigns.reliability import faults_to_try
 from hopwire.campaigns.study import NOMINAL, Study
 from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.ratings import RATING_KEYS, as_bought, stated_ratings
 from hopwire.devices.parts import ROOM_TEMPERATURE
 from hopwire.draws import Draws
 from hopwire.errors import InputError, at
@@ -75,7 +76,7 @@ class Point:
     fit: float | None = None
     """The total rate of the faults that it draws from, if they have rates."""
     own_rates: bool = False
-    """Whether the design gives any rates in place of the illustrative ones."""
+    """Whether the design gives or predicts any rates in place of the illustrative ones."""
     precision: float | None = None
     """The half-width of the interval at which it may stop early."""
     require: float | None = None
@@ -180,12 +181,15 @@ def _of_design(name: str, study: Study) -> Iterator[Task]:
                 f"campaign.{key}: a board without run-time inputs solves only one problem; "
                 "add inputs = { bits = 8 } to [hardware], or remove it"
             )
-    # Trying the tolerances and the rates once finds any designator that is not on the board.
+    # Trying the tolerances, rates and ratings once finds any designator that is not on the board.
     with at("campaign.tolerance"):
         campaign.varied(circuit, Draws())
     if campaign.rates:
         with at("campaign.rates"):
             Universe.of_rates(circuit, campaign.rates)
+    for table, key in RATING_KEYS.items():
+        if getattr(study.hardware, key):
+            stated_ratings(as_bought(circuit), table)
     for corner in dict.fromkeys([NOMINAL, *study.corners]):
         yield from _at_corner(name, study, circuit, corner)
 
@@ -205,7 +209,7 @@ def _at_corner(name: str, study: Study, circuit: Circuit, corner: str) -> list[T
         planned=_in_whole_rounds(campaign.trials, per_board),
         precision=campaign.precision,
         require=campaign.require,
-        own_rates=bool(campaign.rates),
+        own_rates=bool(campaign.rates or campaign.handbook),
         one_board=not (parts_drift or study.instances > 1 or campaign.boards_differ(circuit)),
     )
     found = [
@@ -246,8 +250,7 @@ def _for_reliability(base: Point, study: Study, circuit: Circuit, hours: float) 
 
 
 def _points(base: Point, study: Study, circuit: Circuit, faults: RandomFaults) -> Iterator[Point]:
-    with at("campaign.rates"):
-        universe = faults.universe(circuit, study.campaign.rates)
+    universe = study.universe(faults, circuit=circuit)
     places = min(circuit.problem.shape) if faults.placement == "paper" else universe.parts
     most = max(faults.counts, default=1)
     if most > places:

@@ -1,5 +1,6 @@
 """Everything that decides a campaign's results."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from hopwire.campaigns.prediction import predict
 from hopwire.campaigns.sweep import variants
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.compiler import build
@@ -17,12 +19,17 @@ from hopwire.circuits.library import Library, library
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.draws import Draws
 from hopwire.errors import InputError, at, suggest
+from hopwire.faults.handbook import Handbook
+from hopwire.faults.prediction import Prediction
 from hopwire.faults.rates import Rates
-from hopwire.faults.sampling import RandomFaults
+from hopwire.faults.sampling import MIXED, RandomFaults
+from hopwire.faults.universe import Universe
 from hopwire.faults.variation import Corner, Variation
 from hopwire.networks.network import Network
 from hopwire.problems.problem import Problem, Tuning
 from hopwire.settings import Growth, Hours, Number, Portion, Positive, Seed, Settings, Share
+
+_log = logging.getLogger(__name__)
 
 MAX_TRIALS = 10**9
 NOMINAL = "nominal"
@@ -62,6 +69,8 @@ class Campaign(Variation):
     """The faults to inject. Without any, the boards differ only by their tolerances."""
     rates: Rates = Field(default_factory=dict)
     """Failure rates by class of part or by designator, in place of the illustrative ones."""
+    handbook: Handbook | None = None
+    """Predict the rates that `rates` does not give, for the parts that the handbook covers."""
     mission: Hours | None = None
     """Work out the reliability R(t) up to this many hours."""
     precision: Annotated[Share, Field(ge=1e-5, le=0.25)] | None = None
@@ -224,6 +233,49 @@ class Study:
                 return with_problem(self._board, problem).restarted(Draws(seed))
         circuit = build(problem, self.hardware, self.tuning, seed, measured=self.library)
         return circuit.prepared_for(self.simulation)
+
+    def universe(
+        self, faults: RandomFaults | None = None, instance: int = 0, circuit: Circuit | None = None
+    ) -> Universe:
+        """Return the faults of its circuit, with its own, its predicted or illustrative rates.
+
+        Args:
+            faults: An entry of the campaign's `faults`. By default, every fault of every part.
+            instance: The problem that the circuit is built for, counted from 0.
+            circuit: That circuit, if it has been built already.
+
+        Raises:
+            InputError: A rate or a rating names a part that the circuit lacks.
+            SimulatorError: The handbook needs a run of the circuit, which cannot be solved.
+        """
+        faults = faults or RandomFaults(every=True)
+        prediction = self.prediction(instance) if faults.kind == MIXED else None
+        circuit = circuit or self.circuit(instance)
+        with at("campaign.rates"):
+            return faults.universe(circuit, self.campaign.rates, prediction)
+
+    def prediction(self, instance: int = 0) -> Prediction | None:
+        """Return the handbook's rates and the stresses behind them, if the campaign has one."""
+        if instance == 0 or self.shares_boards:
+            return self._first_prediction
+        return self._predict(instance)
+
+    @cached_property
+    def _first_prediction(self) -> Prediction | None:
+        """It is worked out once, and goes to the workers with the study."""
+        prediction = self._predict(0)
+        if prediction and prediction.warning:
+            _log.warning("%s", prediction.warning)
+        return prediction
+
+    def _predict(self, instance: int) -> Prediction | None:
+        handbook = self.campaign.handbook
+        if handbook is None:
+            return None
+        celsius = handbook.temperature
+        if celsius is None:
+            celsius = max(self.corner(name).temperature for name in (NOMINAL, *self.corners))
+        return predict(self.circuit(instance), handbook, celsius, self.simulation)
 
     @cached_property
     def _board(self) -> Circuit:

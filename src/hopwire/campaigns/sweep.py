@@ -95,8 +95,12 @@ def _long_form(path: KeyPath, value: object) -> Sections:
     match path:
         case "hardware", "amplifier" if isinstance(value, str) and names_a_part(value):
             return {"part": value}
-        case "campaign", "tolerance":
+        case ("campaign", "tolerance") | ("hardware", "rated_power"):
             return {"resistors": value}
+        case "hardware", "rated_voltage":
+            return {"capacitors": value}
+        case "campaign", "rate_table":
+            return {"file": value}
         case "campaign", "rates", _:
             return {"fit": value}
     return {}

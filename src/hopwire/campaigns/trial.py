@@ -260,7 +260,7 @@ class TrialRunner:
         circuit = self.nominal(study, instance)
         if faults is None:
             return Lifetimes(Universe(circuit, []))
-        return Lifetimes(faults.universe(circuit, study.campaign.rates))
+        return Lifetimes(study.universe(faults, instance, circuit))
 
 
 def _draws(task: Task, number: int | Ints) -> Draws:

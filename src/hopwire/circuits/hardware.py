@@ -9,7 +9,16 @@ from pydantic import BeforeValidator, Field, model_validator
 from hopwire.circuits.input_settings import Inputs
 from hopwire.devices.opamp import FIGURES, OpAmp
 from hopwire.errors import InputError, suggest
-from hopwire.settings import Amps, Ohms, Seconds, SettingError, Settings, Volts, measured_in
+from hopwire.settings import (
+    Amps,
+    Ohms,
+    Seconds,
+    SettingError,
+    Settings,
+    Volts,
+    checked,
+    measured_in,
+)
 from hopwire.vendors.model_file import DATASHEET_KEYS, ModelFile
 from hopwire.vendors.netlists.keys import NetlistFile
 from hopwire.vendors.part import Part, names_a_part
@@ -22,7 +31,8 @@ _MIN_RESISTANCE_RATIO = 100
 
 _Copies = Annotated[int, Field(strict=True, ge=1, le=MAX_COPIES)]
 CopiedStage = Literal["neurons", "outputs", "inverters", "summers"]
-
+_RatedWatts = Annotated[float, measured_in("W"), Field(ge=1e-6, le=1e3)]
+_RatedVolts = Annotated[Volts, Field(ge=0.1, le=1e5)]
 
 _MODEL_KEYS = {"model", "subckt", "pins"}
 _MODEL_TABLE = '{ model = "FILE" }'
@@ -64,6 +74,13 @@ def _one_of(value: object, names: tuple[str, ...], *other_choices: str) -> objec
         remedy = suggest(str(value), (*names, *other_choices))
         raise InputError(f"unknown value {value!r:.60}; {remedy}")
     return value
+
+
+def _or_one_for(population: str, kind: object) -> BeforeValidator:
+    """Return a validator that lets one value stand for a table that gives it to a whole class."""
+    return BeforeValidator(
+        lambda value: value if isinstance(value, dict) else {population: checked(kind, value)}
+    )
 
 
 def _with_files_located(choice: Settings, locate: Callable[[str], Path]) -> Settings:
@@ -115,6 +132,14 @@ class Hardware(Settings):
         float, measured_in("ppm", "ppm/K", "ppm/°C", "ppm/C"), Field(ge=0, le=2000)
     ] = 50.0
     """Each resistor's temperature coefficient lies within ± this many ppm/K."""
+    rated_power: Annotated[dict[str, _RatedWatts], _or_one_for("resistors", _RatedWatts)] = Field(
+        default_factory=dict
+    )
+    """The resistors' ratings in watts: one for all, or a table by class or by designator."""
+    rated_voltage: Annotated[dict[str, _RatedVolts], _or_one_for("capacitors", _RatedVolts)] = (
+        Field(default_factory=dict)
+    )
+    """The capacitors' ratings in volts: one for all, or a table by designator."""
     inputs: Inputs | None = None
     """The converters that bring problems at run time. Without them, one problem is soldered in."""
     parallel: dict[str, _Copies] = Field(default_factory=dict)

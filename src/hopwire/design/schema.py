@@ -1,5 +1,6 @@
 """The sections of a design file. All but ``[problem]`` are the settings of the Python API."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -11,6 +12,8 @@ from hopwire.circuits.simulation_settings import Simulation
 from hopwire.design.folders import fitted, read_instances
 from hopwire.design.user_code import FileLocator, as_input_errors, problem_class
 from hopwire.errors import suggest
+from hopwire.faults.rate_table import read_rates
+from hopwire.faults.rates import Rate
 from hopwire.faults.variation import Corner
 from hopwire.formats.options import TableOptions
 from hopwire.networks.network import Network
@@ -185,6 +188,39 @@ def _section_of_its_kind(values: object) -> object:
     return KINDS[kind].section_class(**values)
 
 
+class RateTable(Settings):
+    """A file of failure rates."""
+
+    file: str
+    """A CSV file or a workbook, relative to the design."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, if the file leaves that open."""
+
+
+def _name_as_table(value: object) -> object:
+    return {"file": value} if isinstance(value, str) else value
+
+
+class CampaignSection(Campaign):
+    """The keys of ``[campaign]``, which in a design file can name a table of rates."""
+
+    rate_table: Annotated[RateTable | None, BeforeValidator(_name_as_table)] = None
+
+    def without_table(self) -> Campaign:
+        """Return the other keys."""
+        keys = {key: getattr(self, key) for key in self.model_fields_set - {"rate_table"}}
+        return Campaign().model_copy(update=keys)
+
+
+def _with_rate_table(study: Study, table: RateTable, locate: FileLocator) -> Study:
+    """Return the study with the rates of a table. Those that the design gives itself win."""
+    rates = read_rates(locate(table.file), study.circuit(), decimal=table.decimal)
+    spelling = {key.lower(): key for key in rates}
+    for key, rate in study.campaign.rates.items():
+        rates[key] = rate.over(rates.pop(spelling.get(key.lower(), key), Rate()))
+    return replace(study, campaign=study.campaign.model_copy(update={"rates": rates}))
+
+
 class DesignFile(Settings):
     """A whole design file."""
 
@@ -192,7 +228,7 @@ class DesignFile(Settings):
     energy: Tuning = Tuning()
     hardware: Hardware = Hardware()
     simulation: Simulation = Simulation()
-    campaign: Campaign = Campaign()
+    campaign: CampaignSection = CampaignSection()
     corners: dict[str, Corner] = Field(default_factory=dict)
     sweep: dict[str, Any] = Field(default_factory=dict)
 
@@ -201,11 +237,13 @@ class DesignFile(Settings):
         problem, hardware = self.problem.load(locate), self.hardware.located(locate)
         if isinstance(problem, Instances) and self.problem.folder is not None:
             hardware = fitted(hardware, problem)
-        return Study(
+        study = Study(
             problem=problem,
             hardware=hardware,
             tuning=self.energy,
             simulation=self.simulation,
-            campaign=self.campaign,
+            campaign=self.campaign.without_table(),
             corners=self.corners,
         )
+        table = self.campaign.rate_table
+        return _with_rate_table(study, table, locate) if table else study

@@ -9,6 +9,7 @@ import tomli_w
 
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.sweep import with_key
+from hopwire.circuits.ratings import RATING_KEYS
 from hopwire.faults.rates import Rate
 
 
@@ -17,10 +18,10 @@ def changes(old: Study, new: Study) -> dict[str, Any]:
     changed: dict[str, Any] = {}
     if new.tuning != old.tuning:
         changed["energy"] = new.tuning.model_dump(exclude_defaults=True)
-    for key in ("parallel", "in_series", "copies"):
-        counts = getattr(new.hardware, key)
-        if counts != getattr(old.hardware, key):
-            changed[f"hardware.{key}"] = counts
+    for key in ("parallel", "in_series", "copies", *RATING_KEYS.values()):
+        table = getattr(new.hardware, key)
+        if table != getattr(old.hardware, key):
+            changed[f"hardware.{key}"] = table
     if new.campaign.tolerance != old.campaign.tolerance:
         changed["campaign.tolerance"] = {
             name: f"{100 * share:g}%" for name, share in new.campaign.tolerance.items()
@@ -52,6 +53,8 @@ def rewritten(study: Study, keys: dict[str, Any], folder: Path) -> str:
     sections = _with_files_renamed(tomllib.loads(study.origin.text), new_names)
     for key, value in keys.items():
         sections = with_key(sections, tuple(key.split(".")), value)
+    if "campaign.rates" in keys:  # They include the table's, whose designators have moved.
+        sections["campaign"].pop("rate_table", None)
     return tomli_w.dumps(sections)
 
 

@@ -1,9 +1,9 @@
 """How often parts fail, and in which ways."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.packages import Packages
@@ -21,6 +21,8 @@ FIT = 1e-9
 
 _ROUNDING_OF_SHARES = 0.015
 """Handbooks give shares in whole percents, so theirs may add up to 99% or 101%."""
+
+_Source = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
 
 
 def _adding_up_to_one(modes: dict[str, float]) -> dict[str, float]:
@@ -41,6 +43,19 @@ class Rate(Settings):
     """Failures of one part in 10⁹ hours."""
     modes: Annotated[dict[str, Portion], AfterValidator(_adding_up_to_one)] | None = None
     """The share of each kind of fault, which may have a value after ``=``."""
+    source: _Source | None = None
+    """Where `fit` comes from, such as a maker's report. It is shown beside the rate."""
+
+    def over(self, wider: "Rate") -> "Rate":
+        """Return this rate, with what it leaves out from `wider`. A source goes with its FIT."""
+        rated = wider if self.fit is None else self
+        return rated.model_copy(update={"modes": self.modes or wider.modes})
+
+    @model_validator(mode="after")
+    def _source_has_a_rate(self) -> Self:
+        if self.source and self.fit is None:
+            raise SettingError(("source",), "says where fit comes from; give fit, or remove it")
+        return self
 
 
 _ILLUSTRATIVE = {
@@ -80,8 +95,7 @@ def with_packages_divided(circuit: Circuit, rates: Mapping[str, Rate]) -> dict[s
             else:
                 others[key] = rate
     for key, rate in others.items():
-        wider = divided.pop(key, Rate())
-        divided[key] = wider.model_copy(update=rate.model_dump(exclude_none=True))
+        divided[key] = rate.over(divided.pop(key, Rate()))
     return divided
 
 

@@ -10,6 +10,7 @@ from hopwire.circuits.populations import POPULATIONS, Population
 from hopwire.devices.roles import BOARD_ROLES
 from hopwire.errors import suggest
 from hopwire.faults.kinds import kind_named
+from hopwire.faults.prediction import Prediction
 from hopwire.faults.rates import Rate
 from hopwire.faults.universe import Mode, Universe
 from hopwire.settings import Count, Hours, SettingError, Settings
@@ -50,10 +51,12 @@ class RandomFaults(Settings):
         """The class of parts that these faults fall on."""
         return self.on or self._possible_populations()[0]
 
-    def universe(self, circuit: Circuit, rates: Mapping[str, Rate]) -> Universe:
+    def universe(
+        self, circuit: Circuit, rates: Mapping[str, Rate], prediction: Prediction | None = None
+    ) -> Universe:
         """Return all the faults that this entry draws from."""
         if self.kind == MIXED:
-            return Universe.of_rates(circuit, rates, self.population)
+            return Universe.of_rates(circuit, rates, self.population, prediction)
         kind = kind_named(self.kind)
         table, roles = POPULATIONS.get(self.population, Population(kind.tables[0], BOARD_ROLES))
         return Universe.of_mode(circuit, Mode(table, kind, self.value, self.start), roles)

@@ -10,13 +10,15 @@ import numpy as np
 from hopwire.arrays import Bools, Floats, Ints
 from hopwire.circuits.circuit import Circuit, InjectedFault
 from hopwire.circuits.places import PART_TABLES, Site, name_of
-from hopwire.circuits.populations import POPULATIONS, UNNAMED, narrowest_key
+from hopwire.circuits.populations import POPULATIONS
 from hopwire.devices.failures import Edit, edited
 from hopwire.devices.parts import Parts
 from hopwire.devices.roles import BOARD_ROLES, Role
 from hopwire.devices.source import Sources
 from hopwire.faults.fault import Fault
-from hopwire.faults.rates import Rate, illustrative_rates, parse_mode, with_packages_divided
+from hopwire.faults.part_rates import ILLUSTRATIVE, PartRates, narrowest_rates, part_rates
+from hopwire.faults.prediction import Prediction
+from hopwire.faults.rates import Rate, parse_mode, with_packages_divided
 
 NO_FAULT = -1
 """Fills the places of a draw that hold no fault."""
@@ -63,8 +65,15 @@ class Universe:
         (<open:R1>, 0.3)
     """
 
-    def __init__(self, circuit: Circuit, groups: list[_ModeOnParts]) -> None:
+    def __init__(
+        self,
+        circuit: Circuit,
+        groups: list[_ModeOnParts],
+        rates: Mapping[type[Parts], PartRates] | None = None,
+    ) -> None:
         self.circuit = circuit
+        self.rates = rates or {}
+        """The rate of each part and its source, by table, if the faults are drawn by rates."""
         self._modes = [group.mode for group in groups]
         columns = [np.empty((6, 0))]
         for index, (mode, rows, fit, share) in enumerate(groups):
@@ -99,20 +108,33 @@ class Universe:
         return cls(circuit, [_ModeOnParts(way, rows, 1.0, 1.0) for way in mode.both_ways()])
 
     @classmethod
-    def of_rates(cls, circuit: Circuit, rates: Mapping[str, Rate], on: str = "all") -> "Universe":
+    def of_rates(
+        cls,
+        circuit: Circuit,
+        rates: Mapping[str, Rate],
+        on: str = "all",
+        prediction: Prediction | None = None,
+    ) -> "Universe":
         """Return every way in which the parts of a circuit fail.
 
         Args:
             circuit: The healthy circuit.
             rates: Rates by class of part or by designator, which replace the illustrative ones.
             on: A class of parts, such as ``"connections"``, or ``"all"``.
+            prediction: The handbook's rates, for the parts that `rates` gives none.
+                `Study.universe` passes both.
         """
         tables, roles = PART_TABLES, BOARD_ROLES
         if on in POPULATIONS:
             tables, roles = (POPULATIONS[on].table,), POPULATIONS[on].roles
         rates = with_packages_divided(circuit, rates)
-        groups = [group for t in tables for group in _rated_modes(circuit, t, roles, rates)]
-        return cls(circuit, groups)
+        rated = {table: part_rates(circuit, table, rates, prediction) for table in tables}
+        groups = [
+            group
+            for table in tables
+            for group in _rated_modes(circuit, table, roles, rates, rated[table].fit)
+        ]
+        return cls(circuit, groups, rated)
 
     def __len__(self) -> int:
         return len(self._row)
@@ -143,6 +165,11 @@ class Universe:
     def site(self, entry: int) -> Site:
         """Return the part of an entry."""
         return Site(self._modes[self._mode[entry]].table, int(self._row[entry]))
+
+    def source(self, entry: int) -> str:
+        """Return where the rate of an entry's part comes from, such as ``illustrative``."""
+        site = self.site(entry)
+        return self.rates[site.table].source(site.row) if self.rates else ILLUSTRATIVE
 
     def fault(self, entry: int) -> Fault:
         """Return an entry as a fault."""
@@ -201,27 +228,17 @@ class Universe:
 
 
 def _rated_modes(
-    circuit: Circuit, table: type[Parts], roles: tuple[Role, ...], rates: Mapping[str, Rate]
+    circuit: Circuit,
+    table: type[Parts],
+    roles: tuple[Role, ...],
+    rates: Mapping[str, Rate],
+    fit: Floats,
 ) -> Iterator[_ModeOnParts]:
     rows = circuit.table(table).rows(*roles)
-    fits, fit_of = _narrowest_rates(circuit, table, rates, "fit")
-    mixes, mix_of = _narrowest_rates(circuit, table, rates, "modes")
+    mixes, mix_of, _ = narrowest_rates(circuit, table, rates, "modes")
     for mix in np.unique(mix_of[rows]):
         alike = rows[mix_of[rows] == mix]
-        for text, share in mixes[mix].items():
+        for text, share in (mixes[mix].modes or {}).items():
             ways = Mode(table, *parse_mode(text, (table,))).both_ways()
             for way in ways:
-                yield _ModeOnParts(way, alike, np.array(fits)[fit_of[alike]], share / len(ways))
-
-
-def _narrowest_rates(
-    circuit: Circuit, table: type[Parts], rates: Mapping[str, Rate], field: str
-) -> tuple[list[Any], Ints]:
-    """Return the values that a field of `Rate` is given, and the index of each part's own."""
-    given = {key: getattr(rate, field) for key, rate in rates.items()}
-    given = {key: value for key, value in given.items() if value is not None}
-    chosen = narrowest_key(circuit, table, list(given))
-    illustrative = illustrative_rates(circuit)
-    default = len(given) + narrowest_key(circuit, table, list(illustrative))
-    values = [*given.values(), *(getattr(rate, field) for rate in illustrative.values())]
-    return values, np.where(chosen == UNNAMED, default, chosen)
+                yield _ModeOnParts(way, alike, fit[alike], share / len(ways))

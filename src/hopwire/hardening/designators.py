@@ -13,6 +13,7 @@ from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.identities import successors
 from hopwire.circuits.places import locate
 from hopwire.circuits.populations import POPULATIONS, tables_of
+from hopwire.circuits.ratings import RATING_KEYS, as_bought
 
 _Value = TypeVar("_Value")
 
@@ -38,6 +39,11 @@ def renumbered(old: Study, new: Study) -> Study:
         values = getattr(new.campaign, name)
         if _has_designators(values):
             new = with_campaign(new, **{name: _moved(values, old.circuit(), new.circuit())})
+    for name in RATING_KEYS.values():
+        values = getattr(new.hardware, name)
+        if _has_designators(values):
+            before, after = as_bought(old.circuit()), as_bought(new.circuit())
+            new = with_hardware(new, **{name: _moved(values, before, after)})
     return new
 
 

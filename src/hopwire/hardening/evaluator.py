@@ -162,4 +162,4 @@ def _one_at_random(entry: RandomFaults) -> RandomFaults:
 
 
 def _total_rate(entry: RandomFaults, study: Study) -> float:
-    return float(entry.universe(study.circuit(), study.campaign.rates).fit.sum())
+    return float(study.universe(entry).fit.sum())

@@ -10,7 +10,7 @@ from hopwire.arrays import Floats, Ints
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.decoupling import with_decoupling
 from hopwire.circuits.populations import narrowest_key
-from hopwire.circuits.stress import worst_volts, worst_watts
+from hopwire.circuits.ratings import RATING_UNITS, ratings, stated_ratings
 from hopwire.devices.capacitor import Capacitors
 from hopwire.devices.parts import Parts, Product
 from hopwire.devices.resistor import Resistors
@@ -21,8 +21,6 @@ from hopwire.faults.variation import Variation
 from hopwire.outputs import Target
 from hopwire.reports.exports import write_csv
 
-_SOLD_WATTS = (0.063, 0.1, 0.125, 0.25, 0.5, 1, 2, 3, 5, 10)
-_SOLD_VOLTS = (6.3, 10, 16, 25, 35, 50, 63, 100, 160, 250)
 _DECOUPLING_TOLERANCE = 0.2
 _NOT_STATED = 0.0
 """Stands for a tolerance or a rating that a part does not have."""
@@ -86,15 +84,15 @@ def _lines(circuit: Circuit, variation: Variation) -> Iterator[_Line]:
             continue
         tolerances = np.full(len(parts), _DECOUPLING_TOLERANCE)
         tolerances[: len(circuit.table(table))] = _tolerances(circuit, table, variation)
-        ratings, rating_unit = _ratings(board, parts)
-        for item in _items(parts, rows, tolerances):
-            first, rating = item[0], float(ratings[item].max())
+        rated, stated = _ratings(board, table)
+        for item in _items(parts, rows, tolerances, stated):
+            first, rating = item[0], float(rated[item].max())
             yield _line(parts, first)._replace(
                 quantity=len(item),
                 designators=_designator_ranges(parts.letter, item),
                 tolerance=f"{100 * tolerances[first]:g}%" if tolerances[first] else None,
                 rating=rating or None,
-                rating_unit=rating_unit,
+                rating_unit=RATING_UNITS.get(table),
             )
 
 
@@ -128,9 +126,9 @@ def _line_of_packages(circuit: Circuit, units: Units) -> _Line:
     )
 
 
-def _items(parts: Parts, rows: Ints, tolerances: Floats) -> list[Ints]:
+def _items(parts: Parts, rows: Ints, tolerances: Floats, stated: Floats) -> list[Ints]:
     """Group the rows that have one purpose and are bought as one item."""
-    keys = np.stack([tolerances[rows], parts.bom_groups()[rows], parts.role[rows]])
+    keys = np.stack([stated[rows], tolerances[rows], parts.bom_groups()[rows], parts.role[rows]])
     order = np.lexsort(keys)
     differs_from_next = np.diff(keys[:, order]).any(axis=0)
     return np.split(rows[order], np.flatnonzero(differs_from_next) + 1)
@@ -146,19 +144,12 @@ def _tolerances(circuit: Circuit, table: type[Parts], variation: Variation) -> F
     return np.array([*variation.tolerance.values(), usual])[chosen]
 
 
-def _ratings(circuit: Circuit, parts: Parts) -> tuple[Floats, str | None]:
-    """Return the least rating on sale that suits each part, and the unit of those ratings."""
-    if parts is circuit.resistors:
-        return _rounded_up(worst_watts(circuit), _SOLD_WATTS), "W"
-    if isinstance(parts, Capacitors):
-        return _rounded_up(worst_volts(circuit, parts.a, parts.b), _SOLD_VOLTS), "V"
-    return np.full(len(parts), _NOT_STATED), None
-
-
-def _rounded_up(needed: Floats, sold: tuple[float, ...]) -> Floats:
-    """Return the next of `sold` for each need. Beyond the last, return the next whole number."""
-    index = np.searchsorted(sold, needed)
-    return np.where(index < len(sold), np.take(sold, index, mode="clip"), np.ceil(needed))
+def _ratings(board: Circuit, table: type[Parts]) -> tuple[Floats, Floats]:
+    """Return the rating of each part, and the one that the design states for it."""
+    if table not in RATING_UNITS:
+        none = np.full(len(board.table(table)), _NOT_STATED)
+        return none, none
+    return ratings(board, table), np.nan_to_num(stated_ratings(board, table), nan=_NOT_STATED)
 
 
 def _purposes(roles: Ints) -> str:

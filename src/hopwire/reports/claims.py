@@ -9,6 +9,7 @@ from hopwire.campaigns.results import Audit, Mission, Results
 from hopwire.campaigns.statistics import Interval
 from hopwire.campaigns.summary import PointSummary
 from hopwire.campaigns.survival import survived, survivors_needed
+from hopwire.faults import handbook
 from hopwire.settings import duration
 
 HEADER = (
@@ -134,7 +135,7 @@ def remarks(results: Results) -> list[str]:
     lines = _board_remarks_of(results.points)
     lines += [_mission_remark(mission) for mission in results.missions]
     lines += _gap_remarks(results.points)
-    lines += _rate_remarks(results.points)
+    lines += _rate_remarks(results)
     required = [point.require for point in results.points if point.require is not None]
     if required:
         state = "shown" if results.shown else "NOT shown"
@@ -149,7 +150,7 @@ def remarks(results: Results) -> list[str]:
 def notes(results: Results) -> list[str]:
     """Return those of the `remarks` that tell how to read the figures, and of their audit."""
     points, audit = results.points, results.audit
-    lines = [*_board_remarks_of(points), *_gap_remarks(points), *_rate_remarks(points)]
+    lines = [*_board_remarks_of(points), *_gap_remarks(points), *_rate_remarks(results)]
     return [*lines, *audited(audit)] if audit else lines
 
 
@@ -226,8 +227,9 @@ def _gap_remarks(points: Sequence[PointSummary]) -> Iterator[str]:
         )
 
 
-def _rate_remarks(points: Sequence[PointSummary]) -> Iterator[str]:
+def _rate_remarks(results: Results) -> Iterator[str]:
     """Say where failure rates enter the figures, and which of those rates are only defaults."""
+    points = results.points
     if any(is_weighted_by_rate(point) for point in points):
         yield (
             "Over every single fault, survival and mean q are weighted by the failure rates, so "
@@ -236,7 +238,10 @@ def _rate_remarks(points: Sequence[PointSummary]) -> Iterator[str]:
     rated = [point for point in points if point.fit is not None]
     if not rated:
         return
-    if rated[0].own_rates:
+    if any(key.startswith("campaign.handbook.") for key in results.store.facts.identity):
+        yield handbook.CAVEAT
+        subject = "Failure rates that neither the design nor the handbook gives"
+    elif rated[0].own_rates:
         subject = "Failure rates that the design does not set"
     else:
         subject = "The failure rates"

@@ -3,7 +3,7 @@
 The results hold no circuit, so these come from a study that is known to give the stored ones.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from math import isclose
 from typing import NamedTuple
 
@@ -15,10 +15,11 @@ from hopwire.campaigns.study import Study
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.naming import part_label
 from hopwire.circuits.places import PART_TABLES, Site, locate
-from hopwire.circuits.populations import UNNAMED, narrowest_key, part_class
+from hopwire.circuits.populations import part_class
 from hopwire.errors import InputError, SimulatorError
 from hopwire.faults.kinds import parse_fault
-from hopwire.faults.rates import Rate, with_packages_divided
+from hopwire.faults.prediction import Prediction
+from hopwire.faults.sampling import RandomFaults
 from hopwire.faults.universe import Universe
 from hopwire.rules.check import check, expected_check_seconds
 from hopwire.rules.finding import Finding
@@ -34,20 +35,25 @@ _RATE_DECIMALS = 9
 
 
 class RateRow(NamedTuple):
-    """The parts of one class that have one failure rate."""
+    """The parts of one class that have one source, and one rate unless that is predicted."""
 
     part_class: str
     example: str
     """The designator of the first of them."""
     parts: int
-    fit_each: float
-    is_own: bool
-    """Whether the design gives the rate, which is otherwise illustrative."""
+    least: float
+    most: float
+    """These two are the range of the FIT of one part."""
+    fit: float
+    """The rate of all of them together."""
+    source: str
 
-    @property
-    def fit(self) -> float:
-        """The rate of all of them together."""
-        return self.parts * self.fit_each
+
+class RateSection(NamedTuple):
+    """The rates of a circuit, with the prediction that some of them may come from."""
+
+    rows: list[RateRow]
+    prediction: Prediction | None
 
 
 class CircuitSection(NamedTuple):
@@ -58,7 +64,7 @@ class CircuitSection(NamedTuple):
     instance: str | None
     """The name of its problem, if the campaign has several."""
     findings: list[Finding] | str
-    rates: list[RateRow] | str
+    rates: RateSection | str
 
     @property
     def missed_rules(self) -> list[str]:
@@ -93,7 +99,7 @@ def circuit_sections(results: Results, study: Study) -> list[CircuitSection]:
             circuit=circuit,
             instance=design.instance_name(0) if design.instances > 1 else None,
             findings=_findings(design, circuit, _SECONDS_FOR_RULES / len(designs)),
-            rates=_rates(results, variant, circuit, design.campaign.rates),
+            rates=_rates(results, variant, design, circuit),
         )
         sections.append(section)
     return sections
@@ -126,46 +132,45 @@ def _findings(design: Study, circuit: Circuit, within: float) -> list[Finding] |
     return sorted(findings, key=lambda finding: (finding.passed, not finding.missed))
 
 
-def _rates(
-    results: Results, variant: str, circuit: Circuit, rates: Mapping[str, Rate]
-) -> list[RateRow] | str:
+def _rates(results: Results, variant: str, design: Study, circuit: Circuit) -> RateSection | str:
     try:
-        _require_stored_rates(results, variant, circuit, rates)
-    except InputError as error:
+        _require_stored_rates(results, variant, design, circuit)
+        universe, prediction = design.universe(circuit=circuit), design.prediction()
+    except (InputError, SimulatorError) as error:
         return str(error)
-    return sorted(_rate_rows(circuit, rates), key=lambda row: -row.fit)
+    return RateSection(sorted(_rate_rows(universe), key=lambda row: -row.fit), prediction)
 
 
-def _require_stored_rates(
-    results: Results, variant: str, circuit: Circuit, rates: Mapping[str, Rate]
-) -> None:
+def _require_stored_rates(results: Results, variant: str, design: Study, circuit: Circuit) -> None:
     """Compare the stored totals, since another version may have had other illustrative rates."""
     totals = {p.on: p.fit for p in results.points if p.variant == variant and p.fit is not None}
     for population, stored in totals.items():
-        total = float(Universe.of_rates(circuit, rates, population or "all").fit.sum())
+        faults = RandomFaults(every=True, on=population)
+        total = float(design.universe(faults, circuit=circuit).fit.sum())
         if not isclose(total, stored):
             cause = f"its rates add up to {total:,.6g} FIT, and not {stored:,.6g}"
             raise other_circuit(results.store, cause)
 
 
-def _rate_rows(circuit: Circuit, rates: Mapping[str, Rate]) -> Iterator[RateRow]:
-    universe = Universe.of_rates(circuit, rates)
-    given = [k for k, rate in with_packages_divided(circuit, rates).items() if rate.fit is not None]
+def _rate_rows(universe: Universe) -> Iterator[RateRow]:
+    circuit = universe.circuit
     for table in PART_TABLES:
         rows, fit = universe.fit_by_part(table)
         if not rows.size:
             continue
-        parts = circuit.table(table)
-        is_own = narrowest_key(circuit, table, given)[rows] != UNNAMED
+        parts, rates = circuit.table(table), universe.rates[table]
         kind = getattr(parts, "holds", parts.role)[rows]  # packages differ in what they hold
-        traits = np.stack([kind, fit.round(_RATE_DECIMALS), is_own])
-        _, firsts, counts = np.unique(traits, axis=1, return_index=True, return_counts=True)
-        for first, count in zip(firsts.tolist(), counts.tolist(), strict=True):
-            site = Site(table, int(rows[first]))
+        fit = fit.round(_RATE_DECIMALS)
+        traits = np.stack([kind, np.where(rates.is_predicted[rows], 0, fit), rates.source_of[rows]])
+        _, group, counts = np.unique(traits, axis=1, return_inverse=True, return_counts=True)
+        for alike in np.split(np.argsort(group.ravel(), kind="stable"), counts.cumsum()[:-1]):
+            site = Site(table, int(rows[alike[0]]))
             yield RateRow(
                 part_class=part_class(circuit, site),
                 example=site.designator(circuit),
-                parts=count,
-                fit_each=float(fit[first]),
-                is_own=bool(is_own[first]),
+                parts=len(alike),
+                least=float(fit[alike].min()),
+                most=float(fit[alike].max()),
+                fit=float(fit[alike].sum()),
+                source=rates.source(site.row),
             )

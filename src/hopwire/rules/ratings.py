@@ -1,4 +1,4 @@
-"""The rules that keep every chip inside its datasheet: its supplies, inputs and temperature."""
+"""The rules that keep every part inside its ratings: supplies, inputs, temperature and power."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ import numpy as np
 
 from hopwire.arrays import Floats, Ints
 from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.ratings import RATING_KEYS, RATING_UNITS, as_bought, stated_ratings
 from hopwire.devices.amplifier import Amplifiers
 from hopwire.devices.model import AmplifierModel
 from hopwire.devices.opamp import OpAmp
@@ -16,6 +17,7 @@ from hopwire.devices.source import REFERENCE_CHIP, REFERENCE_CHIP_SUPPLY
 from hopwire.devices.vendor import VendorNeuron, datasheet
 from hopwire.rules.finding import Finding
 from hopwire.rules.nominal import NO_RUN_REMEDY
+from hopwire.simulation.stress import rated_stress
 from hopwire.simulation.trace import Trace
 
 _VOLTS_PAST_A_RAIL = 0.3
@@ -23,12 +25,14 @@ _VOLTS_PAST_A_RAIL = 0.3
 
 
 def findings(circuit: Circuit, run: Trace | None) -> list[Finding]:
-    """Return the findings for all chips. Without a `run`, those on inputs are unknown."""
+    """Return the findings for all parts. Without a `run`, those that need it are unknown."""
     found = list(_supplies(circuit))
     for model, rows in _on_the_same_rails(circuit.amplifiers):
         if opamp := datasheet(model):
             found += _inputs(circuit, opamp, rows, run)
             found += _temperature(circuit.netlist.temperature, opamp)
+    if circuit.hardware.rated_power or circuit.hardware.rated_voltage:
+        found += _passives(as_bought(circuit), run)
     return found
 
 
@@ -37,6 +41,38 @@ def _on_the_same_rails(amplifiers: Amplifiers) -> Iterator[tuple[AmplifierModel,
     kinds = np.column_stack([amplifiers.model, amplifiers.high, amplifiers.low])
     for kind in np.unique(kinds, axis=0):
         yield amplifiers.models[kind[0]], np.flatnonzero((kinds == kind).all(axis=1))
+
+
+def _passives(board: Circuit, run: Trace | None) -> Iterator[Finding]:
+    """Hold resistors and capacitors to their stated ratings. The bill chooses the others'."""
+    for table, unit in RATING_UNITS.items():
+        parts, rated = board.table(table), stated_ratings(board, table)
+        rows = np.flatnonzero(~np.isnan(rated))
+        if not rows.size:
+            continue
+        quantity = "power in" if unit == "W" else "peak voltage on"
+        finding = Finding(
+            rule="rating",
+            what=f"{quantity} the {table.plural}",
+            value=None,
+            limit=float(rated[rows].min()),
+            unit=unit,
+            remedy=NO_RUN_REMEDY,
+        )
+        if run is None:
+            yield finding
+            continue
+        applied = rated_stress(board, table, run)
+        worst_first = rows[np.argsort(-applied[rows] / rated[rows], kind="stable")]
+        worst, over = int(worst_first[0]), np.count_nonzero(applied[rows] > rated[rows])
+        yield replace(
+            finding,
+            what=f"{quantity} {parts.designator(worst)}, the most stressed {table.noun}",
+            value=float(applied[worst]),
+            limit=float(rated[worst]),
+            remedy=f"use parts with a higher {RATING_KEYS[table]}, or lower supply",
+            parts=_designators(parts, worst_first[: max(over, 1)]),
+        )
 
 
 def _supplies(circuit: Circuit) -> Iterator[Finding]:
