@@ -150,7 +150,7 @@ def _remarks(circuit: Circuit, run: Trace, handbook: Handbook, decoupling: Float
         f"The prediction takes {handbook.quality} film resistors and {handbook.dielectric} "
         f"capacitors, and commercial chips in plastic with {handbook.transistors} transistors "
         f"for each unit and {handbook.thermal_resistance:g} K/W. The stresses are from one run "
-        "of the nominal circuit. A part with no stated rating has the least common one that "
+        "of the nominal circuit. A part with no stated rating has the lowest standard one that "
         "covers its worst case. The shares of the failure modes are not predicted."
     )
     if run.status is not Status.SETTLED:
