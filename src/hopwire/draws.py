@@ -54,6 +54,7 @@ class Purpose(IntEnum):
     CONVERTER_OFFSET = 18
     CONVERTER_GAIN = 19
     COMPARATOR_OFFSET = 20
+    TEST_VECTOR = 21
 
 
 @dataclass(frozen=True)

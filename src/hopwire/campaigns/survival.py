@@ -23,13 +23,25 @@ def criteria(point: Point) -> dict[str, float | None]:
 
 def survivors_needed(point: Point) -> int:
     """Return how many of a board's trials must survive for it to work."""
-    return ceil((point.min_share or 1) * point.problems_per_board * (1 - _ROUNDING))
+    return least_count(point.min_share or 1, point.problems_per_board)
+
+
+def least_count(share: float, among: int) -> int:
+    """Return the least whole number that is at least a share of a count."""
+    return ceil(share * among * (1 - _ROUNDING))
 
 
 def survived(trial: Result, point: Point) -> bool:
     """Tell whether a trial gave a valid answer that is good enough for its point."""
-    if trial.quality is None or trial.quality < point.min_quality:
+    return is_good_enough(trial.quality, trial.gap, point.min_quality, point.max_gap)
+
+
+def is_good_enough(
+    quality: float | None, gap: float | None, min_quality: float, max_gap: float | None
+) -> bool:
+    """Tell whether an answer's scores meet the limits. An invalid answer has no scores."""
+    if quality is None or quality < min_quality:
         return False
-    if point.max_gap is None:
+    if max_gap is None:
         return True
-    return trial.gap is not None and trial.gap <= point.max_gap + _ROUNDING
+    return gap is not None and gap <= max_gap + _ROUNDING

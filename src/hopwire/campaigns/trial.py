@@ -3,29 +3,25 @@
 A single trial is a batch of one, in either engine.
 """
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 
-from hopwire.arrays import Bools, Ints
+from hopwire.arrays import Ints
+from hopwire.campaigns.batches import SolvedBatch, solved_batches, with_faults
 from hopwire.campaigns.plan import FaultPlan, Index, Task, trial_number
 from hopwire.campaigns.result import Result, TrialFault
 from hopwire.campaigns.study import Study
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.hopfield.programmable import Turns
 from hopwire.circuits.host import as_programmable
-from hopwire.circuits.merging import merged, merging_key
 from hopwire.draws import Draws
-from hopwire.engines.solve import PUT_OFF, Engine, solve_batch
-from hopwire.faults.fault import inject
+from hopwire.engines.solve import PUT_OFF, Engine
 from hopwire.faults.lifetimes import Lifetimes
 from hopwire.faults.sampling import RandomFaults
 from hopwire.faults.universe import NO_FAULT, Universe
 from hopwire.faults.variation import at_corner
-from hopwire.netlist.analysis import Transient
 from hopwire.netlist.fingerprint import fingerprints
 from hopwire.scoring.scores import score
 
@@ -48,16 +44,6 @@ def batch_size(circuit: Circuit, engine: Engine) -> int:
     if circuit.opamp or circuit.noise_driven:
         size //= _SLOW_CIRCUIT_FACTOR
     return min(max(size, 1), MAX_BATCH)
-
-
-class _Group(NamedTuple):
-    """Trials that are solved together, as places among those of a run, with their boards."""
-
-    members: Ints
-    boards: Circuit
-    fingerprints: list[str]
-    is_merged: bool = False
-    """Whether the boards have each other's added parts too, with no effect."""
 
 
 class TrialRunner:
@@ -85,26 +71,12 @@ class TrialRunner:
         universe, draw = self._draw_faults(task, index)
         is_weighted = task.point.plan is FaultPlan.EVERY
         results = []
-        keeps_wiring = universe.keeps_wiring(draw)
-        if engine == "fast" and patient and not keeps_wiring.all():
-            keeps_wiring[:] = False  # slow trials are few, so they all share one set of lanes
-        groups = self._groups(task, index, universe, draw, keeps_wiring, engine == "fast")
-        for members, boards, digests, is_merged in groups:
-            netlist, analysis, count = boards.netlist, boards.analysis(settings), len(members)
-            # What goes on to ngspice must be a board as it was drawn, so such a one is run alone.
-            endings = solve_batch(
-                netlist,
-                boards.stimulus,
-                analysis,
-                engine,
-                count,
-                patient=patient,
-                hands_over=not is_merged,
-            )
+        for batch in self._solved(task, index, universe, draw, engine, patient):
+            members, boards, _, endings = batch
             trials = zip(
                 index[members].tolist(),
                 draw[members].tolist(),
-                digests,
+                _fingerprints(batch),
                 endings.runs,
                 score(boards, endings, settings, conditional=conditional),
                 strict=True,
@@ -151,7 +123,7 @@ class TrialRunner:
         task = self.tasks[point]
         universe, (entries,) = self._draw_faults(task, np.array([index]))
         healthy = self._healthy(task, index)
-        return healthy, _with_faults(healthy, universe, entries)
+        return healthy, with_faults(healthy, universe, entries)
 
     def healthy_batches(self, point: int, index: Ints) -> Iterator[tuple[Ints, Circuit]]:
         """Yield some trials' boards without their faults, in batches, with their places in `index`.
@@ -162,55 +134,26 @@ class TrialRunner:
         for members in self._starting_alike(task, index):
             yield members, self._healthy(task, index[members])
 
-    def _groups(
-        self,
-        task: Task,
-        index: Ints,
-        universe: Universe,
-        draw: Ints,
-        keeps_wiring: Bools,
-        may_merge: bool,
-    ) -> Iterator[_Group]:
-        """Yield the trials that can be solved together."""
+    def _solved(
+        self, task: Task, index: Ints, universe: Universe, draw: Ints, engine: Engine, patient: bool
+    ) -> Iterator[SolvedBatch]:
+        """Solve some trials in batches, whose members are places in `index`."""
+        settings = task.study.simulation
         for alike in self._starting_alike(task, index):
-            members = alike[keeps_wiring[alike]]
-            if members.size:
-                boards = universe.edit_boards(self._healthy(task, index[members]), draw[members])
-                digests = fingerprints(boards.netlist, boards.stimulus, len(members))
-                yield _Group(members, boards, digests)
-            members = alike[~keeps_wiring[alike]]
-            if members.size:
-                yield from self._rewired_groups(task, index, universe, draw, members, may_merge)
+            healthy = partial(self._healthy_among, task, index[alike])
+            for batch in solved_batches(
+                healthy, universe, draw[alike], settings, engine, patient=patient
+            ):
+                yield batch._replace(members=alike[batch.members])
+
+    def _healthy_among(self, task: Task, index: Ints, members: Ints) -> Circuit:
+        return self._healthy(task, index[members])
 
     def _starting_alike(self, task: Task, index: Ints) -> list[Ints]:
         """Split trials by when their boards begin to solve, which is later if there is a cue."""
         circuits, which = self._nominal_circuits(task, index)
         release = np.array([circuit.release for circuit in circuits])
         return [np.flatnonzero(release[which] == time) for time in np.unique(release)]
-
-    def _rewired_groups(
-        self,
-        task: Task,
-        index: Ints,
-        universe: Universe,
-        draw: Ints,
-        members: Ints,
-        may_merge: bool,
-    ) -> Iterator[_Group]:
-        """Inject the faults of some trials board by board, and merge the boards that allow it."""
-        healthy = self._healthy(task, index[members])
-        is_transient = isinstance(healthy.analysis(task.study.simulation), Transient)
-        groups: dict[Hashable, dict[int, Circuit]] = defaultdict(dict)
-        for place, member in enumerate(members.tolist()):
-            board = _with_faults(healthy.board(place), universe, draw[member])
-            key = merging_key(healthy, board, may_differ=is_transient) if may_merge else member
-            groups[key][member] = board
-        for group in groups.values():
-            together, boards = np.array(list(group)), list(group.values())
-            digests = [fingerprints(board.netlist, board.stimulus)[0] for board in boards]
-            if len(boards) > 1:
-                boards = [merged(self._healthy(task, index[together]), boards)]
-            yield _Group(together, boards[0], digests, is_merged=len(together) > 1)
 
     def nominal(self, study: Study, instance: int) -> Circuit:
         """Return an instance's circuit. Those that share a board take little memory each."""
@@ -271,5 +214,7 @@ def _instance(task: Task, index: int | Ints) -> int:
     return task.point.instance(int(np.ravel(index)[0]))
 
 
-def _with_faults(healthy: Circuit, universe: Universe, entries: Ints) -> Circuit:
-    return inject(healthy, *(universe.fault(entry) for entry in entries if entry != NO_FAULT))
+def _fingerprints(batch: SolvedBatch) -> list[str]:
+    if batch.rewired:
+        return [fingerprints(board.netlist, board.stimulus)[0] for board in batch.rewired]
+    return fingerprints(batch.boards.netlist, batch.boards.stimulus, len(batch.members))

@@ -117,9 +117,9 @@ class ProgrammableCircuit(HopfieldCircuit):
         if program.cue is not None:
             off, on = forcing_biases(program.soldered)
             end = super().release + _CUE_TIME_CONSTANTS * self.time_constant
-            earlier = (Phase(end, self._codes_for(np.where(program.cue, on, off))),)
+            earlier = (Phase(end, self.codes_for(np.where(program.cue, on, off))),)
         board = replace(self, program=program, energy=program.energy())
-        return board.with_codes(self._codes_for(program.biases), earlier)
+        return board.with_codes(self.codes_for(program.biases), earlier)
 
     def with_codes(self, codes: Ints, earlier: Sequence[Phase] = ()) -> Self:
         """Return the board with these codes on its converters, after any `earlier` ones."""
@@ -153,7 +153,7 @@ class ProgrammableCircuit(HopfieldCircuit):
             return super().answers(outputs, settings)
         return _in_turn(self.turns, lambda own, boards: own.answers(outputs[boards], settings))
 
-    def _codes_for(self, biases: Floats) -> Ints:
+    def codes_for(self, biases: Floats) -> Ints:
         """Return the codes that come nearest to some biases."""
         program = self.program
         added = biases - program.soldered.I

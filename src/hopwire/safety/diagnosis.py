@@ -1,0 +1,120 @@
+"""From a board's readings to the parts that may have failed."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hopwire.arrays import Floats, Ints
+from hopwire.campaigns.study import Study
+from hopwire.engines.solve import Engine
+from hopwire.errors import InputError
+from hopwire.safety.dictionary import FaultDictionary
+from hopwire.safety.self_test import Measurement
+from hopwire.safety.tester import Tester
+
+_LEAST_CHANCE = 1e-3
+"""A part is a suspect if it is at least this likely, relative to the likeliest."""
+_MOST_UNEXPLAINED = 0.25
+"""A fault fits if it leaves at most this many readings unexplained for each that has failed."""
+_TRIED_FOR_A_FIT = 5
+"""No single fault fits if none of this many of the likeliest does."""
+
+
+class Suspect(NamedTuple):
+    """A part that may have failed."""
+
+    part: str
+    """Its designator."""
+    fault: str
+    """The likeliest of its faults, as `parse_fault` reads it."""
+    block: str
+    """The stage of the circuit that it is in."""
+    fit: float
+    """The rate of that fault, in FIT."""
+    probability: float
+    """That this is the part, if the board has one fault of a kind that the design has rates for."""
+    group: int
+    """The tests cannot tell the faults of one group apart. Groups are counted from 1."""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """What a board's readings say about it."""
+
+    outcome: Literal["healthy", "single-fault", "unexplained"]
+    """Whether the board passes, or else whether some single fault explains its readings."""
+    suspects: tuple[Suspect, ...]
+    """The likeliest comes first. If the readings are unexplained, these only come nearest."""
+    failed_readings: int
+    """How many readings are outside their limits."""
+    unexplained_readings: int
+    """How many readings the best of the likeliest faults does not give."""
+
+
+def diagnose(study: Study, measurement: Measurement, engine: Engine = "fast") -> Diagnosis:
+    """Rank the parts that may have failed, by their rates and by how well their faults fit.
+
+    Args:
+        study: The board's design.
+        measurement: What `read_measurement` or `self_test` returned.
+        engine: The solver. Every single fault is simulated, so ngspice suits only a tiny board.
+
+    Raises:
+        InputError: The tests are not those of this design, or no part has a failure rate.
+
+    Example:
+        >>> tests = hw.generate_tests(study, sample=50, boards=50).tests
+        >>> measurement = hw.self_test(hw.inject(circuit, hw.StuckLow(1, 1)), tests)
+        >>> hw.diagnose(study, measurement).suspects[0].block
+        'neuron 1,1'
+    """
+    tester, tests = Tester(study, engine), measurement.tests
+    dictionary = FaultDictionary(tester, tests)
+    if tester.detects(tester.lot(np.zeros(1, int), spread=0), tests.vectors).found.any():
+        raise InputError(
+            "the design fails these tests without any fault, so they are not its own; "
+            "run testgen on it, and measure again"
+        )
+    return look_up(dictionary, measurement.readings)
+
+
+def look_up(dictionary: FaultDictionary, readings: Floats) -> Diagnosis:
+    """Diagnose one board, from its readings by vector and output. Boards can share a dictionary."""
+    tester, failed = dictionary.tester, int(dictionary.tests.outside(readings).sum())
+    if not failed:
+        return Diagnosis("healthy", (), 0, 0)
+    if not len(tester.universe):
+        raise InputError("campaign.rates: every rate is 0, so no part can be suspected; give some")
+    entries, chance = dictionary.fits(readings)
+    unexplained = min(dictionary.unexplained(readings, k) for k in entries[:_TRIED_FOR_A_FIT])
+
+    _, firsts, part_of = np.unique(
+        tester.universe.part[entries], return_index=True, return_inverse=True
+    )
+    of_part = np.bincount(part_of, chance)
+    order = np.argsort(-of_part, kind="stable")
+    order = order[of_part[order] >= _LEAST_CHANCE * of_part.max()]
+    likeliest = entries[firsts[order]]
+    rows = zip(likeliest, of_part[order].tolist(), _groups(dictionary, likeliest), strict=True)
+    return Diagnosis(
+        outcome="single-fault" if unexplained <= _MOST_UNEXPLAINED * failed else "unexplained",
+        suspects=tuple(
+            Suspect(*tester.describe(entry), min(probability, 1.0), group)
+            for entry, probability, group in rows
+        ),
+        failed_readings=failed,
+        unexplained_readings=unexplained,
+    )
+
+
+def _groups(dictionary: FaultDictionary, entries: Ints) -> list[int]:
+    """Put each fault in the group of the first that gives the same readings on an exact board."""
+    signatures, groups = dictionary.signatures(entries), np.zeros(len(entries), int)
+    for place, signature in enumerate(signatures):
+        if not groups[place]:
+            reach = np.array([dictionary.resolution(*row) for row in enumerate(signature)])
+            is_alike = (np.abs(signatures - signature) <= reach).all(axis=(1, 2))
+            is_alike[place] = True  # even if it is unsolved
+            groups[is_alike & (groups == 0)] = groups.max() + 1
+    return list(groups.tolist())

@@ -1,0 +1,201 @@
+"""Make a design's tests, and measure what they detect and how often they raise a false alarm."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from hopwire.arrays import Floats, Ints
+from hopwire.campaigns.study import Study
+from hopwire.draws import Draws, Purpose
+from hopwire.engines.solve import Engine
+from hopwire.errors import InputError
+from hopwire.safety.selection import for_detection, for_diagnosis
+from hopwire.safety.tester import Lot, Tester
+from hopwire.safety.vectors import Vector, VectorSet
+
+_LIMIT_BOARDS = 192
+"""A vector's limits are set on this many healthy boards, which take the corners in turn."""
+_QUICK_LOOK = 24
+"""Most inputs that make too tight a test are rejected on this many of them."""
+_POOL_PER_VECTOR, _LEAST_POOL = 2, 16
+"""The choice is among this many valid vectors for each that is wanted, and in all."""
+_TRIES_PER_VALID_VECTOR = 4
+_DIAGNOSED_FAULTS = 400
+"""Vectors for diagnosis are chosen on a sample of about this many harmful faults."""
+_STEPS = 5
+
+
+class Escape(NamedTuple):
+    """A harmful fault that passes every test."""
+
+    part: str
+    """The designator of its part."""
+    fault: str
+    """Its name, as `parse_fault` reads it."""
+    block: str
+    """The stage of the circuit that the part is in."""
+    fit: float
+    """Its failures in 10⁹ hours."""
+    reason: str
+    """Why the tests miss it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GeneratedTests:
+    """A design's tests, with what they achieve. Rates are in FIT."""
+
+    tests: VectorSet
+    """The vectors, with their limits."""
+    for_detection: int
+    """How many of the first vectors give all the coverage. The rest only help a diagnosis."""
+    faults: int
+    """How many single faults were simulated."""
+    total_fit: float
+    """The rate of all the board's faults."""
+    harmful_fit: float
+    """The rate of those that spoil the board's answers."""
+    detected_fit: float
+    """The rate of the harmful faults that fail a test."""
+    unsolved_fit: float
+    """The rate of the faults that a solver's failure left unjudged. The last two leave it out."""
+    escapes: tuple[Escape, ...]
+    """The harmful faults that pass, with the highest rate first."""
+    healthy_boards: int
+    """How many fresh healthy boards were tested, over all the corners."""
+    false_alarms: int
+    """How many of them failed."""
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of the harmful rate that is detected, or None if no fault does harm."""
+        return min(self.detected_fit / self.harmful_fit, 1.0) if self.harmful_fit else None
+
+
+def generate_tests(
+    study: Study,
+    *,
+    max_vectors: int = 24,
+    sample: int | None = None,
+    boards: int = 1000,
+    engine: Engine = "fast",
+    progress: Callable[[int, int], None] | None = None,
+) -> GeneratedTests:
+    """Choose the tests that detect the most harmful failure rate, and that healthy boards pass.
+
+    Each single fault is put on a board of its own, drawn with the campaign's tolerances, at one
+    of the corners. It is harmful if that board then fails the campaign's criteria.
+
+    Args:
+        study: The design of one board.
+        max_vectors: The most vectors to choose.
+        sample: Simulate about this many faults, drawn by their rates, and not every one.
+        boards: How many fresh healthy boards to count false alarms on.
+        engine: The solver. It takes thousands of runs, so use ngspice only with a small `sample`.
+        progress: Is called with the number of steps that are done, and the number in all.
+
+    Raises:
+        InputError: The design is of several boards, or its healthy boards agree on no vector.
+
+    Example:
+        >>> made = hw.generate_tests(study, sample=50, boards=50)
+        >>> made.tests
+        <VectorSet: 1 vectors, 18 outputs>
+    """
+    for name, number in {"max_vectors": max_vectors, "sample": sample, "boards": boards}.items():
+        if number is not None and number < 1:
+            raise InputError(f"{name}: is {number}; give 1 or more")
+    tester, draws = Tester(study, engine), Draws(study.campaign.seed)
+    report = progress or (lambda done, total: None)
+    wanted = max(_POOL_PER_VECTOR * max_vectors, _LEAST_POOL)
+    pool = list(islice(_valid_vectors(tester, draws, _TRIES_PER_VALID_VECTOR * wanted), wanted))
+    if not pool:
+        raise InputError(
+            "healthy boards agree on no test vector; "
+            "run `hopwire check`, and tighten campaign.tolerance"
+        )
+    report(1, _STEPS)
+
+    entries, fit = sampled_by_rate(tester.universe.fit, sample, draws)
+    lot = tester.lot(_LIMIT_BOARDS + boards + entries, entries)
+    harm = tester.harms(lot)
+    harmful, harmful_fit = lot[harm.found], fit[harm.found]
+    report(2, _STEPS)
+
+    chosen, detected = for_detection(tester, pool, harmful, harmful_fit, max_vectors)
+    report(3, _STEPS)
+    few, few_fit = sampled_by_rate(harmful_fit, _DIAGNOSED_FAULTS, draws)
+    exact = tester.lot(np.zeros(len(few), int), harmful.faults[few, 0], spread=0)
+    added = for_diagnosis(tester, pool, chosen, exact, few_fit, max_vectors)
+    vectors = [pool[k]._replace(name=str(n)) for n, k in enumerate([*chosen, *added], start=1)]
+    report(4, _STEPS)
+
+    missed, missed_fit = harmful[~detected], harmful_fit[~detected]
+    is_open = tester.detects(missed, vectors).unsolved
+    unused = [vector for k, vector in enumerate(pool) if k not in chosen]
+    is_full = len(chosen) == max_vectors
+    escapes = _escapes(tester, missed[~is_open], vectors, unused if is_full else [])
+    alarms = tester.detects(tester.lot(_LIMIT_BOARDS + np.arange(boards)), vectors)
+    return GeneratedTests(
+        tests=tester.fixture.vector_set(vectors),
+        for_detection=len(chosen),
+        faults=len(lot),
+        total_fit=float(tester.universe.fit.sum()),
+        harmful_fit=float(harmful_fit[detected].sum() + missed_fit[~is_open].sum()),
+        detected_fit=float(harmful_fit[detected].sum()),
+        unsolved_fit=float(fit[harm.unsolved].sum() + missed_fit[is_open].sum()),
+        escapes=tuple(sorted(escapes, key=lambda escape: -escape.fit)),
+        healthy_boards=boards - int(alarms.unsolved.sum()),
+        false_alarms=int(alarms.found.sum()),
+    )
+
+
+def sampled_by_rate(fit: Floats, count: int | None, draws: Draws) -> tuple[Ints, Floats]:
+    """Return at most `count` places among some rates, and the rate that each stands for.
+
+    Each rate gets a stretch of a line, in random order, and evenly spaced marks pick among them.
+    """
+    if count is None or count >= len(fit):
+        return np.arange(len(fit)), fit
+    order, step = draws.shuffled(Purpose.FAULT_SITE, np.arange(len(fit))), fit.sum() / count
+    marks = step * (np.arange(count) + draws.uniform(Purpose.FAULT_MODE, [0]))
+    picked = order[np.searchsorted(fit[order].cumsum(), marks).clip(max=len(fit) - 1)]
+    places, times = np.unique(picked, return_counts=True)
+    return places, step * times
+
+
+def _valid_vectors(tester: Tester, draws: Draws, tries: int) -> Iterator[Vector]:
+    """Yield the tightest form of each candidate that all the healthy boards pass."""
+    fixture = tester.fixture
+    lot = tester.lot(np.arange(_LIMIT_BOARDS), spread=fixture.guard_band)
+
+    def limited(applied: Floats, boards: Lot) -> Vector | None:
+        readings, settled = tester.response(boards, applied)
+        if not (settled.all() if fixture.reads_bits else settled.any()):
+            return None
+        return fixture.limited(applied, readings[settled])
+
+    for candidate in islice(fixture.candidates(tester.workload, draws), tries):
+        for applied in candidate:
+            if limited(applied, lot[np.arange(_QUICK_LOOK)]) and (vector := limited(applied, lot)):
+                yield vector
+                break
+
+
+def _escapes(
+    tester: Tester, lot: Lot, vectors: list[Vector], unused: list[Vector]
+) -> Iterator[Escape]:
+    needs_more = tester.detects(lot, unused).found
+    settles = tester.response(lot, vectors[0].applied).settled
+    for board, entry in enumerate(lot.faults[:, 0].tolist()):
+        if needs_more[board]:
+            reason = "one more vector would detect it"
+        elif not settles[board]:
+            reason = "it does not come to rest, but reads right when it is sampled"
+        elif tester.fixture.reads_bits:
+            reason = "it gives the right bits for every vector that was tried"
+        else:
+            reason = "its readings stay within the limits that healthy boards need"
+        yield Escape(*tester.describe(entry), reason)
