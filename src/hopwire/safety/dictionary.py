@@ -41,7 +41,7 @@ class FaultDictionary:
 
     def __init__(self, tester: Tester, tests: VectorSet) -> None:
         tester.fixture.require_own(tests)
-        self.tester, self.tests = tester, tests
+        self.tester, self.tests = tester.hurried(), tests
         self._known: dict[tuple[int, int, int], Floats] = {}
         """Readings by vector, entry and board."""
 
@@ -97,11 +97,13 @@ class FaultDictionary:
         """Return how well each fault explains one vector's readings, on average over boards."""
         simulated = self._readings(index, entries, boards)
         misses = np.abs(simulated - measured[index])
-        # An unsolved run counts as a miss of 1 on each output.
+        # An unsolved run counts as a clear miss on each output.
         if self.tests.reads_bits:  # one wrong choice changes several bits, so they count together
             surprise = np.log1p(np.nan_to_num(misses, nan=1).sum(axis=-1))
         else:
-            squares = np.nan_to_num(misses / self._sigma(index, simulated), nan=1) ** 2
+            squares = (
+                np.nan_to_num(misses / self._sigma(index, simulated), nan=_WIDTH_IN_SIGMAS) ** 2
+            )
             surprise = np.log1p(squares).sum(axis=-1) / 2
         return np.asarray(logsumexp(-_TAIL * surprise, axis=1) - np.log(len(boards)))
 

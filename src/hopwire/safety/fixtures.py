@@ -29,23 +29,23 @@ class _Round(NamedTuple):
 
     leads: tuple[float, ...]
     """By how much the answer's cells are cheaper than the rest, from the tightest test onwards."""
-    tilt: float = 0.0
-    """The rise from the first row to the last, and likewise for columns. It changes no optimum,
-    but tempts a board with a weak constraint to use a cheap line twice."""
+    handicap: float = 0.0
+    """What all but one of the other cells in each line cost on top of that. A weak constraint
+    then turns that one rival on, where it would otherwise lift many cells a little."""
     level: float = 0.0
     """Where the costs lie in what is left of their range."""
 
 
 _LEADS = (0.03, 0.045, 0.07, 0.1, 0.15, 0.25, 0.4)
 _ROUNDS = (
-    _Round(_LEADS, tilt=0.15),
-    _Round(_LEADS, tilt=-0.15),
-    _Round((1.0,)),
     _Round(_LEADS, level=0.45),
+    _Round(_LEADS, handicap=0.7),
+    _Round((1.0,)),
     _Round(_LEADS, level=1.0),
     _Round(_LEADS),
-    _Round(_LEADS, tilt=0.3, level=0.5),
-    _Round(_LEADS[-1:], tilt=-0.2),
+    _Round(_LEADS, handicap=0.3, level=0.7),
+    _Round(_LEADS[-1:], level=0.6),
+    _Round(_LEADS[-3:], handicap=0.3),
 )
 _LEAD_SCATTER = 0.5
 """Cells trail by up to this share more, so that a fault's wrong answer does not rest on a tie."""
@@ -147,15 +147,15 @@ class HostFixture(Fixture):
         """Yield costs with one best assignment. In each round, every neuron is on once."""
         size, cells = self.circuit.problem.shape[0], np.arange(len(self.inputs))
         row, column = np.divmod(cells, size)
-        for number, (leads, tilt, level) in enumerate(cycle(_ROUNDS)):
+        for number, (leads, handicap, level) in enumerate(cycle(_ROUNDS)):
             own = replace(draws, trial=number)
             order = own.shuffled(Purpose.TEST_VECTOR, np.arange(2 * size))
             latin_square = (order[order < size][row] + order[order >= size][column]) % size
-            slope = tilt * (row + column) / (size - 1)
             for shift in range(size):
                 scatter = own.uniform(Purpose.TEST_VECTOR, (shift + 1) * cells.size + cells)
                 trail = (latin_square != shift) * (1 + _LEAD_SCATTER * scatter)
-                shapes = [np.minimum(lead * trail + slope - slope.min(), 1) for lead in leads]
+                is_outsider = (latin_square - shift) % size > 1
+                shapes = [np.minimum(lead * trail + handicap * is_outsider, 1) for lead in leads]
                 costs = [shape + level * (1 - shape.max()) for shape in shapes]
                 yield [self._codes(cost * self.circuit.program.low) for cost in costs]
 

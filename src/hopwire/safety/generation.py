@@ -1,7 +1,7 @@
 """Make a design's tests, and measure what they detect and how often they raise a false alarm."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ _QUICK_LOOK = 24
 _POOL_PER_VECTOR, _LEAST_POOL = 2, 16
 """The choice is among this many valid vectors for each that is wanted, and in all."""
 _TRIES_PER_VALID_VECTOR = 4
-_DIAGNOSED_FAULTS = 400
+_DIAGNOSED_FAULTS = 600
 """Vectors for diagnosis are chosen on a sample of about this many harmful faults."""
 _STEPS = 5
 
@@ -50,7 +50,7 @@ class GeneratedTests:
     tests: VectorSet
     """The vectors, with their limits."""
     for_detection: int
-    """How many of the first vectors give all the coverage. The rest only help a diagnosis."""
+    """How many of the first vectors were chosen to detect faults. The rest are for diagnosis."""
     faults: int
     """How many single faults were simulated."""
     total_fit: float
@@ -118,34 +118,30 @@ def generate_tests(
         )
     report(1, _STEPS)
 
-    entries, fit = sampled_by_rate(tester.universe.fit, sample, draws)
-    lot = tester.lot(_LIMIT_BOARDS + boards + entries, entries)
-    harm = tester.harms(lot)
-    harmful, harmful_fit = lot[harm.found], fit[harm.found]
+    chosen, added = _chosen(tester.hurried(), pool, sample, max_vectors)
+    vectors = [pool[k]._replace(name=str(n)) for n, k in enumerate([*chosen, *added], start=1)]
+    unused = [vector for k, vector in enumerate(pool) if k not in (*chosen, *added)]
     report(2, _STEPS)
 
-    chosen, detected = for_detection(tester, pool, harmful, harmful_fit, max_vectors)
+    # The figures come from other boards, and another sample, than those the choice was made on.
+    entries, fit = sampled_by_rate(tester.universe.fit, sample, replace(draws, trial=1))
+    first_fresh = _LIMIT_BOARDS + len(tester.universe)
+    lot = tester.lot(first_fresh + entries, entries)
+    harm = tester.harms(lot)
+    harmful, harmful_fit = lot[harm.found], fit[harm.found]
     report(3, _STEPS)
-    few, few_fit = sampled_by_rate(harmful_fit, _DIAGNOSED_FAULTS, draws)
-    exact = tester.lot(np.zeros(len(few), int), harmful.faults[few, 0], spread=0)
-    added = for_diagnosis(tester, pool, chosen, exact, few_fit, max_vectors)
-    vectors = [pool[k]._replace(name=str(n)) for n, k in enumerate([*chosen, *added], start=1)]
+    detected, is_open = tester.detects(harmful, vectors)
+    escapes = _escapes(tester, harmful[~detected & ~is_open], vectors, unused)
     report(4, _STEPS)
-
-    missed, missed_fit = harmful[~detected], harmful_fit[~detected]
-    is_open = tester.detects(missed, vectors).unsolved
-    unused = [vector for k, vector in enumerate(pool) if k not in chosen]
-    is_full = len(chosen) == max_vectors
-    escapes = _escapes(tester, missed[~is_open], vectors, unused if is_full else [])
-    alarms = tester.detects(tester.lot(_LIMIT_BOARDS + np.arange(boards)), vectors)
+    alarms = tester.detects(tester.lot(first_fresh + np.arange(boards)), vectors)
     return GeneratedTests(
         tests=tester.fixture.vector_set(vectors),
         for_detection=len(chosen),
         faults=len(lot),
         total_fit=float(tester.universe.fit.sum()),
-        harmful_fit=float(harmful_fit[detected].sum() + missed_fit[~is_open].sum()),
+        harmful_fit=float(harmful_fit[~is_open].sum()),
         detected_fit=float(harmful_fit[detected].sum()),
-        unsolved_fit=float(fit[harm.unsolved].sum() + missed_fit[is_open].sum()),
+        unsolved_fit=float(fit[harm.unsolved].sum() + harmful_fit[is_open].sum()),
         escapes=tuple(sorted(escapes, key=lambda escape: -escape.fit)),
         healthy_boards=boards - int(alarms.unsolved.sum()),
         false_alarms=int(alarms.found.sum()),
@@ -184,14 +180,28 @@ def _valid_vectors(tester: Tester, draws: Draws, tries: int) -> Iterator[Vector]
                 break
 
 
+def _chosen(
+    tester: Tester, pool: list[Vector], sample: int | None, most: int
+) -> tuple[list[int], list[int]]:
+    """Choose for the faults that spoil any answer, since other problems may fare worse."""
+    draws = Draws(tester.study.campaign.seed)
+    entries, fit = sampled_by_rate(tester.universe.fit, sample, draws)
+    lot = tester.lot(_LIMIT_BOARDS + entries, entries)
+    spoils = tester.harms(lot, min_share=1).found
+    chosen = for_detection(tester, pool, lot[spoils], fit[spoils], most)
+    few, few_fit = sampled_by_rate(fit[spoils], _DIAGNOSED_FAULTS, draws)
+    exact = tester.lot(np.zeros(len(few), int), entries[spoils][few], spread=0)
+    return chosen, for_diagnosis(tester, pool, chosen, exact, few_fit, most)
+
+
 def _escapes(
     tester: Tester, lot: Lot, vectors: list[Vector], unused: list[Vector]
 ) -> Iterator[Escape]:
-    needs_more = tester.detects(lot, unused).found
+    needs_more = tester.hurried().detects(lot, unused).found
     settles = tester.response(lot, vectors[0].applied).settled
     for board, entry in enumerate(lot.faults[:, 0].tolist()):
         if needs_more[board]:
-            reason = "one more vector would detect it"
+            reason = "only a vector that was not chosen detects it"
         elif not settles[board]:
             reason = "it does not come to rest, but reads right when it is sampled"
         elif tester.fixture.reads_bits:

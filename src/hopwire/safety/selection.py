@@ -8,7 +8,7 @@ from hopwire.arrays import Bools, Floats, Ints
 from hopwire.safety.tester import Lot, Tester
 from hopwire.safety.vectors import Vector
 
-_FEW_FAULTS = 150
+_FEW_FAULTS = 200
 """Once no more than this many faults are undetected, every vector is tried on each of them."""
 _WORTH_A_VECTOR = 0.01
 """Until then, vectors are taken in their order, if they detect this share of what is left."""
@@ -18,8 +18,8 @@ _LEAST_INFORMATION = 1e-3
 
 def for_detection(
     tester: Tester, pool: Sequence[Vector], lot: Lot, fit: Floats, most: int
-) -> tuple[list[int], Bools]:
-    """Return the vectors that detect the most of a lot's `fit`, and the boards that they detect."""
+) -> list[int]:
+    """Return the vectors that detect the most of a lot's `fit`."""
     chosen: list[int] = []
     detected = np.zeros(len(lot), bool)
     for index, vector in enumerate(pool):
@@ -38,7 +38,7 @@ def for_detection(
     while len(chosen) < most and (gains := finds @ (fit * ~detected)).any():
         chosen.append(int(gains.argmax()))
         detected |= finds[chosen[-1]]
-    return chosen or [0], detected
+    return chosen or [0]
 
 
 def for_diagnosis(

@@ -45,7 +45,9 @@ class Measurement:
         found = []
         for row, column in np.argwhere(self.tests.outside(self.readings)).tolist():
             vector = self.tests.vectors[row]
-            numbers = (float(each[column]) for each in (self.readings[row], vector.low, vector.high))
+            numbers = (
+                float(each[column]) for each in (self.readings[row], vector.low, vector.high)
+            )
             found.append(FailedReading(vector.name, self.tests.outputs[column], *numbers))
         return found
 

@@ -1,6 +1,7 @@
 """Run vectors, or the design's own problems, on lots of boards with and without faults."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -89,6 +90,16 @@ class Tester:
         require_engine(engine, self.circuit.netlist)
         self.fixture = fixture_for(self.circuit)
         self.corners = list(dict.fromkeys([NOMINAL, *study.corners]))
+        self._is_patient = True
+
+    def hurried(self) -> "Tester":
+        """Return a tester that leaves the fast engine's slow runs unsolved, if it reads bits.
+
+        Most of those boards oscillate. They take most of the time, and chance decides their bits.
+        """
+        tester = copy(self)
+        tester.universe, tester._is_patient = self.universe, not self.fixture.reads_bits
+        return tester
 
     @cached_property
     def universe(self) -> Universe:
@@ -130,9 +141,11 @@ class Tester:
     def response(self, lot: Lot, applied: Floats) -> Response:
         """Apply one vector's inputs to every board of a lot."""
         circuit, width = self.fixture.applying(applied), len(self.fixture.outputs)
-        return self._run(
-            lot, circuit, width, lambda batch: self.fixture.read(batch.boards, batch.endings)
-        )
+
+        def read(batch: SolvedBatch) -> Floats:
+            return self.fixture.read(batch.boards, batch.endings)
+
+        return self._run(lot, circuit, width, read)
 
     def readings(self, lot: Lot, vectors: Sequence[Vector]) -> Floats:
         """Return all that a lot gives for some vectors, by board, vector and output."""
@@ -148,13 +161,13 @@ class Tester:
             unsolved[left] |= np.isnan(readings).any(axis=1)
         return Flags(failed, unsolved & ~failed)
 
-    def harms(self, lot: Lot) -> Flags:
-        """Find the boards whose faults spoil more answers than the campaign's `min_share` allows.
+    def harms(self, lot: Lot, min_share: float | None = None) -> Flags:
+        """Find the boards whose faults spoil more answers than `min_share`, or the campaign's, allows.
 
         An answer is spoiled if it does not survive, though it does on the same board when new.
         """
         problems = len(self.workload)
-        allowed = problems - least_count(self.study.campaign.min_share, problems)
+        allowed = problems - least_count(min_share or self.study.campaign.min_share, problems)
         spoiled, unknown = np.zeros((2, len(lot)), int)
         for done, circuit in enumerate(self.workload):
             can_be_harmed = spoiled + unknown + problems - done > allowed
@@ -187,8 +200,9 @@ class Tester:
         found, settled = np.full((len(lot), width), np.nan), np.zeros(len(lot), bool)
         is_due, size = np.ones(len(lot), bool), batch_size(circuit, self.engine)
         # Quick runs go first, then the slow ones together, and last each that needs ngspice.
-        for patient, most in ((False, size), (True, size), (True, 1)):
-            for batch in self._batches(lot, np.flatnonzero(is_due), circuit, most, patient):
+        passes = [(False, size), (True, size), (True, 1)] if self._is_patient else [(False, size)]
+        for waits, most in passes:
+            for batch in self._batches(lot, np.flatnonzero(is_due), circuit, most, waits):
                 rows = zip(batch.members, batch.endings.runs, read(batch), strict=True)
                 for board, run, row in rows:
                     assert run is not None

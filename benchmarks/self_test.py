@@ -1,0 +1,169 @@
+"""What the self-test of a TL074 board detects and diagnoses, on fresh boards and problems.
+
+Usage: python benchmarks/self_test.py [--size 6] [--help]
+
+The tests are made with one seed. Every figure is then measured with another, which gives other
+boards and other problems. Faults are drawn by their rates.
+"""
+
+import argparse
+import time
+from collections import Counter
+
+import numpy as np
+from scipy.stats import binomtest
+
+import hopwire as hw
+from hopwire.circuits.populations import part_class
+from hopwire.safety.diagnosis import look_up
+from hopwire.safety.dictionary import FaultDictionary
+from hopwire.safety.generation import generate_tests, sampled_by_rate
+from hopwire.safety.tester import Tester
+
+MAKING_SEED, FRESH_SEED = 1, 2
+LARGEST_GROUP = SHORT_LIST = 5
+
+
+def design(size, seed):
+    return hw.Study(
+        hw.Instances(lambda index: hw.Assignment.random(size, seed, index), count=200),
+        hw.Hardware(
+            neuron="integrator",
+            wiring="bus",
+            amplifier="TL074",
+            supply="12V",
+            series="E96",
+            inputs={"bits": 8},
+        ),
+        campaign=hw.Campaign(tolerance="1%", seed=seed),
+        corners={
+            "hot": hw.Corner(temperature=85, supply="-5%"),
+            "cold": hw.Corner(temperature=-40, supply="+5%"),
+        },
+    )
+
+
+def say(text):
+    print(f"[{time.process_time():4.0f} s] {text}", flush=True)
+
+
+def share(flags):
+    count, total = int(np.sum(flags)), len(flags)
+    low, high = binomtest(count, total).proportion_ci()
+    return f"{count} of {total}, {count / total:.2%} (95% interval {low:.2%} to {high:.2%})"
+
+
+def kinds(tester, lot):
+    """Count a lot's faults by their kind and their class of part."""
+    universe = tester.universe
+    return Counter(
+        f"{universe.fault(entry).kind} {part_class(tester.circuit, universe.site(entry))}"
+        for entry in lot.faults[:, 0]
+    ).most_common(8)
+
+
+def faulty_boards(tester, count):
+    """Return boards that each stand for the same failure rate."""
+    fit = tester.universe.fit
+    entries, stands_for = sampled_by_rate(fit, min(count, len(fit) - 1), hw.Draws(FRESH_SEED))
+    times = np.rint(stands_for / fit.sum() * min(count, len(fit) - 1)).astype(int)
+    entries = np.random.default_rng(FRESH_SEED).permutation(np.repeat(entries, times))
+    return tester.lot(np.arange(len(entries)), entries)
+
+
+def detection(tester, tests, lot, rule, min_share=None):
+    """Report the coverage, and return the harmful boards."""
+    harm = tester.harms(lot, min_share)
+    harmful = lot[harm.found]
+    detected, unsolved = tester.detects(harmful, tests.vectors)
+    say(f"detected, where harm is {rule}: {share(detected[~unsolved])}")
+    say(f"  unsolved: {harm.unsolved.sum() + unsolved.sum()}")
+    say(f"  escapes: {kinds(tester, harmful[~detected & ~unsolved])}")
+    return harmful, detected
+
+
+def diagnosis(tester, dictionary, lot):
+    hits = {"first": [], "first, or in a first group of at most five": [], "in the first five": []}
+    hits |= {"in the first group, of any size": [], "in the first five groups": []}
+    hits |= {"first suspect is of the same neuron or block": [], "called a single fault": []}
+    group_sizes = []
+    for entry, readings in zip(
+        lot.faults[:, 0], tester.readings(lot, dictionary.tests.vectors), strict=True
+    ):
+        found, truth = look_up(dictionary, readings), tester.describe(entry)
+        parts = [suspect.part for suspect in found.suspects]
+        group = [suspect.part for suspect in found.suspects if suspect.group == 1]
+        is_first = parts[:1] == [truth.part]
+        flags = (
+            is_first,
+            is_first or (truth.part in group and len(group) <= LARGEST_GROUP),
+            truth.part in parts[:SHORT_LIST],
+            truth.part in group,
+            any(s.part == truth.part and s.group <= SHORT_LIST for s in found.suspects),
+            any(s.block.split()[:2] == truth.block.split()[:2] for s in found.suspects[:1]),
+            found.outcome == "single-fault",
+        )
+        for column, flag in zip(hits.values(), flags, strict=True):
+            column.append(flag)
+        group_sizes.append(len(group))
+    for name, flags in hits.items():
+        say(f"{name}: {share(flags)}")
+    say(f"  quartiles of the first group's size: {np.percentile(group_sizes, [25, 50, 75])}")
+    say(f"  not in the first five: {kinds(tester, lot[~np.array(hits['in the first five'])])}")
+
+
+def audit(tester, tests, lot, name):
+    """Run each board's first failing vector in ngspice. Those that pass take vectors in turn."""
+    ngspice, same_verdict, same_bits = Tester(tester.study, "ngspice"), [], []
+    for board, readings in enumerate(tester.readings(lot, tests.vectors)):
+        failing = np.flatnonzero(tests.outside(readings).any(axis=1))
+        index = failing[0] if failing.size else board % len(tests)
+        vector = tests.vectors[index]
+        (bits,) = ngspice.response(lot[np.array([board])], vector.applied).readings
+        if not np.isnan(bits).any():
+            same_verdict.append(vector.outside(bits).any() == bool(failing.size))
+            same_bits.append((bits == readings[index]).all())
+    say(
+        f"ngspice on {len(lot)} {name} boards: {len(same_bits)} solved, "
+        f"{sum(same_verdict)} with the same verdict, {sum(same_bits)} with the same bits"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=6)
+    parser.add_argument("--sample", type=int, help="faults for testgen; by default all")
+    parser.add_argument("--faulty", type=int, default=1600, help="boards for the coverage")
+    parser.add_argument("--healthy", type=int, default=4000, help="boards for false alarms")
+    parser.add_argument("--diagnosed", type=int, default=150, help="harmful boards to diagnose")
+    parser.add_argument("--audited", type=int, default=20, help="of each kind, for ngspice")
+    options = parser.parse_args()
+
+    study = design(options.size, MAKING_SEED)
+    made = generate_tests(study, sample=options.sample, boards=100)
+    tests = made.tests
+    say(
+        f"{len(tests)} vectors, {made.for_detection} of them for detection, from {made.faults} "
+        f"faults; testgen's own coverage is {made.coverage:.2%} of {made.harmful_fit:.0f} FIT"
+    )
+
+    say(f"  escapes: {Counter(escape.reason for escape in made.escapes).most_common()}")
+
+    fresh = Tester(design(options.size, FRESH_SEED))
+    healthy, faulty = fresh.lot(np.arange(options.healthy)), faulty_boards(fresh, options.faulty)
+    harmful, detected = detection(fresh, tests, faulty, "2 or more of 10 answers spoiled")
+    alarms = fresh.detects(healthy, tests.vectors)
+    say(f"healthy boards that fail: {share(alarms.found[~alarms.unsolved])}")
+
+    dictionary = FaultDictionary(Tester(study), tests)
+    diagnosis(fresh, dictionary, harmful[np.arange(len(harmful))[: options.diagnosed]])
+
+    audit(fresh, tests, healthy[np.arange(options.audited)], "healthy")
+    audit(fresh, tests, harmful[np.flatnonzero(detected)[: options.audited]], "detected")
+
+    half = faulty[np.arange(len(faulty) // 2)]
+    detection(fresh, tests, half, "any of 10 answers spoiled", min_share=1)
+
+
+if __name__ == "__main__":
+    main()
