@@ -39,6 +39,7 @@ SECTIONS = {
     "Faults and variation": ["faults", "draws"],
     "Campaigns": ["campaigns"],
     "Hardening": ["hardening"],
+    "Self-test and diagnosis": ["safety"],
     "Plots and tables": ["reports"],
     "Errors": ["errors"],
 }
@@ -69,6 +70,14 @@ RETURNED_TYPES = [
     "hopwire.cycles.comparison.Agreement",
     "hopwire.hardening.harden.Hardened",
     "hopwire.hardening.repair.Repair",
+    "hopwire.safety.generation.GeneratedTests",
+    "hopwire.safety.generation.Escape",
+    "hopwire.safety.vectors.VectorSet",
+    "hopwire.safety.vectors.Vector",
+    "hopwire.safety.self_test.Measurement",
+    "hopwire.safety.self_test.FailedReading",
+    "hopwire.safety.diagnosis.Diagnosis",
+    "hopwire.safety.diagnosis.Suspect",
 ]
 
 ONLY = {

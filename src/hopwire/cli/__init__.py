@@ -18,6 +18,7 @@ from hopwire.cli import (
     campaign,
     check,
     cycle,
+    diagnose,
     doctor,
     faults,
     harden,
@@ -27,8 +28,10 @@ from hopwire.cli import (
     repair,
     replay,
     report,
+    selftest,
     simulate,
     spread,
+    testgen,
     train,
 )
 from hopwire.cli.common import Exit, note
@@ -54,6 +57,9 @@ app.command()(replay.replay)
 app.command()(report.report)
 app.command()(spread.spread)
 app.command()(harden.harden)
+app.command("testgen")(testgen.generate)
+app.command()(selftest.selftest)
+app.command()(diagnose.diagnose)
 app.command()(train.train)
 app.command()(repair.repair)
 app.command()(part.part)

@@ -21,6 +21,7 @@ _MAX_WORKERS = 4096
 """More processes than this on one machine are taken for a typing error."""
 
 Design = Annotated[Path, typer.Argument(metavar="DESIGN", help="A design file.")]
+Tests = Annotated[Path, typer.Argument(metavar="TESTS", help="The CSV that testgen wrote.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
 Seed = Annotated[int, typer.Option(min=0, max=_MAX_SEED, help="Picks the start noise.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a campaign.")]

@@ -65,9 +65,9 @@ def diagnose(study: Study, measurement: Measurement, engine: Engine = "fast") ->
 
     Example:
         >>> tests = hw.generate_tests(study, sample=50, boards=50).tests
-        >>> measurement = hw.self_test(hw.inject(circuit, hw.StuckLow(1, 1)), tests)
-        >>> hw.diagnose(study, measurement).suspects[0].block
-        'neuron 1,1'
+        >>> measurement = hw.self_test(study, tests, hw.StuckLow(1, 1))
+        >>> hw.diagnose(study, measurement).outcome
+        'single-fault'
     """
     tester, tests = Tester(study, engine), measurement.tests
     dictionary = FaultDictionary(tester, tests)

@@ -92,10 +92,19 @@ class Fixture(ABC):
         """Return some vectors as a set for this fixture."""
         return VectorSet(self.inputs, self.outputs, self.reads_bits, tuple(vectors))
 
+    def require_applicable(self, applied: Floats) -> None:
+        """Raise `InputError` unless the board can be given these inputs."""
+        if (np.abs(applied) > self.circuit.supply).any():
+            raise InputError(
+                f"an input is beyond the supplies of ±{self.circuit.supply:g} V; give it in volts"
+            )
+
     def require_own(self, tests: VectorSet) -> None:
         """Raise `InputError` unless some tests fit this board."""
         if (tests.inputs, tests.outputs) != (self.inputs, self.outputs):
             raise InputError("the tests are for another board; run testgen on this design")
+        for vector in tests.vectors:
+            self.require_applicable(vector.applied)
 
 
 class HostFixture(Fixture):
@@ -112,13 +121,14 @@ class HostFixture(Fixture):
         )
         super().__init__(circuit, inputs, outputs)
 
-    def applying(self, applied: Floats) -> Circuit:
+    def require_applicable(self, applied: Floats) -> None:
         top = self.circuit.inputs.top_code
         if ((applied < 0) | (applied > top) | (applied % 1 != 0)).any():
             raise InputError(
-                f"a test has a code that is no whole number from 0 to {top}; "
-                "run testgen on this design"
+                f"a code is not a whole number from 0 to {top}; run testgen on this design"
             )
+
+    def applying(self, applied: Floats) -> Circuit:
         return self.circuit.with_codes(applied.astype(np.int64))
 
     def read(self, boards: Circuit, endings: Endings) -> Floats:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hopwire.arrays import Floats
-from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.simulation_settings import Simulation
+from hopwire.campaigns.study import NOMINAL, Study
+from hopwire.draws import Draws
 from hopwire.engines.solve import Engine, solve_batch
 from hopwire.errors import SimulatorError
+from hopwire.faults.fault import Fault, inject
+from hopwire.faults.variation import at_corner
 from hopwire.netlist.waveforms import Status
 from hopwire.safety.fixtures import fixture_for
 from hopwire.safety.vectors import VectorSet
@@ -58,35 +60,40 @@ class Measurement:
 
 
 def self_test(
-    circuit: Circuit,
+    study: Study,
     tests: VectorSet,
-    settings: Simulation | None = None,
+    *faults: Fault,
+    corner: str = NOMINAL,
+    seed: int = 0,
     engine: Engine = "ngspice",
 ) -> Measurement:
-    """Apply each vector to a simulated board, and read its outputs when the run ends.
+    """Apply each vector to a board with nominal values, and read its outputs when the run ends.
 
     A board that does not come to rest is read all the same, as a real one would be.
 
     Args:
-        circuit: The board, with any faults and at any corner.
+        study: The board's design. If it has a `deadline`, the outputs are read then.
         tests: What `generate_tests` or `read_tests` gave for its design.
-        settings: The design's ``[simulation]``. A deadline there is when the outputs are read.
+        *faults: What is wrong with the board.
+        corner: The name of one of the design's corners.
+        seed: Picks the start noise.
         engine: ``"ngspice"`` or ``"fast"``.
 
     Raises:
-        InputError: The tests are for another board.
+        InputError: The tests are for another board, or it has no such part or corner.
         SimulatorError: The solver failed, so the board has neither passed nor failed.
 
     Example:
         >>> tests = hw.generate_tests(study, sample=50, boards=50).tests
-        >>> hw.self_test(hw.inject(circuit, hw.StuckLow(1, 1)), tests).passed
+        >>> hw.self_test(study, tests, hw.StuckLow(1, 1)).passed
         False
     """
-    settings = settings or Simulation()
-    fixture, rows = fixture_for(circuit.prepared_for(settings)), []
+    settings, rows = study.simulation, []
+    fixture = fixture_for(study.circuit(seed=seed))
     fixture.require_own(tests)
     for vector in tests.vectors:
-        board = fixture.applying(vector.applied)
+        healthy = at_corner(fixture.applying(vector.applied), study.corner(corner), Draws(seed))
+        board = inject(healthy, *faults)
         endings = solve_batch(board.netlist, board.stimulus, board.analysis(settings), engine, 1)
         (run,) = endings.runs
         assert run is not None

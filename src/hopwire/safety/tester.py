@@ -162,9 +162,10 @@ class Tester:
         return Flags(failed, unsolved & ~failed)
 
     def harms(self, lot: Lot, min_share: float | None = None) -> Flags:
-        """Find the boards whose faults spoil more answers than `min_share`, or the campaign's, allows.
+        """Find the boards whose faults spoil more answers than `min_share` allows.
 
         An answer is spoiled if it does not survive, though it does on the same board when new.
+        By default `min_share` is the campaign's.
         """
         problems = len(self.workload)
         allowed = problems - least_count(min_share or self.study.campaign.min_share, problems)
