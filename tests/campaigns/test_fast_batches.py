@@ -5,7 +5,7 @@ import pytest
 from support import public
 
 import hopwire as hw
-from hopwire.campaigns import trial
+from hopwire.campaigns import batches as batching
 from hopwire.campaigns.plan import tasks
 from hopwire.campaigns.trial import TrialRunner
 from hopwire.engines.fast import patience, solvers
@@ -27,7 +27,7 @@ def run(study, folder=None, **keys):
 @pytest.fixture
 def batches(monkeypatch):
     """The size of each batch that an engine is given, and whether it was to be patient."""
-    seen, real = [], trial.solve_batch
+    seen, real = [], batching.solve_batch
 
     def counting(netlist, stimulus, analysis, engine, boards, patient, hands_over):
         seen.append((boards, patient))
@@ -35,7 +35,7 @@ def batches(monkeypatch):
             netlist, stimulus, analysis, engine, boards, patient=patient, hands_over=hands_over
         )
 
-    monkeypatch.setattr(trial, "solve_batch", counting)
+    monkeypatch.setattr(batching, "solve_batch", counting)
     return seen
 
 

@@ -52,7 +52,7 @@ def generate(
     show(as_json, _facts(made, output), _lines(made, output))
     if not any(study.campaign.tolerance.values()):
         note("note: the design sets no campaign.tolerance, so real boards may fail these tests")
-    note("note: rates that the design does not set under [campaign.rates] are illustrative")
+    note("note: coverage is weighted by failure rate; `hopwire faults` gives each rate's source")
 
 
 def _facts(made: "GeneratedTests", output: Path) -> dict[str, object]:

@@ -104,8 +104,7 @@ class Tester:
     @cached_property
     def universe(self) -> Universe:
         """Every single fault, with its rate."""
-        with at("campaign.rates"):
-            return Universe.of_rates(self.circuit, self.study.campaign.rates)
+        return self.study.universe(circuit=self.circuit)
 
     @cached_property
     def workload(self) -> list[Circuit]:
