@@ -118,3 +118,7 @@ from .vendors.netlists.keys import NetlistFile as NetlistFile
 from .vendors.part import Part as Part
 
 __version__: str
+from .campaigns.safety_settings import Safety as Safety
+from .reports.fmeda import write_fmeda as write_fmeda
+from .safety.assessment import run_fmeda as run_fmeda
+from .safety.fmeda import Fmeda as Fmeda

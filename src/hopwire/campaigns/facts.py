@@ -59,3 +59,5 @@ class Facts:
     """The vendors' op-amps in whose place the fast engine ran a fitted macromodel."""
     finished: int | None = None
     """When the campaign ran to its end, in seconds since 1970. Version 0.1.0 did not store it."""
+    fmeda: dict[str, Any] | None = None
+    """The fields of the design's `Fmeda`, if one was made."""

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from hopwire.campaigns.prediction import predict
+from hopwire.campaigns.safety_settings import Safety
 from hopwire.campaigns.sweep import variants
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.compiler import build
@@ -157,6 +158,8 @@ class Study:
 
     The keys of ``[problem]`` can be swept only in a design file. `load` gives just the variants.
     """
+    safety: Safety | None = field(default=None, kw_only=True)
+    """The ``[safety]`` section, for `run_fmeda`."""
 
     def __post_init__(self) -> None:
         if self.variants and not isinstance(self.variants, _SweptVariants):

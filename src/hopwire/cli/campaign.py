@@ -30,8 +30,12 @@ def campaign(
     import hopwire as hw
     from hopwire.cli.campaign_summary import campaign_facts, campaign_lines
     from hopwire.reports.style import save
+    from hopwire.safety.assessment import DEFAULT_AUDIT, assessable
 
-    study = hw.load(design)
+    study, fmeda = hw.load(design), None
+    if study.safety:
+        with at(design):
+            assessable(study)
     try:
         with at(design), progress("trials") as update:
             results = hw.run_campaign(
@@ -43,6 +47,10 @@ def campaign(
                 scheduler=scheduler,
                 progress=update,
             )
+        if study.safety:
+            checks = DEFAULT_AUDIT if audit is None else min(audit, DEFAULT_AUDIT)
+            with at(design), progress("FMEDA") as update:
+                fmeda = hw.run_fmeda(study, results, audit=checks, progress=update)
     except KeyboardInterrupt:
         note("Stopped. Finished trials are kept, and the same command goes on from them.")
         return Exit.INTERRUPTED
@@ -59,5 +67,7 @@ def campaign(
     if all(point.survival is None for point in results.points):
         raise SimulatorError(f"{design}: ngspice failed on every trial: {results.trial(1).reason}")
     if results.audit and results.audit.mismatched:
+        return Exit.MISSED
+    if fmeda and fmeda.compliance in ("missed", "not shown"):
         return Exit.MISSED
     return Exit.DONE if results.shown else Exit.MISSED

@@ -9,6 +9,8 @@ from math import inf
 from hopwire.campaigns.results import Results
 from hopwire.cli.common import table
 from hopwire.reports import claims
+from hopwire.reports import fmeda as fmeda_claims
+from hopwire.safety.fmeda import stored_fmeda
 
 
 def campaign_facts(results: Results) -> dict[str, object]:
@@ -30,6 +32,8 @@ def campaign_facts(results: Results) -> dict[str, object]:
         counts = asdict(audit)
         facts["fitted_models"] = counts.pop("fitted_models")
         facts["audit"] = {**counts, "disagreements": disagreements}
+    if fmeda := stored_fmeda(results):
+        facts["safety"] = fmeda_claims.fmeda_facts(fmeda)
     return facts
 
 
@@ -39,4 +43,8 @@ def campaign_lines(results: Results) -> list[str]:
     boards = claims.board_table(results.points)
     if boards:
         lines = [*lines, "", *table(boards), ""]
-    return [*lines, *claims.remarks(results)]
+    lines += claims.remarks(results)
+    if fmeda := stored_fmeda(results):
+        lines += ["", fmeda_claims.headline(fmeda), *table(fmeda_claims.figure_rows(fmeda))]
+        lines += fmeda_claims.remarks(fmeda)
+    return lines

@@ -22,6 +22,7 @@ OUR_PAGE = rb"<!doctype html>.*<title>Hopwire "
 OUR_SUMMARY = rb'\{\s*"points": \[\s*\{\s*"variant":'
 OUR_TRIALS = rb"trial,point,board,instance,faults,"
 OUR_FMEA = rb"label,rank,part,fault,fit,"
+OUR_WORKBOOK = rb"PK.*<dc:creator[^>]*>Hopwire<"
 
 
 @overload

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hopwire.cli.common import Folder, Json, RunCode, note, show
-from hopwire.cli.files import OUR_FMEA, OUR_PAGE, OUR_TRIALS, PAGE_SUFFIXES, by_product
+from hopwire.cli.files import OUR_FMEA, OUR_PAGE, OUR_TRIALS, OUR_WORKBOOK, PAGE_SUFFIXES, by_product
 from hopwire.cli.progress import progress
 from hopwire.errors import InputError, SimulatorError
 from hopwire.outputs import Output
@@ -61,8 +61,9 @@ def report(
 
 
 def _write_tables(results: "Results", folder: Path) -> dict[str, str]:
-    """Write the trials, and any FMEA, as CSV. Return the paths that were written, by JSON key."""
+    """Write the trials, any FMEA and any FMEDA. Return the paths that were written, by JSON key."""
     import hopwire as hw
+    from hopwire.safety.fmeda import stored_fmeda
 
     written = {}
     trials = by_product(folder / "trials.csv", OUR_TRIALS)
@@ -74,6 +75,10 @@ def _write_tables(results: "Results", folder: Path) -> dict[str, str]:
         if fmea:
             hw.write_fmea(results, fmea)
             written["fmea"] = str(fmea.path)
+    fmeda = stored_fmeda(results)
+    if fmeda and (workbook := by_product(folder / "fmeda.xlsx", OUR_WORKBOOK)):
+        hw.write_fmeda(fmeda, workbook)
+        written["fmeda"] = str(workbook.path)
     return written
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from hopwire.campaigns.safety_settings import Safety
 from hopwire.campaigns.study import Campaign, Instances, Study
 from hopwire.circuits.hardware import Hardware
 from hopwire.circuits.simulation_settings import Simulation
@@ -230,6 +231,7 @@ class DesignFile(Settings):
     simulation: Simulation = Simulation()
     campaign: CampaignSection = CampaignSection()
     corners: dict[str, Corner] = Field(default_factory=dict)
+    safety: Safety | None = None
     sweep: dict[str, Any] = Field(default_factory=dict)
 
     def study(self, locate: FileLocator) -> Study:
@@ -244,6 +246,7 @@ class DesignFile(Settings):
             simulation=self.simulation,
             campaign=self.campaign.without_table(),
             corners=self.corners,
+            safety=self.safety,
         )
         table = self.campaign.rate_table
         return _with_rate_table(study, table, locate) if table else study

@@ -20,6 +20,8 @@ from hopwire.campaigns.study import Study
 from hopwire.campaigns.summary import PointSummary
 from hopwire.errors import InputError, SimulatorError
 from hopwire.reports import claims, curves
+from hopwire.reports import fmeda as fmeda_claims
+from hopwire.safety.fmeda import stored_fmeda
 from hopwire.reports.conclusion import by_conditions, conclusion, lowest, survival_of
 from hopwire.reports.rebuilt import circuit_sections, designator_label
 from hopwire.reports.schematic import plot_schematic
@@ -102,6 +104,8 @@ def render_report(
             image(curves.plot_criticality(results, number)) for number in mapped_points[:_MAX_MAPS]
         ],
         fmeas=[_fmea_section(results, study, number) for number in single_fault_points[:_MAX_MAPS]],
+        fmeda=stored_fmeda(results),
+        fmeda_claims=fmeda_claims,
         max_parts=_MAX_PARTS,
         reliability=image(curves.plot_reliability(results)) if results.missions else None,
         **_worst_trials(results, study, worst),
