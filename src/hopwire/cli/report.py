@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hopwire.cli.common import Folder, Json, RunCode, note, show
-from hopwire.cli.files import OUR_FMEA, OUR_PAGE, OUR_TRIALS, OUR_WORKBOOK, PAGE_SUFFIXES, by_product
+from hopwire.cli.files import (
+    OUR_FMEA,
+    OUR_PAGE,
+    OUR_TRIALS,
+    OUR_WORKBOOK,
+    PAGE_SUFFIXES,
+    by_product,
+)
 from hopwire.cli.progress import progress
 from hopwire.errors import InputError, SimulatorError
 from hopwire.outputs import Output

@@ -38,7 +38,13 @@ def fmeda_facts(fmeda: Fmeda) -> dict[str, object]:
         "healthy_answers": fmeda.healthy_answers._asdict(),
         **{
             key: getattr(fmeda, key)
-            for key in ("vectors", "healthy_boards", "failed_self_tests", "audited", "disagreements")
+            for key in (
+                "vectors",
+                "healthy_boards",
+                "failed_self_tests",
+                "audited",
+                "disagreements",
+            )
         },
     }
 
@@ -67,7 +73,10 @@ def figure_rows(fmeda: Fmeda) -> list[tuple[str, ...]]:
         judged = "-", "-"
         if key in limits:
             limit, compliance = limits[key]
-            judged = f"{'at least' if limit.is_least else 'under'} {limit.limit:{style}}", compliance
+            judged = (
+                f"{'at least' if limit.is_least else 'under'} {limit.limit:{style}}",
+                compliance,
+            )
         rows.append((name, value, f"{low} to {high}", *judged))
     return rows if limits else [row[:3] for row in rows]
 
@@ -85,7 +94,9 @@ def remarks(fmeda: Fmeda) -> list[str]:
             f"of {fmeda.vectors} vectors."
         )
     if fmeda.unsolved_fit:
-        lines.append(f"{fmeda.unsolved_fit:,.2f} FIT count as undetected because the solver failed.")
+        lines.append(
+            f"{fmeda.unsolved_fit:,.2f} FIT count as undetected because the solver failed."
+        )
     if fmeda.audited:
         lines.append(
             f"ngspice checked {fmeda.audited} answers of the FMEDA, "
@@ -165,7 +176,11 @@ def write_fmeda(fmeda: Fmeda, path: Target) -> None:
 
     figures = [(name, *getattr(fmeda, key)) for key, name in (_RATES | _SHARES).items()]
     texts = [headline(fmeda), *remarks(fmeda), *assumptions(fmeda)]
-    summary = [("figure", "estimate", "low", "high"), ("all faults, FIT", fmeda.total_fit), *figures]
+    summary = [
+        ("figure", "estimate", "low", "high"),
+        ("all faults, FIT", fmeda.total_fit),
+        *figures,
+    ]
     add_sheet("Summary", [*summary, (), *zip(texts)], [_FIGURE_WIDTH, *3 * [_USUAL_WIDTH]])
     widths = [_COLUMN_WIDTHS.get(name, _USUAL_WIDTH) for name in FailureMode._fields]
     add_sheet("FMEDA", [FailureMode._fields, *fmeda.modes], widths)

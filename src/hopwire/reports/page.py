@@ -21,7 +21,6 @@ from hopwire.campaigns.summary import PointSummary
 from hopwire.errors import InputError, SimulatorError
 from hopwire.reports import claims, curves
 from hopwire.reports import fmeda as fmeda_claims
-from hopwire.safety.fmeda import stored_fmeda
 from hopwire.reports.conclusion import by_conditions, conclusion, lowest, survival_of
 from hopwire.reports.rebuilt import circuit_sections, designator_label
 from hopwire.reports.schematic import plot_schematic
@@ -30,6 +29,7 @@ from hopwire.reports.spread_section import spread_section
 from hopwire.reports.viewer import CONTENT_POLICY, embedded_viewer, viewer_library
 from hopwire.reports.waveforms import plot
 from hopwire.reports.worst_trials import trial_section
+from hopwire.safety.fmeda import stored_fmeda
 from hopwire.settings import duration
 
 # These limits keep the page short enough to read and to print. The CSV files have everything.

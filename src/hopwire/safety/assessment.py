@@ -178,7 +178,9 @@ def _latent_share(
     silent, others = np.flatnonzero(outcomes.is_silent), np.flatnonzero(~outcomes.is_undetected)
     if not silent.size:
         return Figure(0.0, 0.0, 0.0), 0
-    places, stands_for = sampled_by_rate(fit[silent], max(board.safety.pairs // _PARTNERS, 1), draws)
+    places, stands_for = sampled_by_rate(
+        fit[silent], max(board.safety.pairs // _PARTNERS, 1), draws
+    )
     suspect = np.repeat(np.arange(len(places)), _PARTNERS)
     marks = draws.uniform(Purpose.POISSON_FAULT, np.arange(len(suspect))) * fit[others].sum()
     partners = others[np.searchsorted(fit[others].cumsum(), marks).clip(max=len(others) - 1)]

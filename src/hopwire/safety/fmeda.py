@@ -1,6 +1,5 @@
 """The result of a failure modes, effects and diagnostic analysis (FMEDA)."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -142,6 +141,6 @@ def store_fmeda(results: Results, fmeda: Fmeda) -> None:
     stored = _AS_JSON.dump_python(fmeda, mode="json", exclude_defaults=True)
     if fmeda.settings.lifetime:  # a bare number of hours would be refused when it is read
         stored["settings"]["lifetime"] = f"{fmeda.settings.lifetime!r}h"
-    with only_writer(results.folder) if results.store.path else nullcontext(results.store) as store:
+    with only_writer(results.folder) as store:
         store.record(replace(store.facts, fmeda=stored))
     results.store = store

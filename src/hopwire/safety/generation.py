@@ -25,7 +25,7 @@ _POOL_PER_VECTOR, _LEAST_POOL = 2, 16
 _TRIES_PER_VALID_VECTOR = 4
 _DIAGNOSED_FAULTS = 600
 """Vectors for diagnosis are chosen on a sample of about this many harmful faults."""
-_STEPS = 5
+_STEPS = 4
 
 
 class Escape(NamedTuple):
@@ -109,19 +109,8 @@ def generate_tests(
             raise InputError(f"{name}: is {number}; give 1 or more")
     tester, draws = Tester(study, engine), Draws(study.campaign.seed)
     report = progress or (lambda done, total: None)
-    wanted = max(_POOL_PER_VECTOR * max_vectors, _LEAST_POOL)
-    pool = list(islice(_valid_vectors(tester, draws, _TRIES_PER_VALID_VECTOR * wanted), wanted))
-    if not pool:
-        raise InputError(
-            "healthy boards agree on no test vector; "
-            "run `hopwire check`, and tighten campaign.tolerance"
-        )
+    vectors, for_detecting, unused = _choice(tester, max_vectors, sample)
     report(1, _STEPS)
-
-    chosen, added = _chosen(tester.hurried(), pool, sample, max_vectors)
-    vectors = [pool[k]._replace(name=str(n)) for n, k in enumerate([*chosen, *added], start=1)]
-    unused = [vector for k, vector in enumerate(pool) if k not in (*chosen, *added)]
-    report(2, _STEPS)
 
     # The figures come from other boards, and another sample, than those the choice was made on.
     entries, fit = sampled_by_rate(tester.universe.fit, sample, replace(draws, trial=1))
@@ -129,14 +118,14 @@ def generate_tests(
     lot = tester.lot(first_fresh + entries, entries)
     harm = tester.harms(lot)
     harmful, harmful_fit = lot[harm.found], fit[harm.found]
-    report(3, _STEPS)
+    report(2, _STEPS)
     detected, is_open = tester.detects(harmful, vectors)
     escapes = _escapes(tester, harmful[~detected & ~is_open], vectors, unused)
-    report(4, _STEPS)
+    report(3, _STEPS)
     alarms = tester.detects(tester.lot(first_fresh + np.arange(boards)), vectors)
     return GeneratedTests(
         tests=tester.fixture.vector_set(vectors),
-        for_detection=len(chosen),
+        for_detection=for_detecting,
         faults=len(lot),
         total_fit=float(tester.universe.fit.sum()),
         harmful_fit=float(harmful_fit[~is_open].sum()),
@@ -146,6 +135,30 @@ def generate_tests(
         healthy_boards=boards - int(alarms.unsolved.sum()),
         false_alarms=int(alarms.found.sum()),
     )
+
+
+def choose_tests(tester: Tester, max_vectors: int, sample: int | None) -> VectorSet:
+    """Return the tests that `generate_tests` gives, without measuring what they achieve."""
+    vectors, _, _ = _choice(tester, max_vectors, sample)
+    return tester.fixture.vector_set(vectors)
+
+
+def _choice(
+    tester: Tester, max_vectors: int, sample: int | None
+) -> tuple[list[Vector], int, list[Vector]]:
+    """Return the chosen vectors, how many of them are for detection, and the valid ones left."""
+    draws = Draws(tester.study.campaign.seed)
+    wanted = max(_POOL_PER_VECTOR * max_vectors, _LEAST_POOL)
+    pool = list(islice(_valid_vectors(tester, draws, _TRIES_PER_VALID_VECTOR * wanted), wanted))
+    if not pool:
+        raise InputError(
+            "healthy boards agree on no test vector; "
+            "run `hopwire check`, and tighten campaign.tolerance"
+        )
+    chosen, added = _chosen(tester.hurried(), pool, sample, max_vectors)
+    vectors = [pool[k]._replace(name=str(n)) for n, k in enumerate([*chosen, *added], start=1)]
+    unused = [vector for k, vector in enumerate(pool) if k not in (*chosen, *added)]
+    return vectors, len(chosen), unused
 
 
 def sampled_by_rate(fit: Floats, count: int | None, draws: Draws) -> tuple[Ints, Floats]:

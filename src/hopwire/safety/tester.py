@@ -144,7 +144,7 @@ class Tester:
         def read(batch: SolvedBatch) -> Floats:
             return self.fixture.read(batch.boards, batch.endings)
 
-        return self._run(lot, circuit, width, read)
+        return self.run(lot, circuit, width, read)
 
     def readings(self, lot: Lot, vectors: Sequence[Vector]) -> Floats:
         """Return all that a lot gives for some vectors, by board, vector and output."""
@@ -191,9 +191,9 @@ class Tester:
             good = [is_good_enough(s.answer.quality, s.answer.gap, *limits) for s in scores]
             return np.array(good, float)[:, None]
 
-        return self._run(lot, circuit, 1, survives).readings[:, 0]
+        return self.run(lot, circuit, 1, survives).readings[:, 0]
 
-    def _run(
+    def run(
         self, lot: Lot, circuit: Circuit, width: int, read: Callable[[SolvedBatch], Floats]
     ) -> Response:
         """Return what `read` finds on each board, or NaN if it is unsolved, and which settled."""
