@@ -9,6 +9,7 @@ from hopwire.campaigns.results import Mission, Results
 from hopwire.campaigns.statistics import Interval
 from hopwire.campaigns.summary import PointSummary
 from hopwire.reports import claims
+from hopwire.safety.fmeda import stored_fmeda
 from hopwire.settings import duration
 
 
@@ -29,6 +30,12 @@ _HEADLINES = {
     Compliance.NOT_SHOWN: "The design is not yet shown to meet its requirement",
     Compliance.MET: "The design meets its requirement",
     Compliance.NONE_STATED: "The design states no requirement",
+}
+_OF_AN_FMEDA = {
+    "missed": Compliance.NOT_MET,
+    "not shown": Compliance.NOT_SHOWN,
+    "met": Compliance.MET,
+    None: Compliance.NONE_STATED,
 }
 
 
@@ -83,11 +90,15 @@ def conclusion(results: Results) -> Conclusion:
     """Hold every figure that has a requirement to it, and name the one that decides."""
     required = _required(results)
     compliance, doubts = _worst_compliance(required), list(_doubts(results))
-    headline = _HEADLINES[compliance]
-    if compliance is Compliance.NONE_STATED:
+    fmeda = stored_fmeda(results)
+    of_safety = _OF_AN_FMEDA[fmeda.compliance if fmeda else None]
+    if _rank(of_safety) < _rank(compliance):
+        compliance, grounds = of_safety, "The target in [safety] decides that."
+    elif compliance is Compliance.NONE_STATED:
         grounds = 'Set one under [campaign], such as require = "99%", to have it judged here.'
     else:
         grounds = _grounds(required, compliance)
+    headline = _HEADLINES[compliance]
     if doubts and compliance is Compliance.MET:
         headline += ", with reservations"
     return Conclusion(compliance, f"{headline}.", grounds, doubts)
@@ -131,7 +142,11 @@ def _required(results: Results) -> list[Estimate]:
 
 def _worst_compliance(estimates: Sequence[Estimate]) -> Compliance:
     found = (estimate.compliance for estimate in estimates)
-    return min(found, key=list(Compliance).index, default=Compliance.NONE_STATED)
+    return min(found, key=_rank, default=Compliance.NONE_STATED)
+
+
+def _rank(compliance: Compliance) -> int:
+    return list(Compliance).index(compliance)
 
 
 def _reliability_of(mission: Mission) -> Estimate:

@@ -19,6 +19,7 @@ _RATES = {
     "pmhf": "PMHF, FIT",
 }
 _SHARES = {"diagnostic_coverage": "diagnostic coverage", "sff": "SFF", "spfm": "SPFM", "lfm": "LFM"}
+_COUNTS = "vectors", "healthy_boards", "failed_self_tests", "audited", "disagreements"
 _COLUMN_WIDTHS = {"function": 26, "fault": 24, "source": 30, "effect": 42, "detection": 20}
 _USUAL_WIDTH, _FIGURE_WIDTH = 15, 32
 
@@ -95,7 +96,7 @@ def remarks(fmeda: Fmeda) -> list[str]:
         )
     if fmeda.unsolved_fit:
         lines.append(
-            f"{fmeda.unsolved_fit:,.2f} FIT count as undetected because the solver failed."
+            f"{fmeda.unsolved_fit:,.2f} FIT count as undetected, as the solver failed."
         )
     if fmeda.audited:
         lines.append(
@@ -118,13 +119,13 @@ def assumptions(fmeda: Fmeda) -> list[str]:
         "illustrative. The host, its software and common causes are left out.",
         f"A fault is dangerous if it spoils one of {fmeda.problems} answers that its board gets "
         "right when new. More problems may show more faults to be so.",
-        "No failure counts as safe. One that spoils no answer has no effect, even if a test sees it.",
+        "No failure counts as safe. One that spoils no answer has no effect, even if it shows.",
         f"Latent faults were sought in {fmeda.pairs:,} pairs. Their upper bound is every fault "
         f"that never shows. The PMHF is for {duration(fmeda.lifetime)}.",
     ]
     if safety.sample:
         lines.append(
-            f"{len(fmeda.modes):,} faults were tried, and each has the rate of all that it stands for."
+            f"{len(fmeda.modes):,} faults were tried. Each has the rate that it stands for."
         )
     if "validity" in safety.monitors:
         lines.append("The host checks each answer's bits against the problem's constraints.")

@@ -196,7 +196,7 @@ def _latent_share(
 
 
 def _audit(tester: Tester, lot: Lot, outcomes: Outcomes, count: int) -> tuple[int, int]:
-    """Give some answers again in ngspice, of each kind in turn. It is too slow on an oscillation."""
+    """Give some answers again in ngspice, of each kind in turn. It is slow on an oscillation."""
     (kind, settled), picks = outcomes.readings, []
     for reading in (Reading.WRONG, Reading.INVALID, Reading.CORRECT):
         cells = np.flatnonzero((kind == reading) & settled)
