@@ -116,7 +116,7 @@ def assumptions(fmeda: Fmeda) -> list[str]:
         "This is evidence for an assessment, and no certification. The formulas and the limits "
         "come from secondary sources. A SIL's rules on architecture are not judged.",
         f"Rates are constant, and {illustrative / fmeda.total_fit:.0%} of the total is "
-        "illustrative. The host, its software and common causes are left out.",
+        "illustrative. Decoupling capacitors, the host and common causes are left out.",
         f"A fault is dangerous if it spoils one of {fmeda.problems} answers that its board gets "
         "right when new. More problems may show more faults to be so.",
         "No failure counts as safe. One that spoils no answer has no effect, even if it shows.",
