@@ -39,7 +39,7 @@ SECTIONS = {
     "Faults and variation": ["faults", "draws"],
     "Campaigns": ["campaigns"],
     "Hardening": ["hardening"],
-    "Self-test and diagnosis": ["safety"],
+    "Self-test, diagnosis and FMEDA": ["safety"],
     "Plots and tables": ["reports"],
     "Errors": ["errors"],
 }
@@ -78,6 +78,9 @@ RETURNED_TYPES = [
     "hopwire.safety.self_test.FailedReading",
     "hopwire.safety.diagnosis.Diagnosis",
     "hopwire.safety.diagnosis.Suspect",
+    "hopwire.safety.fmeda.FailureMode",
+    "hopwire.safety.fmeda.AnswerCounts",
+    "hopwire.safety.metrics.Figure",
 ]
 
 ONLY = {

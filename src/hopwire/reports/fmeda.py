@@ -57,6 +57,8 @@ def headline(fmeda: Fmeda) -> str:
         f"Faults give wrong answers that go unnoticed at {rate.value:,.1f} FIT "
         f"({rate.low:,.1f} to {rate.high:,.1f}), of {fmeda.total_fit:,.1f} FIT in all."
     )
+    if illustrative := sum(mode.fit for mode in fmeda.modes if mode.source == ILLUSTRATIVE):
+        text += f" Illustrative rates make up {illustrative / fmeda.total_fit:.0%} of that."
     if fmeda.compliance is None:
         return text
     if fmeda.compliance == "not shown":
@@ -111,12 +113,10 @@ def remarks(fmeda: Fmeda) -> list[str]:
 def assumptions(fmeda: Fmeda) -> list[str]:
     """Return all that the figures rest on."""
     safety = fmeda.settings
-    illustrative = sum(mode.fit for mode in fmeda.modes if mode.source == ILLUSTRATIVE)
     lines = [
         "This is evidence for an assessment, and no certification. The formulas and the limits "
         "come from secondary sources. A SIL's rules on architecture are not judged.",
-        f"Rates are constant, and {illustrative / fmeda.total_fit:.0%} of the total is "
-        "illustrative. Decoupling capacitors, the host and common causes are left out.",
+        "Rates are constant. Decoupling capacitors, the host and common causes are left out.",
         f"A fault is dangerous if it spoils one of {fmeda.problems} answers that its board gets "
         "right when new. More problems may show more faults to be so.",
         "No failure counts as safe. One that spoils no answer has no effect, even if it shows.",

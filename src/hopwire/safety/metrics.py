@@ -15,8 +15,11 @@ class Figure(NamedTuple):
     """An estimate, with its bounds."""
 
     value: float
+    """The estimate."""
     low: float
+    """The lower end of its interval."""
     high: float
+    """The upper end."""
 
 
 class Limit(NamedTuple):
