@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -137,9 +138,9 @@ def _assessed(board: MonitoredBoard, audit: int, report: Callable[[int, int], No
             metrics.diagnostic_coverage(detected.value, undetected.value), *bounds
         ),
         sff=Figure(metrics.safe_failure_fraction(0, detected.value, undetected.value), *bounds),
-        spfm=_through(lambda bad: metrics.single_point_fault_metric(total, bad), undetected),
-        lfm=_through(lambda *rates: metrics.latent_fault_metric(total, *rates), undetected, latent),
-        pmhf=_through(lambda *rates: metrics.pmhf(*rates, lifetime), undetected, detected, latent),
+        spfm=_through(partial(metrics.single_point_fault_metric, total), undetected),
+        lfm=_through(partial(metrics.latent_fault_metric, total), undetected, latent),
+        pmhf=_through(partial(metrics.pmhf, hours=lifetime), undetected, detected, latent),
         lifetime=lifetime,
         problems=len(tester.workload),
         vectors=len(board.vectors),
@@ -197,7 +198,8 @@ def _latent_share(
 
 def _audit(tester: Tester, lot: Lot, outcomes: Outcomes, count: int) -> tuple[int, int]:
     """Give some answers again in ngspice, of each kind in turn. It is slow on an oscillation."""
-    (kind, settled), picks = outcomes.readings, []
+    kind, settled = outcomes.readings
+    picks: list[tuple[int, int]] = []
     for reading in (Reading.WRONG, Reading.INVALID, Reading.CORRECT):
         cells = np.flatnonzero((kind == reading) & settled)
         picks += enumerate(Draws(tester.study.campaign.seed).shuffled(Purpose.AUDIT, cells)[:count])
