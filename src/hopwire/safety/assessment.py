@@ -249,7 +249,7 @@ def _effect(outcomes: Outcomes, boards: Ints) -> str:
     kinds = outcomes.readings.kind[boards]
     counts = {
         "invalid": outcomes.invalid[boards].sum(),
-        "valid but wrong": outcomes.wrong[boards].sum(),
+        "valid but wrong or not at rest": outcomes.wrong[boards].sum(),
         "unsolved": np.count_nonzero(kinds == Reading.UNSOLVED),
     }
     found = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
