@@ -37,16 +37,7 @@ def fmeda_facts(fmeda: Fmeda) -> dict[str, object]:
         "compliance": fmeda.compliance,
         "faulty_answers": fmeda.faulty_answers._asdict(),
         "healthy_answers": fmeda.healthy_answers._asdict(),
-        **{
-            key: getattr(fmeda, key)
-            for key in (
-                "vectors",
-                "healthy_boards",
-                "failed_self_tests",
-                "audited",
-                "disagreements",
-            )
-        },
+        **{key: getattr(fmeda, key) for key in _COUNTS},
     }
 
 
@@ -76,10 +67,8 @@ def figure_rows(fmeda: Fmeda) -> list[tuple[str, ...]]:
         judged = "-", "-"
         if key in limits:
             limit, compliance = limits[key]
-            judged = (
-                f"{'at least' if limit.is_least else 'under'} {limit.limit:{style}}",
-                compliance,
-            )
+            side = "at least" if limit.is_least else "under"
+            judged = f"{side} {limit.limit:{style}}", compliance
         rows.append((name, value, f"{low} to {high}", *judged))
     return rows if limits else [row[:3] for row in rows]
 
@@ -97,9 +86,7 @@ def remarks(fmeda: Fmeda) -> list[str]:
             f"of {fmeda.vectors} vectors."
         )
     if fmeda.unsolved_fit:
-        lines.append(
-            f"{fmeda.unsolved_fit:,.2f} FIT count as undetected, as the solver failed."
-        )
+        lines.append(f"{fmeda.unsolved_fit:,.2f} FIT count as undetected, as the solver failed.")
     if fmeda.audited:
         lines.append(
             f"ngspice checked {fmeda.audited} answers of the FMEDA, "
