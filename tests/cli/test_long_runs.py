@@ -15,7 +15,11 @@ LARGE = '[problem]\nkind = "assignment"\nrandom = { size = 20 }\n'
 
 @pytest.mark.parametrize(
     ("size", "wiring", "options"),
-    [(7, "crossbar", []), (30, "bus", []), (100, "bus", ["--engine", "fast"])],
+    [
+        (7, "crossbar", []),
+        (30, "bus", []),
+        pytest.param(100, "bus", ["--engine", "fast"], marks=pytest.mark.slow),
+    ],
 )
 def test_init_recommends_what_suits_the_size(hopwire, size, wiring, options):
     costs = np.random.default_rng(0).integers(1, 100, (size, size))

@@ -4,9 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from rigs import CASES, FULL_SCALE, OHMS, ROLE, TAU, Rig, rig_with
+from rigs import (
+    CASES,
+    FULL_SCALE,
+    OHMS,
+    ROLE,
+    TAU,
+    Rig,
+    analog_switch,
+    leaky_integrator,
+    rig_with,
+    switch,
+)
 
 from hopwire.devices.analog_switch import switch_for
 from hopwire.devices.black_box import BlackBoxes
@@ -20,6 +31,9 @@ from hopwire.engines.solve import solve
 from hopwire.netlist.analysis import Sweep
 from hopwire.netlist.currents import steady_amps
 from hopwire.netlist.stimulus import Pulse, Stimulus
+
+DECK_EDGE = 4e-3 * TAU
+"""A pulse's edge takes this long in a deck, and no time in the fast engine."""
 
 
 def assert_engines_agree(rig, sweep):
@@ -35,8 +49,10 @@ def assert_engines_agree(rig, sweep):
     assert fast.volts[-1] == pytest.approx(ngspice.volts[-1], abs=1e-3 * FULL_SCALE)
     both = fast.time >= ngspice.time[0]  # ngspice has no sample at t = 0
     for node in rig.states:
-        between = np.interp(fast.time[both], ngspice.time, ngspice.volts[:, node])
-        assert np.abs(fast.volts[both, node] - between).max() < 0.005 * FULL_SCALE
+        times = fast.time[both] + np.array([[-DECK_EDGE], [0], [DECK_EDGE]])
+        near = np.interp(times, ngspice.time, ngspice.volts[:, node])
+        volts = fast.volts[both, node]
+        assert np.abs(volts - volts.clip(near.min(0), near.max(0))).max() < 0.005 * FULL_SCALE
 
 
 @pytest.mark.parametrize("sweep", [False, True], ids=["transient", "sweep"])
@@ -60,6 +76,7 @@ def test_each_case_does_enough_for_a_wrong_device_to_show(add_part):
     st.lists(st.sampled_from(CASES), min_size=2, max_size=6), st.integers(0, 10**6), st.booleans()
 )
 @settings(max_examples=80)
+@example([leaky_integrator, switch, analog_switch], 513, False)
 def test_random_netlists_of_every_device(cases, seed, sweep):
     assert_engines_agree(rig_with(cases, seed), sweep)
 

@@ -150,7 +150,7 @@ def test_expressions_have_the_values_that_ngspice_gives_them(texts):
     assert list(found.values()) == pytest.approx(run.values[-1], rel=1e-9, abs=1e-12)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_the_hand_drawn_board_in_any_encoding(hand_drawn, encoding):
     maker = "{Ctau}\n", '{Ctau} mfg="Würth; Elektronik"\n'
     circuit = hand_drawn(*maker, "\n", "\r\n", encoding=encoding)

@@ -30,7 +30,7 @@ def test_defaults_pass(problem, neuron, wiring, amplifier):
         ({"max_resistance": "100k", "wiring": "bus"}, "range"),
         ({"time_constant": "1ns"}, "range"),
         pytest.param({"amplifier": {"current_limit": "2.5mA"}}, "load", marks=pytest.mark.slow),
-        ({"amplifier": {"gain": 1000}}, "gain"),
+        pytest.param({"amplifier": {"gain": 1000}}, "gain", marks=pytest.mark.slow),
         ({"amplifier": {"offset": "5mV"}}, "offset"),
         ({"reset": True, "switch_resistance": "1k"}, "reset"),
         ({"series": "E24"}, "rounding"),

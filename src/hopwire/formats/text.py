@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from itertools import islice
-from json import detect_encoding
 from os import PathLike
 from pathlib import Path
 
@@ -30,10 +29,7 @@ def read_text(path: str | PathLike[str]) -> str:
     Raises `InputError` as `read_bytes` does, and if the file is not text.
     """
     # A fixed order. Statistical detectors take short UTF-8 files with an Ω or a − for Windows text.
-    data = read_bytes(path)
-    text = UnicodeDammit(
-        data, user_encodings=[detect_encoding(data), "windows-1252"]
-    ).unicode_markup
+    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if text is None or "\0" in text:
         raise InputError("is not a text file, or is in an unknown encoding; save it as UTF-8 text")
     return re.sub("\r\n?", "\n", text)
