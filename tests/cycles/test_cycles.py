@@ -99,9 +99,13 @@ def test_a_read_out_that_is_right_but_still_moving_is_not_valid(board):
 @pytest.mark.slow
 def test_an_oscillation_ends_the_run_and_leaves_later_cycles_without_a_result():
     board = hw.build(PROBLEMS[0], TL074.model_copy(update={"time_constant": 3e-6}))
-    run = hw.run_cycles(board, PROBLEMS[:2], 2e-3, engine="fast")
-    assert [cycle.verdict.status for cycle in run.cycles] == ["oscillating", "solver-failed"]
-    assert (run.rate, run.energy) == (0, None)
+    run = hw.run_cycles(board, PROBLEMS[:2] * 3, 2e-3, engine="fast")
+    begun = int(run.waveforms.time[-1] / run.period) + 1
+    assert begun < 6
+    statuses = [cycle.verdict.status for cycle in run.cycles]
+    assert statuses == ["oscillating"] * begun + ["solver-failed"] * (6 - begun)
+    assert [cycle.energy for cycle in run.cycles[begun - 1 :]] == [None] * (7 - begun)
+    assert run.rate == 0
 
 
 def test_a_tie_is_no_carry_over(board):
