@@ -28,10 +28,10 @@ def at(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """Return the remedy for an unknown `word`: the nearest choice, or else a list of them all."""
+def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """Return the remedy for an unknown `word`: the nearest choice, `otherwise`, or all choices."""
     folded = {choice.lower(): choice for choice in choices}
     nearest = get_close_matches(word.lower(), folded, n=1)
     if nearest:
         return f"did you mean {folded[nearest[0]]!r}?"
-    return "use one of " + ", ".join(folded.values())
+    return otherwise or "use one of " + ", ".join(folded.values())

@@ -1,7 +1,7 @@
 """The names that a user gives to rows, columns, nodes and classes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from hopwire.errors import InputError
 
@@ -36,3 +36,11 @@ def checked_labels(labels: Iterable[object] | None, count: int, what: str) -> tu
 def natural_order(label: str) -> tuple[int, str]:
     """Return the key that sorts labels with 2 before 10."""
     return len(label), label
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Return up to `most` names with commas between them, and a count of any others."""
+    named, others = ", ".join(names[:most]), len(names) - most
+    if others > 0:
+        return f"{named} and {others:,} more"
+    return named

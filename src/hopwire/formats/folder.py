@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hopwire.errors import InputError
+from hopwire.labels import first_few
 
 _log = logging.getLogger(__name__)
 
@@ -48,8 +49,7 @@ def problem_files(folder: Path) -> list[Path]:
     if not files:
         raise InputError(f"{folder}: holds no problem files; put one file for each problem in it")
     if strays:
-        more = len(strays) - _NAMES_IN_A_NOTE
-        names = ", ".join(strays[:_NAMES_IN_A_NOTE]) + (f" and {more:,} more" if more > 0 else "")
+        names = first_few(strays, _NAMES_IN_A_NOTE)
         _log.warning("%s: not read as problems: %s", folder, names)
     return files
 

@@ -155,7 +155,7 @@ def _choice(
             "healthy boards agree on no test vector; "
             "run `hopwire check`, and tighten campaign.tolerance"
         )
-    chosen, added = _chosen(tester.hurried(), pool, sample, max_vectors)
+    chosen, added = _best_of_pool(tester.hurried(), pool, sample, max_vectors)
     vectors = [pool[k]._replace(name=str(n)) for n, k in enumerate([*chosen, *added], start=1)]
     unused = [vector for k, vector in enumerate(pool) if k not in (*chosen, *added)]
     return vectors, len(chosen), unused
@@ -193,7 +193,7 @@ def _valid_vectors(tester: Tester, draws: Draws, tries: int) -> Iterator[Vector]
                 break
 
 
-def _chosen(
+def _best_of_pool(
     tester: Tester, pool: list[Vector], sample: int | None, most: int
 ) -> tuple[list[int], list[int]]:
     """Choose for the faults that spoil any answer, since other problems may fare worse."""

@@ -67,7 +67,8 @@ class MonitoredBoard:
         for problem, circuit in enumerate(self.tester.workload):
             lost = np.flatnonzero(spoiled[:, problem] != Reading.CORRECT)
             when_new, _ = read_answers(self.tester, lot[lost].without_faults(), circuit)
-            spoiled[lost[np.isin(when_new, (Reading.INVALID, Reading.WRONG))], problem] = 0
+            is_bad_when_new = np.isin(when_new, (Reading.INVALID, Reading.WRONG))
+            spoiled[lost[is_bad_when_new], problem] = Reading.CORRECT
         invalid, wrong, unsolved = (
             np.count_nonzero(spoiled == kind, axis=1)
             for kind in (Reading.INVALID, Reading.WRONG, Reading.UNSOLVED)

@@ -16,6 +16,7 @@ from hopwire.devices.capacitor import Capacitors
 from hopwire.devices.roles import Role
 from hopwire.devices.vendor import datasheet
 from hopwire.draws import Draws, Purpose
+from hopwire.labels import first_few
 from hopwire.netlist.analysis import Transient
 from hopwire.settings import engineering
 
@@ -111,8 +112,7 @@ class ImportedCircuit(HopfieldCircuit):
         names = [name for box in self.table(BlackBoxes).boxes for name in box.elements]
         if not names:
             return []
-        others = len(names) - _NAMED_ELEMENTS
-        named = ", ".join(names[:_NAMED_ELEMENTS]) + (f" and {others:,} more" if others > 0 else "")
+        named = first_few(names, _NAMED_ELEMENTS)
         return [f"These are black boxes, which have no faults and hide the power: {named}."]
 
     def output_range(self, amplifier: int) -> tuple[float, float]:

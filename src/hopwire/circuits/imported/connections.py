@@ -126,8 +126,6 @@ def _note_loose_ends(netlist: Netlist, places: Mapping[str, str]) -> None:
     for row in np.flatnonzero(is_loose[resistors.a] | is_loose[resistors.b])[:_NOTED_ENDS].tolist():
         a, b, name = resistors.a[row], resistors.b[row], resistors.designator(row)
         node = netlist.nodes[a if is_loose[a] else b]
-        remedy = suggest(node, others)
-        if not remedy.startswith("did"):
-            remedy = "connect it, or correct its spelling"
+        remedy = suggest(node, others, otherwise="connect it, or correct its spelling")
         place = places.get(name, "hardware.netlist")
         note(f"{place}: nothing but {name} is on the node {node!r:.60}; {remedy}")

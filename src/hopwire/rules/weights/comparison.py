@@ -1,6 +1,6 @@
 """The comparison of a user's netlist with the energy that it is meant to have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -15,6 +15,7 @@ from hopwire.circuits.imported.response import Unsolvable
 from hopwire.circuits.imported.stages import NONE, Stages
 from hopwire.circuits.imported.survey import Survey
 from hopwire.errors import InputError
+from hopwire.labels import first_few
 from hopwire.rules.finding import Finding
 from hopwire.rules.weights.estimate import Estimate
 from hopwire.rules.weights.mistake import Mistake
@@ -219,6 +220,5 @@ def _unanalysed(circuit: ImportedCircuit, survey: Survey, *, is_analysed: bool) 
         )
 
 
-def _some_of(names: "list[str] | np.ndarray") -> str:
-    others = len(names) - _NAMED
-    return ", ".join(names[:_NAMED]) + (f" and {others:,} more" if others > 0 else "")
+def _some_of(names: Iterable[str]) -> str:
+    return first_few(list(names), _NAMED)

@@ -56,11 +56,11 @@ def undefined_part(call: Element) -> DrawnPart:
         note("LTspice's opamp is run with its gain Aol, and without its GBW")
     else:
         defined = [block.label for block in call.within.subcircuits.values()]
-        remedy = suggest(label, [*defined, *known_parts()])
         if known:
             remedy = f"give the {label} five nodes: in+, in-, v+, v- and out"
-        elif not remedy.startswith("did"):
-            remedy = "copy its model into the netlist's folder, and .include it"
+        else:
+            otherwise = "copy its model into the netlist's folder, and .include it"
+            remedy = suggest(label, [*defined, *known_parts()], otherwise)
         raise InputError(f"the subcircuit {label!r:.40} of {call.name} is unknown; {remedy}")
     offset = call.number(call.parameters.get("vos", "0"))
     wiring = dict(zip(pins, nodes, strict=True))

@@ -156,8 +156,7 @@ class Scope:
             return self._values[name]
         if self._parent and self._parent.has_parameter(name):
             return self._parent.parameter(name)
-        remedy = suggest(name, self._parameter_names())
-        remedy = remedy if remedy.startswith("did") else "define it with .param"
+        remedy = suggest(name, self._parameter_names(), otherwise="define it with .param")
         raise InputError(f"the parameter {name!r:.40} is unknown, or depends on itself; {remedy}")
 
     def function(self, name: str) -> Function | None:

@@ -135,9 +135,8 @@ def model_card(element: Element, words: list[str]) -> ModelCard:
             return models[word.lower()]
     if not words:
         raise InputError(f"{element.name} names no model; complete the line")
-    remedy = suggest(words[-1], [card.name for card in models.values()])
-    if not remedy.startswith("did"):
-        remedy = "add its .model, or copy its library into the netlist's folder and include it"
+    otherwise = "add its .model, or copy its library into the netlist's folder and include it"
+    remedy = suggest(words[-1], [card.name for card in models.values()], otherwise)
     raise InputError(f"the model {words[-1]!r:.40} of {element.name} is unknown; {remedy}")
 
 
