@@ -12,6 +12,7 @@ from .circuits.compiler import build as build
 from .circuits.hardware import Hardware as Hardware
 from .circuits.host import decode as decode
 from .circuits.host import encode as encode
+from .circuits.host import remapped as remapped
 from .circuits.host import with_problem as with_problem
 from .circuits.input_settings import Inputs as Inputs
 from .circuits.simulation_settings import Simulation as Simulation

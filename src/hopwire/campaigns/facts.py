@@ -61,3 +61,5 @@ class Facts:
     """When the campaign ran to its end, in seconds since 1970. Version 0.1.0 did not store it."""
     fmeda: dict[str, Any] | None = None
     """The fields of the design's `Fmeda`, if one was made."""
+    undetected_trials: tuple[int, ...] | None = None
+    """The trials that fail without a monitor noticing. They are found with the FMEDA."""

@@ -44,7 +44,6 @@ def begin(store: Store, study: Study, points: Sequence[Point], versions: Version
         complete=False,
         design=DesignText(origin.name, origin.text) if origin else None,
         fitted_models=_fitted_models(study) if versions.engine == "fast" else (),
-        fmeda=None if store.is_new else store.facts.fmeda,
     )
     store.record(facts, origin)
     return True

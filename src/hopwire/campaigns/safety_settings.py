@@ -36,6 +36,8 @@ class Safety(Settings):
     """Simulate about this many faults, drawn by their rates, and not every one."""
     pairs: Annotated[Positive, Field(le=10**6)] = 400
     """About how many pairs of faults are tried, to find the latent ones."""
+    repairs: Annotated[Positive, Field(le=10**6)] = 400
+    """How many boards with one fault go through the loop of test, remap and solve."""
 
     @property
     def tests_in_time(self) -> bool:

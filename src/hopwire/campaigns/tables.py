@@ -12,6 +12,7 @@ from hopwire.campaigns.store import Store
 from hopwire.campaigns.summary import PointSummary
 from hopwire.campaigns.survival import survived
 from hopwire.campaigns.sweep import swept_values
+from hopwire.netlist.waveforms import Status
 
 Table = dict[str, NDArray[Any]]
 """Columns of one length, by name."""
@@ -38,7 +39,6 @@ _RESULT_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("overcurrent", "reason", "attempts"), object),
 }
 """The attributes of a `Result` that the table of trials has. A float that is None becomes NaN."""
-TRIAL_COLUMNS = {**_RESULT_COLUMNS, "label": object, "survived": bool}
 
 _CONDITIONS: dict[str, type] = {"variant": object, "corner": object, "count": float}
 """The attributes of a `Point` that both tables have. A mission has no count of faults."""
@@ -59,19 +59,36 @@ _ESTIMATES = {
 """The estimates of a `PointSummary`, each with the name of its interval."""
 
 
+def trial_columns(store: Store) -> dict[str, type]:
+    """Return the columns of the table of trials. Only monitored trials have an ``outcome``."""
+    columns = {**_RESULT_COLUMNS, "label": object, "survived": bool}
+    return columns if store.facts.undetected_trials is None else {**columns, "outcome": object}
+
+
 def trial_rows(store: Store) -> Iterator[tuple[object, ...]]:
-    """Yield the `TRIAL_COLUMNS` of each trial."""
-    points = store.points
+    """Yield the `trial_columns` of each trial."""
+    points, undetected = store.points, store.facts.undetected_trials
+    unnoticed = set(undetected or ())
     labels = [point.label_with_count for point in points]
     cells_of = attrgetter(*_RESULT_COLUMNS)
     for trial in store.trials():
-        yield (*cells_of(trial), labels[trial.point], survived(trial, points[trial.point]))
+        survives = survived(trial, points[trial.point])
+        row = (*cells_of(trial), labels[trial.point], survives)
+        if undetected is None:
+            yield row
+        elif survives:
+            yield (*row, "correct")
+        elif trial.status == Status.SOLVER_FAILED:
+            yield (*row, "unsolved")
+        else:
+            yield (*row, "undetected" if trial.trial in unnoticed else "detected")
 
 
 def trial_table(store: Store) -> Table:
-    """Return the `TRIAL_COLUMNS`, followed by the conditions of each trial's point."""
-    records = np.fromiter(trial_rows(store), list(TRIAL_COLUMNS.items()))
-    table = {name: records[name] for name in TRIAL_COLUMNS}
+    """Return the `trial_columns`, followed by the conditions of each trial's point."""
+    columns = trial_columns(store)
+    records = np.fromiter(trial_rows(store), list(columns.items()))
+    table = {name: records[name] for name in columns}
     for name, column in _conditions(store.points).items():
         table[name] = column[table["point"]]
     return table

@@ -68,7 +68,7 @@ class TrialRunner:
         """
         task, index = self.tasks[point], np.array(indices)
         settings, conditional = task.study.simulation, task.study.campaign.conditional_quality
-        universe, draw = self._draw_faults(task, index)
+        universe, draw = self.drawn_faults(task, index)
         is_weighted = task.point.plan is FaultPlan.EVERY
         results = []
         for batch in self._solved(task, index, universe, draw, engine, patient):
@@ -121,9 +121,14 @@ class TrialRunner:
         """Return a trial's board without its faults, and with them."""
         index, point = divmod(trial - 1, len(self.tasks))
         task = self.tasks[point]
-        universe, (entries,) = self._draw_faults(task, np.array([index]))
+        universe, (entries,) = self.drawn_faults(task, np.array([index]))
         healthy = self._healthy(task, index)
         return healthy, with_faults(healthy, universe, entries)
+
+    def solved(self, point: int, index: Ints, engine: Engine) -> Iterator[SolvedBatch]:
+        """Solve some trials as `run` does, and yield them unscored, by their places in `index`."""
+        task = self.tasks[point]
+        return self._solved(task, index, *self.drawn_faults(task, index), engine, patient=True)
 
     def healthy_batches(self, point: int, index: Ints) -> Iterator[tuple[Ints, Circuit]]:
         """Yield some trials' boards without their faults, in batches, with their places in `index`.
@@ -176,7 +181,7 @@ class TrialRunner:
             board = board.restarted(_draws(task, index))
         return at_corner(board, study.corner(task.point.corner), draws)
 
-    def _draw_faults(self, task: Task, index: Ints) -> tuple[Universe, Ints]:
+    def drawn_faults(self, task: Task, index: Ints) -> tuple[Universe, Ints]:
         """Return the faults that a point draws from, and a row of its entries for each trial."""
         point, draws = task.point, _draws(task, task.point.board(index))
         built_for = 0 if task.study.shares_boards else _instance(task, index)

@@ -25,6 +25,7 @@ from hopwire.vendors.part import Part, names_a_part
 from hopwire.vendors.part_file import known_parts
 
 MAX_COPIES = 16
+MAX_SPARES = 3
 
 _MIN_RESISTANCE_RATIO = 100
 """Two decades are the least in which a weight, a bias and a leak can all find their values."""
@@ -142,6 +143,8 @@ class Hardware(Settings):
     """The capacitors' ratings in volts: one for all, or a table by designator."""
     inputs: Inputs | None = None
     """The converters that bring problems at run time. Without them, one problem is soldered in."""
+    spares: Annotated[int, Field(strict=True, ge=0, le=MAX_SPARES)] = 0
+    """How many more rows and columns an assignment's board has, for its host to move to."""
     parallel: dict[str, _Copies] = Field(default_factory=dict)
     """How many resistors in parallel stand for each one, by class or by designator."""
     in_series: dict[str, _Copies] = Field(default_factory=dict)
@@ -170,6 +173,13 @@ class Hardware(Settings):
         if self.max_resistance < _MIN_RESISTANCE_RATIO * self.min_resistance:
             reason = f"is too low; use {_MIN_RESISTANCE_RATIO} × min_resistance or more"
             raise SettingError(("max_resistance",), reason)
+        return self
+
+    @model_validator(mode="after")
+    def _can_use_its_spares(self) -> Self:
+        if self.spares and not self.inputs:
+            reason = "only a host can move a problem to them; add inputs = { bits = 8 }"
+            raise SettingError(("spares",), reason)
         return self
 
     @model_validator(mode="after")

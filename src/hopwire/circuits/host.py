@@ -1,5 +1,7 @@
 """What the host of a board with run-time inputs does: a problem to codes, and bits to an answer."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,6 +9,7 @@ from hopwire.arrays import Ints
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.hopfield.programmable import ProgrammableCircuit
 from hopwire.errors import InputError
+from hopwire.problems.placed import as_remap
 from hopwire.problems.problem import Problem, Solution
 
 
@@ -27,6 +30,28 @@ def with_problem(board: Circuit, problem: Problem) -> Circuit:
         3.0
     """
     return as_programmable(board).with_problem(problem)
+
+
+def remapped(board: Circuit, pairs: Iterable[tuple[int, int]]) -> Circuit:
+    """Keep a board's problems off some of its rows and columns. No part of it changes.
+
+    The host pairs each of those rows with its column, and places problems on the other lines, in
+    their order. `with_problem`, `encode` and `decode` all follow the new board's mapping.
+
+    Args:
+        board: A circuit whose hardware has `spares`. It keeps its faults and its tolerances.
+        pairs: A row and a column, counted from 1, for each spare that is to be used.
+
+    Raises:
+        InputError: The board has too few spares, or no such lines.
+
+    Example:
+        >>> board = hw.build(problem, hw.Hardware(inputs={"bits": 8}, spares=1))
+        >>> mended = hw.remapped(hw.inject(board, hw.StuckHigh(1, 2)), [(1, 2)])
+        >>> hw.evaluate(problem, hw.simulate(mended)).quality
+        1.0
+    """
+    return as_programmable(board).remapped(as_remap(pairs))
 
 
 def encode(board: Circuit, problem: Problem) -> Ints:

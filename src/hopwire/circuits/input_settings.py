@@ -41,7 +41,7 @@ class Inputs(Settings):
     comparator_offset: _Spread = 5e-3
     """The σ of a comparator's threshold, in volts."""
     size: Positive | None = None
-    """The rows and columns of an assignment's board. By default it just fits the problem."""
+    """The rows and columns of an assignment's board, without spares. By default it just fits."""
 
     @property
     def top_code(self) -> int:

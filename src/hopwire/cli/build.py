@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hopwire.cli.common import CornerName, Design, Faults, Json, Seed, load_circuit, show
+from hopwire.cli.common import CornerName, Design, Faults, Json, Remaps, Seed, load_circuit, show
 from hopwire.cli.files import OUR_DECK, PICTURE_SUFFIXES, TABLE_SUFFIXES, named_output
 from hopwire.errors import at
 from hopwire.outputs import Output, check_outputs
@@ -23,6 +23,7 @@ def build(
     faults: Faults = None,
     seed: Seed = 0,
     corner: CornerName = "nominal",
+    remaps: Remaps = None,
     bom: Annotated[Path | None, typer.Option(help="Write the bill of materials, as CSV.")] = None,
     schematic: Annotated[Path | None, typer.Option(help="Draw it: .png, .svg or .pdf.")] = None,
     codes: Annotated[Path | None, typer.Option(help="Write the inputs' codes, as CSV.")] = None,
@@ -34,7 +35,7 @@ def build(
     from hopwire.netlist.deck import flags
     from hopwire.settings import engineering
 
-    study, circuit = load_circuit(design, faults=faults, corner=corner, seed=seed)
+    study, circuit = load_circuit(design, faults=faults, corner=corner, seed=seed, remaps=remaps)
     if output:
         deck = Output(output, inputs=study.files)
     else:

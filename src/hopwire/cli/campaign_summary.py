@@ -10,7 +10,8 @@ from hopwire.campaigns.results import Results
 from hopwire.cli.common import table
 from hopwire.reports import claims
 from hopwire.reports import fmeda as fmeda_claims
-from hopwire.safety.fmeda import stored_fmeda
+from hopwire.reports.remapping import remapping_facts, remapping_lines
+from hopwire.safety.fmeda import stored_fmeda, trial_counts
 
 
 def campaign_facts(results: Results) -> dict[str, object]:
@@ -33,7 +34,10 @@ def campaign_facts(results: Results) -> dict[str, object]:
         facts["fitted_models"] = counts.pop("fitted_models")
         facts["audit"] = {**counts, "disagreements": disagreements}
     if fmeda := stored_fmeda(results):
-        facts["safety"] = fmeda_claims.fmeda_facts(fmeda)
+        trials = [counts._asdict() for counts in trial_counts(results)]
+        facts["safety"] = {**fmeda_claims.fmeda_facts(fmeda), "trials": trials}
+        if fmeda.remapping:
+            facts["remapping"] = remapping_facts(fmeda.remapping)
     return facts
 
 
@@ -45,6 +49,9 @@ def campaign_lines(results: Results) -> list[str]:
         lines = [*lines, "", *table(boards), ""]
     lines += claims.remarks(results)
     if fmeda := stored_fmeda(results):
+        lines += ["", *table(fmeda_claims.trial_rows(results))]
         lines += ["", fmeda_claims.headline(fmeda), *table(fmeda_claims.figure_rows(fmeda))]
         lines += fmeda_claims.remarks(fmeda)
+        if fmeda.remapping:
+            lines += ["", *remapping_lines(fmeda.remapping)]
     return lines

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from hopwire.errors import at
+from hopwire.errors import InputError, at
 
 if TYPE_CHECKING:
     from hopwire.campaigns.study import Study
@@ -33,6 +33,10 @@ Faults = Annotated[
     list[str] | None,
     typer.Option("--fault", help="Such as stuck-high:2,6 or open:R12. Repeat it for more."),
 ]
+Remaps = Annotated[
+    list[str] | None,
+    typer.Option("--remap", metavar="ROW,COLUMN", help="Keep the problem off these two lines."),
+]
 
 
 class Exit(IntEnum):
@@ -48,7 +52,12 @@ class Exit(IntEnum):
 
 
 def load_circuit(
-    design: Path, *, faults: list[str] | None, corner: str, seed: int = 0
+    design: Path,
+    *,
+    faults: list[str] | None,
+    corner: str,
+    seed: int = 0,
+    remaps: list[str] | None = None,
 ) -> tuple["Study", "Circuit"]:
     """Load a design, and build its nominal circuit at a corner and with the named faults."""
     import hopwire as hw
@@ -56,7 +65,18 @@ def load_circuit(
     study = hw.load(design)
     with at("--corner"):
         circuit = hw.at_corner(study.circuit(seed=seed), study.corner(corner), hw.Draws(seed))
+    if remaps:
+        with at("--remap"):
+            circuit = hw.remapped(circuit, [_row_and_column(text) for text in remaps])
     return study, with_named_faults(circuit, faults)
+
+
+def _row_and_column(text: str) -> tuple[int, int]:
+    try:
+        row, column = map(int, text.split(","))
+    except ValueError:
+        raise InputError(f"{text!r:.60} is no row and column; write it like 2,5") from None
+    return row, column
 
 
 def with_named_faults(circuit: "Circuit", faults: list[str] | None) -> "Circuit":

@@ -11,6 +11,7 @@ from hopwire.cli.common import (
     Engine,
     Faults,
     Json,
+    Remaps,
     Seed,
     load_circuit,
     with_named_faults,
@@ -27,6 +28,7 @@ def simulate(
     faults: Faults = None,
     seed: Seed = 0,
     corner: CornerName = "nominal",
+    remaps: Remaps = None,
     engine: Engine = "ngspice",
     probes: Probes = None,
     plot: Annotated[
@@ -45,7 +47,7 @@ def simulate(
     from hopwire.engines.solve import require_engine
     from hopwire.simulation.durations import announce_simulation
 
-    study, board = load_circuit(design, faults=None, corner=corner, seed=seed)
+    study, board = load_circuit(design, faults=None, corner=corner, seed=seed, remaps=remaps)
     circuit = with_named_faults(board, faults)
     inspection = Inspection(
         probes=probes or (),

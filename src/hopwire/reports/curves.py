@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from hopwire.campaigns.criticality import by_neuron
 from hopwire.campaigns.plan import FaultPlan
+from hopwire.campaigns.reliability import Reliability
 from hopwire.campaigns.results import Results
 from hopwire.campaigns.statistics import Interval
 from hopwire.campaigns.summary import INVALID, SURVIVES, TOO_COSTLY, PointSummary
@@ -113,22 +115,34 @@ def plot_outcomes(results: Results) -> Figure:
 
 def plot_reliability(results: Results) -> Figure:
     """Plot R(t) with its bounds, beside what it would be if every fault were fatal."""
+    figure, axes = reliability_axes()
+    for mission in results.missions:
+        name = plain_label(mission.conditions or "R(t)", _MAX_LABEL_CHARACTERS)
+        line = draw_reliability(axes, mission.curve, name)
+        hours = np.asarray(line.get_xdata())
+        axes.plot(hours, np.exp(-mission.curve.rate * hours), ":", color=line.get_color())
+    axes.plot([], [], ":", color="black", label="if every fault were fatal")
+    axes.legend(frameon=False)
+    return figure
+
+
+def reliability_axes() -> tuple[Figure, Axes]:
+    """Return an empty plot of R against time."""
     figure = Figure(figsize=(9, 4.2), layout="constrained")
     axes = figure.subplots()
-    for mission in results.missions:
-        hours = np.linspace(0, mission.hours, _TIMES_ON_A_CURVE)
-        estimate, low, high = mission.curve(hours)
-        name = plain_label(mission.conditions or "R(t)", _MAX_LABEL_CHARACTERS)
-        (line,) = axes.plot(hours, estimate, label=name)
-        axes.fill_between(hours, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
-        free_of_faults = np.exp(-mission.curve.rate * hours)
-        axes.plot(hours, free_of_faults, ":", color=line.get_color())
-    axes.plot([], [], ":", color="black", label="if every fault were fatal")
     axes.set(xlabel="hours", ylabel="boards that still work")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False)
     tidy(axes)
-    return figure
+    return figure, axes
+
+
+def draw_reliability(axes: Axes, curve: Reliability, name: str) -> Line2D:
+    """Draw R(t) over its mission, in a band from one of its bounds to the other."""
+    hours = np.linspace(0, curve.mission, _TIMES_ON_A_CURVE)
+    estimate, low, high = curve(hours)
+    (line,) = axes.plot(hours, estimate, label=name)
+    axes.fill_between(hours, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+    return line
 
 
 def plot_criticality(results: Results, number: int) -> Figure:

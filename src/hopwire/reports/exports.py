@@ -9,7 +9,7 @@ import numpy as np
 
 from hopwire.campaigns.plan import FaultPlan
 from hopwire.campaigns.results import Results
-from hopwire.campaigns.tables import TRIAL_COLUMNS, trial_rows
+from hopwire.campaigns.tables import trial_columns, trial_rows
 from hopwire.outputs import Output, Target
 from hopwire.simulation.probes import probe
 from hopwire.simulation.trace import Trace
@@ -73,7 +73,7 @@ def write_trials(results: Results, path: Target) -> None:
     """Write a campaign's trials as CSV, with a line for each.
 
     A line has the trial's number, faults and scores, the ``label`` of its point, and whether it
-    ``survived``.
+    ``survived``. After an FMEDA its ``outcome`` is correct, detected, undetected or unsolved.
 
     Args:
         results: What `run_campaign` or `Results.open` returned.
@@ -85,7 +85,7 @@ def write_trials(results: Results, path: Target) -> None:
     Example:
         >>> hw.write_trials(results, "trials.csv")
     """
-    write_csv(path, list(TRIAL_COLUMNS), trial_rows(results.store))
+    write_csv(path, list(trial_columns(results.store)), trial_rows(results.store))
 
 
 def write_fmea(results: Results, path: Target) -> None:

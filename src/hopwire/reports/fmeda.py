@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Sequence
 from zipfile import ZipFile
 
+from hopwire.campaigns.results import Results
 from hopwire.faults.part_rates import ILLUSTRATIVE
 from hopwire.outputs import Output, Target
-from hopwire.safety.fmeda import FailureMode, Fmeda
+from hopwire.reports.remapping import remapping_lines
+from hopwire.safety.fmeda import AnswerCounts, FailureMode, Fmeda, trial_counts
 from hopwire.safety.metrics import Figure
+from hopwire.safety.repair_loop import UnmendedFault
 from hopwire.settings import duration, engineering
 
 FIGURE_HEADER = ("figure", "estimate", "95% interval", "limit", "target")
@@ -20,7 +23,14 @@ _RATES = {
 }
 _SHARES = {"diagnostic_coverage": "diagnostic coverage", "sff": "SFF", "spfm": "SPFM", "lfm": "LFM"}
 _COUNTS = "vectors", "healthy_boards", "failed_self_tests", "audited", "disagreements"
-_COLUMN_WIDTHS = {"function": 26, "fault": 24, "source": 30, "effect": 42, "detection": 20}
+_COLUMN_WIDTHS = {
+    "function": 26,
+    "fault": 24,
+    "source": 30,
+    "effect": 42,
+    "detection": 20,
+    "outcome": 42,
+}
 _USUAL_WIDTH, _FIGURE_WIDTH = 15, 32
 
 
@@ -71,6 +81,15 @@ def figure_rows(fmeda: Fmeda) -> list[tuple[str, ...]]:
             judged = f"{side} {limit.limit:{style}}", compliance
         rows.append((name, value, f"{low} to {high}", *judged))
     return rows if limits else [row[:3] for row in rows]
+
+
+def trial_rows(results: Results) -> list[tuple[str, ...]]:
+    """Return a header, and for each point how many of its trials are in each class."""
+    rows = zip(results.points, trial_counts(results), strict=True)
+    return [
+        ("trials with", *AnswerCounts._fields),
+        *((point.label_with_count, *(f"{n:,}" for n in counts)) for point, counts in rows),
+    ]
 
 
 def remarks(fmeda: Fmeda) -> list[str]:
@@ -129,6 +148,8 @@ def assumptions(fmeda: Fmeda) -> list[str]:
 def write_fmeda(fmeda: Fmeda, path: Target) -> None:
     """Write an FMEDA as an .xlsx workbook, with a sheet of figures and one of failure modes.
 
+    A board with spares has a third sheet, of the faults that remapping does not mend.
+
     Args:
         fmeda: What `run_fmeda` returned.
         path: The file to write.
@@ -169,10 +190,15 @@ def write_fmeda(fmeda: Fmeda, path: Target) -> None:
         ("all faults, FIT", fmeda.total_fit),
         *figures,
     ]
+    if fmeda.remapping:
+        texts += remapping_lines(fmeda.remapping)
     add_sheet("Summary", [*summary, (), *zip(texts)], [_FIGURE_WIDTH, *3 * [_USUAL_WIDTH]])
     widths = [_COLUMN_WIDTHS.get(name, _USUAL_WIDTH) for name in FailureMode._fields]
     add_sheet("FMEDA", [FailureMode._fields, *fmeda.modes], widths)
     book["FMEDA"].auto_filter.ref = book["FMEDA"].dimensions
+    if fmeda.remapping:
+        widths = [_COLUMN_WIDTHS.get(name, _USUAL_WIDTH) for name in UnmendedFault._fields]
+        add_sheet("Not mended", [UnmendedFault._fields, *fmeda.remapping.unmended], widths)
     # Uncompressed, its author shows in its first bytes until a spreadsheet program saves it again.
     with Output.of(path).open() as file:
         ExcelWriter(book, ZipFile(file, "w")).save()

@@ -23,6 +23,7 @@ from hopwire.reports import claims, curves
 from hopwire.reports import fmeda as fmeda_claims
 from hopwire.reports.conclusion import by_conditions, conclusion, lowest, survival_of
 from hopwire.reports.rebuilt import circuit_sections, designator_label
+from hopwire.reports.remapping import plot_remapping, remapping_lines
 from hopwire.reports.schematic import plot_schematic
 from hopwire.reports.spread import plot_spread
 from hopwire.reports.spread_section import spread_section
@@ -104,8 +105,7 @@ def render_report(
             image(curves.plot_criticality(results, number)) for number in mapped_points[:_MAX_MAPS]
         ],
         fmeas=[_fmea_section(results, study, number) for number in single_fault_points[:_MAX_MAPS]],
-        fmeda=stored_fmeda(results),
-        fmeda_claims=fmeda_claims,
+        **_safety(results),
         max_parts=_MAX_PARTS,
         reliability=image(curves.plot_reliability(results)) if results.missions else None,
         **_worst_trials(results, study, worst),
@@ -113,6 +113,17 @@ def render_report(
         folder=folder,
         content_policy=CONTENT_POLICY,
     )
+
+
+def _safety(results: Results) -> dict[str, object]:
+    fmeda = stored_fmeda(results)
+    remapping = fmeda.remapping if fmeda else None
+    return {
+        "fmeda": fmeda,
+        "fmeda_claims": fmeda_claims,
+        "remapping_lines": remapping_lines(remapping) if remapping else [],
+        "remapping_plot": image(plot_remapping(remapping)) if remapping else None,
+    }
 
 
 def render_page(template: str, **values: object) -> str:

@@ -11,16 +11,18 @@ from hopwire.arrays import Bools, Floats, Ints
 from hopwire.campaigns.replay import require_same_study
 from hopwire.campaigns.results import Results
 from hopwire.campaigns.safety_settings import Safety
-from hopwire.campaigns.statistics import Tally, interval
 from hopwire.campaigns.study import Study
 from hopwire.circuits.hopfield.circuit import HopfieldCircuit
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError
 from hopwire.safety import metrics
+from hopwire.safety.campaign_trials import undetected_trials
 from hopwire.safety.fmeda import AnswerCounts, FailureMode, Fmeda, store_fmeda, stored_fmeda
 from hopwire.safety.generation import choose_tests, sampled_by_rate
-from hopwire.safety.metrics import Figure
+from hopwire.safety.metrics import Figure, share_of
 from hopwire.safety.monitors import MonitoredBoard, Outcomes, Reading, Readings, read_answers
+from hopwire.safety.remapping import Host
+from hopwire.safety.repair_loop import run_repair_loop
 from hopwire.safety.tester import Lot, Tester
 from hopwire.safety.vectors import VectorSet
 
@@ -33,7 +35,7 @@ _FIRST_BOARD = 10**7
 """Boards are numbered from here, so that none is one that the tests were chosen on."""
 _PARTNERS = 20
 """A fault that may be latent is tried with this many second faults."""
-_STEPS = 5
+_STEPS = 7
 
 
 def run_fmeda(
@@ -47,12 +49,13 @@ def run_fmeda(
     """Find how often a board's faults give a wrong answer that its monitors do not notice.
 
     Each fault is put on boards that have the campaign's tolerances and take its corners in turn,
-    and each board solves `problems_per_board` problems on the fast engine.
+    and each board solves `problems_per_board` problems on the fast engine. A board with `spares`
+    and a self-test also goes through the loop of test, remap and solve.
 
     Args:
         study: The design of one board, with its `safety` section.
-        results: A campaign of that study. The FMEDA is stored in it for the report, and one that
-            it already holds for the same settings is returned at once.
+        results: A campaign of that study. Its trials are classed, and the FMEDA is stored in it
+            for the report. One that it already holds for the same settings is returned at once.
         tests: The vectors of the self-test. By default they are chosen as `generate_tests` does.
         audit: How many answers ngspice gives again, as a check.
         progress: Is called with the number of steps that are done, and the number in all.
@@ -79,9 +82,15 @@ def run_fmeda(
     else:
         tester.fixture.require_own(tests)
     board = MonitoredBoard(tester, safety, tests.vectors if tests else ())
-    fmeda = _assessed(board, audit, progress or (lambda done, total: None))
+    report = progress or (lambda done, total: None)
+    fmeda = _assessed(board, audit, report)
+    report(5, _STEPS)
+    if tests and study.hardware.spares:
+        remapping = run_repair_loop(Host(tester, tests), safety.repairs, fmeda.lifetime, audit)
+        fmeda = replace(fmeda, remapping=remapping)
+    report(6, _STEPS)
     if results:
-        store_fmeda(results, fmeda)
+        store_fmeda(results, fmeda, undetected_trials(board, results.store))
     return fmeda
 
 
@@ -119,11 +128,11 @@ def _assessed(board: MonitoredBoard, audit: int, report: Callable[[int, int], No
 
     total, is_harmful = float(fit.sum()), outcomes.is_detected | outcomes.is_undetected
     detected, undetected, no_effect, silent = (
-        Figure(*(total * share for share in _share(flags, fit)))
+        Figure(*(total * share for share in share_of(flags, fit)))
         for flags in (outcomes.is_detected, outcomes.is_undetected, ~is_harmful, outcomes.is_silent)
     )
     latent = Figure(latent_share.value * silent.value, latent_share.low * silent.low, silent.high)
-    _, *bounds = _share(outcomes.is_detected[is_harmful], fit[is_harmful])
+    _, *bounds = share_of(outcomes.is_detected[is_harmful], fit[is_harmful])
     lifetime = safety.lifetime or campaign.mission or _DEFAULT_LIFETIME_HOURS
     return Fmeda(
         settings=safety,
@@ -193,7 +202,7 @@ def _latent_share(
     # The second fault may need no help on this board, although it did on its own.
     alone = board.outcomes(replace(pairs, faults=pairs.faults[:, 1:])[harmful]).is_undetected
     is_latent = np.isin(np.arange(len(places)), suspect[is_pair][harmful[~alone]])
-    return _share(is_latent, stands_for), len(pairs)
+    return share_of(is_latent, stands_for), len(pairs)
 
 
 def _audit(tester: Tester, lot: Lot, outcomes: Outcomes, count: int) -> tuple[int, int]:
@@ -271,16 +280,6 @@ def _counts(readings: Readings, fails_tests: Bools, safety: Safety) -> AnswerCou
         undetected=int(np.sum(is_bad & ~is_noticed)),
         unsolved=int(np.sum(kind == Reading.UNSOLVED)),
     )
-
-
-def _share(flags: Bools, weights: Floats) -> Figure:
-    """Return the weighted share of some boards, with its interval."""
-    if not flags.size:
-        return Figure(0.0, 0.0, 1.0)
-    groups, count = np.unique(np.column_stack([weights, flags]), axis=0, return_counts=True)
-    weight, score = groups.T
-    tally = Tally(count.astype(float), weight, score, score, float(weights.max()))
-    return Figure(float(weights @ flags / weights.sum()), *interval(tally, tally))
 
 
 def _through(formula: Callable[..., float], *rates: Figure) -> Figure:

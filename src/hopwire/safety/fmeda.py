@@ -1,5 +1,6 @@
 """The result of a failure modes, effects and diagnostic analysis (FMEDA)."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,7 @@ from hopwire.campaigns.safety_settings import Safety
 from hopwire.campaigns.store import only_writer
 from hopwire.errors import InputError
 from hopwire.safety.metrics import LIMITS, Compliance, Figure, Limit
+from hopwire.safety.repair_loop import Remapping
 
 
 class FailureMode(NamedTuple):
@@ -103,6 +105,8 @@ class Fmeda:
     """How many answers of faulty boards ngspice gave again."""
     disagreements: int
     """How many of those ended differently."""
+    remapping: Remapping | None = None
+    """What the spares achieve, if the board has some and a self-test."""
 
     @property
     def limits(self) -> list[tuple[Limit, Figure, Compliance]]:
@@ -136,11 +140,26 @@ def stored_fmeda(results: Results) -> Fmeda | None:
         ) from None
 
 
-def store_fmeda(results: Results, fmeda: Fmeda) -> None:
-    """Put an FMEDA in a campaign's results, in place of any earlier one."""
+def trial_counts(results: Results) -> list[AnswerCounts]:
+    """Return how the trials of each point ended. The results must hold an FMEDA."""
+    undetected_trials = results.store.facts.undetected_trials or ()
+    undetected = Counter((trial - 1) % len(results.points) for trial in undetected_trials)
+    return [
+        AnswerCounts(
+            correct=point.survived,
+            detected=point.trials - point.survived - point.solver_failed - undetected[number],
+            undetected=undetected[number],
+            unsolved=point.solver_failed,
+        )
+        for number, point in enumerate(results.points)
+    ]
+
+
+def store_fmeda(results: Results, fmeda: Fmeda, undetected_trials: tuple[int, ...]) -> None:
+    """Put an FMEDA and the trials' classes in a campaign's results, in place of earlier ones."""
     stored = _AS_JSON.dump_python(fmeda, mode="json", exclude_defaults=True)
     if fmeda.settings.lifetime:  # a bare number of hours would be refused when it is read
         stored["settings"]["lifetime"] = f"{fmeda.settings.lifetime!r}h"
     with only_writer(results.folder) as store:
-        store.record(replace(store.facts, fmeda=stored))
+        store.record(replace(store.facts, fmeda=stored, undetected_trials=undetected_trials))
     results.store = store

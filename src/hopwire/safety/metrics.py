@@ -5,7 +5,11 @@ The formulas and the limits come from secondary sources, and claim no conformanc
 
 from typing import Literal, NamedTuple
 
+import numpy as np
+
+from hopwire.arrays import Bools, Floats
 from hopwire.campaigns.safety_settings import Target
+from hopwire.campaigns.statistics import CONFIDENCE, Tally, interval
 from hopwire.faults.rates import FIT
 
 Compliance = Literal["met", "missed", "not shown"]
@@ -20,6 +24,18 @@ class Figure(NamedTuple):
     """The lower end of its interval."""
     high: float
     """The upper end."""
+
+
+def share_of(flags: Bools, weights: Floats | None = None, confidence: float = CONFIDENCE) -> Figure:
+    """Return the share of some boards that are flagged, by their weights, with its interval."""
+    if not flags.size:
+        return Figure(0.0, 0.0, 1.0)
+    if weights is None:
+        weights = np.ones(len(flags))
+    groups, count = np.unique(np.column_stack([weights, flags]), axis=0, return_counts=True)
+    weight, score = groups.T
+    tally = Tally(count.astype(float), weight, score, score, float(weights.max()))
+    return Figure(float(weights @ flags / weights.sum()), *interval(tally, tally, confidence))
 
 
 class Limit(NamedTuple):
@@ -70,17 +86,17 @@ def diagnostic_coverage(detected: float, undetected: float) -> float:
 
 def safe_failure_fraction(safe: float, detected: float, undetected: float) -> float:
     """Return the SFF. Failures that have no effect are not among the `safe` ones."""
-    return 1 - _share(undetected, safe + detected + undetected)
+    return 1 - _ratio(undetected, safe + detected + undetected)
 
 
 def single_point_fault_metric(total: float, undetected: float) -> float:
     """Return the SPFM. Single-point and residual faults are the `undetected` ones."""
-    return 1 - _share(undetected, total)
+    return 1 - _ratio(undetected, total)
 
 
 def latent_fault_metric(total: float, undetected: float, latent: float) -> float:
     """Return the LFM."""
-    return 1 - _share(latent, total - undetected)
+    return 1 - _ratio(latent, total - undetected)
 
 
 def pmhf(undetected: float, detected: float, latent: float, hours: float) -> float:
@@ -88,5 +104,5 @@ def pmhf(undetected: float, detected: float, latent: float, hours: float) -> flo
     return undetected + detected * latent * FIT * hours
 
 
-def _share(part: float, whole: float) -> float:
+def _ratio(part: float, whole: float) -> float:
     return min(part / whole, 1.0) if whole > 0 else 0.0

@@ -13,7 +13,8 @@ from hopwire.arrays import Bools, Floats, Ints
 from hopwire.campaigns.batches import SolvedBatch
 from hopwire.campaigns.safety_settings import Safety
 from hopwire.campaigns.survival import is_good_enough
-from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.circuit import Answer, Circuit
+from hopwire.circuits.simulation_settings import Simulation
 from hopwire.safety.tester import Lot, Tester
 from hopwire.safety.vectors import Vector
 
@@ -95,14 +96,19 @@ class MonitoredBoard:
         return Readings(kind, settled)
 
 
+def sampled_answers(batch: SolvedBatch, settings: Simulation) -> list[Answer]:
+    """Return what the host makes of each board's bits, whether or not the board is at rest."""
+    bits = (batch.boards.read(batch.endings.readings) > 0.5).astype(float)
+    return batch.boards.answers(bits, settings)
+
+
 def read_answers(tester: Tester, lot: Lot, circuit: Circuit) -> tuple[Ints, Bools]:
     """Return the `Reading` of each board for one problem, and whether it came to rest."""
     campaign, settings = tester.study.campaign, tester.study.simulation
 
     def judged(batch: SolvedBatch) -> Floats:
-        bits = (batch.boards.read(batch.endings.readings) > 0.5).astype(float)
         kinds = []
-        for answer in batch.boards.answers(bits, settings):
+        for answer in sampled_answers(batch, settings):
             if not answer.valid:
                 kinds.append(Reading.INVALID)
             elif is_good_enough(answer.quality, answer.gap, campaign.min_quality, campaign.max_gap):

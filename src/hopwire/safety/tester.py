@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,8 @@ from hopwire.campaigns.study import NOMINAL, Study
 from hopwire.campaigns.survival import is_good_enough, least_count
 from hopwire.campaigns.trial import batch_size
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.host import with_problem
+from hopwire.circuits.hopfield.programmable import ProgrammableCircuit, Turns
+from hopwire.circuits.host import as_programmable, with_problem
 from hopwire.draws import Draws
 from hopwire.engines.solve import PUT_OFF, Engine, require_engine
 from hopwire.errors import InputError, at
@@ -22,9 +23,12 @@ from hopwire.faults.universe import Universe
 from hopwire.faults.variation import at_corner
 from hopwire.netlist.waveforms import Status
 from hopwire.problems.assignment import Assignment
+from hopwire.problems.placed import as_remap
 from hopwire.safety.fixtures import fixture_for
 from hopwire.safety.vectors import Vector
 from hopwire.scoring.scores import score
+
+_REMAPS_AT_HAND = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +43,15 @@ class Lot:
     """Entries of the tester's `universe`, filled up with `NO_FAULT`."""
     spread: float = 1.0
     """All tolerances and offsets are this many times the design's. At 0 the parts are exact."""
+    remaps: Ints | None = None
+    """The rows and columns that each board's host has set aside, if not the last ones."""
 
     def __len__(self) -> int:
         return len(self.number)
 
     def __getitem__(self, which: Ints | Bools) -> "Lot":
-        return Lot(self.number[which], self.corner[which], self.faults[which], self.spread)
+        remaps = None if self.remaps is None else self.remaps[which]
+        return Lot(self.number[which], self.corner[which], self.faults[which], self.spread, remaps)
 
     def without_faults(self) -> "Lot":
         """Return the same boards as they were when new."""
@@ -91,6 +98,7 @@ class Tester:
         self.fixture = fixture_for(self.circuit)
         self.corners = list(dict.fromkeys([NOMINAL, *study.corners]))
         self._is_patient = True
+        self._remapped = lru_cache(maxsize=_REMAPS_AT_HAND)(ProgrammableCircuit.remapped)
 
     def hurried(self) -> "Tester":
         """Return a tester that leaves the fast engine's slow runs unsolved, if it reads bits.
@@ -99,6 +107,12 @@ class Tester:
         """
         tester = copy(self)
         tester.universe, tester._is_patient = self.universe, not self.fixture.reads_bits
+        return tester
+
+    def with_universe(self, universe: Universe) -> "Tester":
+        """Return a tester whose lots name their faults by the entries of another universe."""
+        tester = copy(self)
+        tester.universe = universe
         return tester
 
     @cached_property
@@ -116,8 +130,9 @@ class Tester:
         wanted = campaign.problems_per_board
         circuits = [study.circuit(index) for index in range(min(study.instances, wanted))]
         if study.hardware.inputs and self.circuit.problem.kind == Assignment.kind:
+            size = as_programmable(self.circuit).capacity
             for index in range(len(circuits), wanted):
-                problem = Assignment.random(self.circuit.problem.shape[0], campaign.seed, index)
+                problem = Assignment.random(size, campaign.seed, index)
                 circuits.append(with_problem(self.circuit, problem))
         return circuits
 
@@ -232,11 +247,19 @@ class Tester:
         """Return a batch of some of a lot's boards, which share a corner, before their faults."""
         campaign = self.study.campaign
         draws = Draws(campaign.seed, lot.number[members, None])
+        if lot.remaps is not None:
+            circuit = self._on_own_lines(as_programmable(circuit), lot.remaps[members])
         with at("campaign.tolerance"):
             boards = campaign.varied(circuit, draws)
         if lot.spread != 1:
             boards = _with_errors_scaled(circuit, boards, lot.spread)
         return at_corner(boards, self.study.corner(self.corners[lot.corner[members[0]]]), draws)
+
+    def _on_own_lines(self, circuit: ProgrammableCircuit, remaps: Ints) -> Circuit:
+        """Return a batch in which each board has the circuit's problem under its own remap."""
+        distinct, which = np.unique(remaps, axis=0, return_inverse=True)
+        circuits = [self._remapped(circuit, as_remap(pairs)) for pairs in distinct]
+        return circuit.taking(Turns(circuits, which.ravel()))
 
 
 def _with_errors_scaled(nominal: Circuit, boards: Circuit, factor: float) -> Circuit:

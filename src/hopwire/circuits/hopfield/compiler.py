@@ -59,7 +59,7 @@ def compile_programmable(
 ) -> ProgrammableCircuit:
     """Return the board for all problems of one kind and shape, with this one on its inputs."""
     assert hardware.inputs is not None
-    problem = placed(problem, hardware.inputs.size)
+    problem = placed(problem, hardware.inputs.size, hardware.spares)
     program = problem.program(tuning)
     circuit = compile_energy(problem, program.soldered, hardware, library, program)
 

@@ -17,7 +17,7 @@ from hopwire.devices.roles import Role
 from hopwire.errors import InputError
 from hopwire.netlist.stimulus import Prelude
 from hopwire.networks.network import Network
-from hopwire.problems.placed import placed
+from hopwire.problems.placed import Remap, placed
 from hopwire.problems.problem import Problem, Tuning
 from hopwire.problems.programs import Program, forcing_biases
 
@@ -62,6 +62,13 @@ class ProgrammableCircuit(HopfieldCircuit):
     """What the converters hold before that, such as a cue."""
     turns: "Turns | None" = None
     """The problems of a batch, if they differ. The codes then have a row for each board."""
+    remap: Remap = ()
+    """The lines that the host has set aside. By default the spares are the last lines."""
+
+    @property
+    def capacity(self) -> int:
+        """The most rows that a problem may have."""
+        return self.problem.shape[0] - self.hardware.spares
 
     @property
     def inputs(self) -> Inputs:
@@ -85,7 +92,30 @@ class ProgrammableCircuit(HopfieldCircuit):
     def placed(self, problem: Problem | Network) -> Problem | Network:
         if isinstance(problem, Network) or problem.kind != self.problem.kind:
             return problem
-        return placed(problem, self.problem.shape[0])
+        return self._on_its_lines(problem)
+
+    def _on_its_lines(self, problem: Problem) -> Problem:
+        return placed(problem, self.capacity, self.hardware.spares, self.remap)
+
+    def remapped(self, remap: Remap) -> Self:
+        """Return the same board, with its problem and all later ones kept off some lines.
+
+        Raises:
+            InputError: It has too few spares, or no such lines.
+        """
+        size, spares = self.problem.shape[0], self.hardware.spares
+        if len(remap) > spares:
+            raise InputError(
+                f"the board has {spares} spare rows and columns, and this sets {len(remap)} aside; "
+                f"give [hardware] spares = {len(remap)}"
+            )
+        for axis, lines in zip(self.problem.axes, zip(*remap, strict=True), strict=False):
+            for line in lines:
+                if not 1 <= line <= size:
+                    raise InputError(f"the board has no {axis} {line}; give one from 1 to {size}")
+                if lines.count(line) > 1:
+                    raise InputError(f"{axis} {line} is set aside twice; give each line once")
+        return replace(self, remap=remap).with_problem(self.problem)
 
     def with_problem(self, problem: Problem) -> Self:
         """Return the same board, with its faults and its errors, given another problem.
@@ -98,7 +128,7 @@ class ProgrammableCircuit(HopfieldCircuit):
                 f"the board is for the kind {self.problem.kind}, and not {problem.kind}; "
                 "build another"
             )
-        problem = placed(problem, self.problem.shape[0])
+        problem = self._on_its_lines(problem)
         program = problem.program(self.tuning)
         if not program.has_weights_of(self.program):
             raise InputError(
@@ -141,7 +171,8 @@ class ProgrammableCircuit(HopfieldCircuit):
             return board
         own = self.turns.circuits[self.turns.which[index]]
         solving = {"problem": own.problem, "program": own.program, "energy": own.energy}
-        return replace(board, turns=None, codes=own.codes, earlier=own.earlier, **solving)
+        given = {"codes": own.codes, "earlier": own.earlier, "remap": own.remap}
+        return replace(board, turns=None, **given, **solving)
 
     def margins(self, outputs: Floats) -> list[float | None]:
         if self.turns is None:

@@ -52,7 +52,7 @@ def compile_netlist(
     assert keys is not None
     program = None
     if hardware.inputs:
-        problem = placed(problem, hardware.inputs.size)
+        problem = placed(problem, hardware.inputs.size, hardware.spares)
         program = problem.program(tuning)
     energy = program.soldered if program else problem.energy(tuning)
     if energy.size > MAX_NEURONS:

@@ -1,0 +1,114 @@
+"""How a host moves its problems off a fault: which lines it tries first, and how it makes sure.
+
+All of it is within a microcontroller's reach. It needs only the bits of the self-test, and a few
+problems whose answers it knows.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations, islice, permutations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from hopwire.arrays import Bools, Floats, Ints
+from hopwire.campaigns.batches import SolvedBatch
+from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.host import as_programmable
+from hopwire.draws import Draws, Purpose
+from hopwire.problems.assignment import Assignment
+from hopwire.safety.monitors import sampled_answers
+from hopwire.safety.tester import Lot, Tester
+from hopwire.safety.vectors import VectorSet
+
+_ROUNDS = 2
+"""The problems that confirm a remap turn each of its neurons on this many times."""
+_LEAST_LEAD = 0.1
+"""In those problems every other cell costs more than the answer's, by from this up to 1."""
+_FIRST_DRAW = 10**6
+"""Their draws are numbered from here, so that they have nothing in common with the self-test."""
+
+
+class Search(NamedTuple):
+    """What the host found for each board of a lot."""
+
+    boards: Lot
+    """The boards, each with the last remap that was tried on it."""
+    is_confirmed: Bools
+    tries: Ints
+
+
+class Host:
+    """The host of a board with spares."""
+
+    def __init__(self, tester: Tester, tests: VectorSet) -> None:
+        self.tester, self.tests = tester, tests
+        self._board = as_programmable(tester.circuit)
+
+    def search(self, lot: Lot) -> Search:
+        """Run the self-test, and try remaps until one is confirmed, with suspect lines first."""
+        hurried, spares = self.tester.hurried(), self._board.hardware.spares
+        readings = hurried.readings(lot, self.tests.vectors)
+        orders = np.array([self._in_order_of_suspicion(own) for own in readings], int)
+        remaps = np.zeros((len(lot), spares, 2), int)
+        is_confirmed, tries = np.zeros(len(lot), bool), np.zeros(len(lot), int)
+        for candidates in orders.swapaxes(0, 1) if len(lot) else ():
+            left = np.flatnonzero(~is_confirmed)
+            remaps[left] = candidates[left]
+            tries[left] += 1
+            is_confirmed[left] = self._confirms(replace(lot, remaps=remaps)[left])
+        return Search(replace(lot, remaps=remaps), is_confirmed, tries)
+
+    def _in_order_of_suspicion(self, readings: Floats) -> list[Ints]:
+        """Return as many remaps as the board has neurons, which with one spare is all of them.
+
+        A wrong answer has wrong bits in several lines, but those of the fault are in all of them.
+        """
+        size, spares = self._board.problem.shape[0], self._board.hardware.spares
+        wrong_bits = self.tests.outside(readings).reshape(-1, size, size).sum(axis=0)
+        of_rows, of_columns = ((wrong_bits**2).sum(axis=axis) for axis in (1, 0))
+        rows, columns = (
+            islice(combinations(np.argsort(-suspicion, kind="stable"), spares), size)
+            for suspicion in (of_rows, of_columns)
+        )
+        pairings = [
+            np.column_stack([some_rows, order])
+            for some_rows, some_columns in product(rows, columns)
+            for order in permutations(some_columns)
+        ]
+        pairings.sort(key=lambda pairs: -(of_rows[pairs[:, 0]] + of_columns[pairs[:, 1]]).sum())
+        return [pairs + 1 for pairs in pairings[: size * size]]
+
+    def _confirms(self, lot: Lot) -> Bools:
+        """Tell which boards give the known answer to every problem, under their remaps."""
+        settings = self.tester.study.simulation
+
+        def is_optimal(batch: SolvedBatch) -> Floats:
+            answers = sampled_answers(batch, settings)
+            return np.array([[answer.valid and answer.gap == 0] for answer in answers], float)
+
+        passes = np.ones(len(lot), bool)
+        for circuit in self._known_problems:
+            left = np.flatnonzero(passes)
+            found, settled = self.tester.hurried().run(lot[left], circuit, 1, is_optimal)
+            passes[left] = (found[:, 0] == 1) & settled
+        return passes
+
+    @cached_property
+    def _known_problems(self) -> list[Circuit]:
+        seed, size = self.tester.study.campaign.seed, self._board.capacity
+        return [self._board.with_problem(problem) for problem in _planted(size, seed)]
+
+
+def _planted(size: int, seed: int) -> Iterator[Assignment]:
+    """Yield problems with one clear answer each. In each round, every cell is in one answer."""
+    cells = np.arange(size * size)
+    for number in range(_ROUNDS):
+        draws = Draws(seed, _FIRST_DRAW + number)
+        columns = draws.shuffled(Purpose.TEST_VECTOR, np.arange(size))
+        latin_square = (np.arange(size)[:, None] + columns) % size
+        for shift in range(size):
+            chance = draws.uniform(Purpose.TEST_VECTOR, (shift + 1) * cells.size + cells)
+            lead = _LEAST_LEAD + (1 - _LEAST_LEAD) * chance.reshape(size, size)
+            yield Assignment(1 + lead * (latin_square != shift))
