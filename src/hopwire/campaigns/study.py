@@ -207,6 +207,16 @@ class Study:
         """Whether it has several instances, which one board can take at run time."""
         return self.hardware.inputs is not None and self.instances > 1
 
+    @property
+    def tests_itself(self) -> bool:
+        """Whether its monitors include a self-test."""
+        return self.safety is not None and "self-test" in self.safety.monitors
+
+    @property
+    def can_remap(self) -> bool:
+        """Whether it has spares, and a self-test that tells its host when to use them."""
+        return self.tests_itself and self.hardware.spares > 0
+
     def require_one_board(self, trials: int) -> None:
         """Raise `InputError` if a shared board cannot solve an instance of this many trials."""
         if not self.shares_boards:

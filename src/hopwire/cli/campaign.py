@@ -36,7 +36,7 @@ def campaign(
     if study.safety:
         with at(design):
             assessable(study)
-    if study.hardware.spares and not (study.safety and "self-test" in study.safety.monitors):
+    if study.hardware.spares and not study.can_remap:
         note('The spares stay unused. To remap, add monitors = ["self-test"] to [safety].')
     try:
         with at(design), progress("trials") as update:

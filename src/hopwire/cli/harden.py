@@ -8,17 +8,23 @@ import typer
 from hopwire.cli.common import Design, Exit, Json, Workers, note, show, table
 from hopwire.cli.files import OUR_PAGE
 from hopwire.cli.progress import progress
-from hopwire.errors import at
+from hopwire.errors import InputError, at
 from hopwire.outputs import Output, check_outputs
 
 if TYPE_CHECKING:
+    from hopwire.hardening.evaluator import Measurement
     from hopwire.hardening.harden import Hardened
+
+_DEFAULT_TARGET = "0.99"
 
 
 def harden(
     design: Design,
     output: Annotated[Path, typer.Option("-o", "--output", help="The new design file.")],
-    target: Annotated[str, typer.Option(help="The survival to reach.")] = "0.99",
+    target: Annotated[str | None, typer.Option(help="The survival to reach. Default: 99%.")] = None,
+    max_undetected: Annotated[
+        float | None, typer.Option(metavar="FIT", help="Aim at this undetected rate instead.")
+    ] = None,
     max_parts: Annotated[float, typer.Option(min=1, help="Times today's count.")] = 2.0,
     min_tolerance: Annotated[str | None, typer.Option(help="Allow resistors this tight.")] = None,
     effort: Annotated[float, typer.Option(min=0.05, max=100, help="Scales the search.")] = 1.0,
@@ -33,8 +39,10 @@ def harden(
     from hopwire.reports import hardening
     from hopwire.settings import Share, checked
 
+    if target is not None and max_undetected is not None:
+        raise InputError("--target and --max-undetected are two aims; give one of them")
     with at("--target"):
-        wanted = checked(Share, target)
+        wanted = checked(Share, _DEFAULT_TARGET if target is None else target)
     with at("--min-tolerance"):
         tightest = None if min_tolerance is None else checked(Share, min_tolerance)
     study = hw.load(design)
@@ -52,6 +60,7 @@ def harden(
             target=wanted,
             max_parts=max_parts,
             min_tolerance=tightest,
+            max_undetected=max_undetected,
             effort=effort,
             workers=workers,
             progress=note,
@@ -69,7 +78,7 @@ def harden(
 
     facts = {
         "met": hardened.met,
-        "target": wanted,
+        **({"target": wanted} if max_undetected is None else {"max_undetected": max_undetected}),
         "changes": changed,
         "design": str(output),
         "report": str(page.path),
@@ -78,7 +87,7 @@ def harden(
         "fitted_models": hardened.audit.fitted_models,
     }
     lines = [
-        *table([hardening.HEADER, *hardening.rows(hardened)]),
+        *table([hardening.header(hardened), *hardening.rows(hardened)]),
         *hardening.remarks(hardened),
         f"Wrote {output} and {page.path}.",
     ]
@@ -90,11 +99,20 @@ def _before_and_after(hardened: "Hardened") -> dict[str, object]:
     """Return the JSON figures of the original design and of the new one."""
     return {
         name: {
-            "survival": measurement.survival,
-            "survival_ci": measurement.survival_ci,
-            "critical_fit": measurement.critical_fit,
+            **_figures(measurement),
             "parts": step.parts,
             "power": step.power,
         }
         for name, measurement, step in hardened.ends
+    }
+
+
+def _figures(measurement: "Measurement") -> dict[str, object]:
+    if measurement.undetected_fit:
+        value, *interval = measurement.undetected_fit
+        return {"undetected_fit": value, "undetected_ci": interval}
+    return {
+        "survival": measurement.survival,
+        "survival_ci": measurement.survival_ci,
+        "critical_fit": measurement.critical_fit,
     }

@@ -18,7 +18,7 @@ def changes(old: Study, new: Study) -> dict[str, Any]:
     changed: dict[str, Any] = {}
     if new.tuning != old.tuning:
         changed["energy"] = new.tuning.model_dump(exclude_defaults=True)
-    for key in ("parallel", "in_series", "copies", *RATING_KEYS.values()):
+    for key in ("parallel", "in_series", "copies", "spares", *RATING_KEYS.values()):
         table = getattr(new.hardware, key)
         if table != getattr(old.hardware, key):
             changed[f"hardware.{key}"] = table

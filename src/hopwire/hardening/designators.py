@@ -47,6 +47,14 @@ def renumbered(old: Study, new: Study) -> Study:
     return new
 
 
+def names_parts(study: Study) -> bool:
+    """Tell whether any of a study's tables has a designator as a key."""
+    of_hardware = (*_SPLITTING_PASSES, *RATING_KEYS.values())
+    tables = [getattr(study.hardware, name) for name in of_hardware]
+    tables += [getattr(study.campaign, name) for name in _CAMPAIGN_TABLES]
+    return any(map(_has_designators, tables))
+
+
 def with_hardware(study: Study, **keys: Any) -> Study:
     """Return the study with other values for some keys of its hardware."""
     return replace(study, hardware=study.hardware.model_copy(update=keys))

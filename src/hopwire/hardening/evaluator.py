@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hopwire.arrays import Floats
 from hopwire.campaigns.results import Audit, Results
 from hopwire.campaigns.run import run_campaign
 from hopwire.campaigns.statistics import Interval
@@ -15,6 +16,7 @@ from hopwire.campaigns.summary import PointSummary
 from hopwire.faults.sampling import MIXED, RandomFaults
 from hopwire.hardening.blame import Cause, count_causes
 from hopwire.hardening.workloads import Workload
+from hopwire.safety.metrics import Figure
 
 _WEIGHT_OF_QUALITY = 0.1
 """In the loss, a shortfall of q counts this much against a failure, so that it breaks ties."""
@@ -40,6 +42,9 @@ class Measurement:
     """The rate in FIT of the single faults that break it, if the campaign tries every one."""
     blame: Counter[Cause]
     """How often each kind of fault on each class of part was found in a failed trial."""
+    undetected_fit: Figure | None = None
+    """The undetected failure rate, if that is the aim. `failure` is then its share of the original
+    design's whole rate."""
 
     @property
     def survival(self) -> float:
@@ -51,6 +56,13 @@ class Measurement:
         """The 95% confidence interval of `survival`."""
         low, high = self.failure_ci
         return 1 - high, 1 - low
+
+    @property
+    def summary(self) -> str:
+        """The figure that the search aims at, in a few words."""
+        if self.undetected_fit:
+            return f"{self.undetected_fit.value:,.1f} FIT undetected"
+        return f"{self.survival:.1%} survive"
 
 
 class _PointWeight(NamedTuple):
@@ -95,6 +107,17 @@ class DesignEvaluator:
             measurements.append(self._measurement(study, tried, results, points))
         return measurements, results.audit
 
+    def seed_for(self, study: Study) -> int:
+        """Return the seed of a design's boards, which is not that of its own campaign."""
+        return study.campaign.seed ^ (_FRESH_SEED_MASK if self.fresh else _SEARCH_SEED_MASK)
+
+    def failures(
+        self, study: Study, tried: Study, results: Results, points: Mapping[int, PointSummary]
+    ) -> Floats:
+        """Return three rows: the share of each point's trials that fail, its least and its most."""
+        survival = [(p.survived / p.trials, *reversed(p.survival_ci)) for p in points.values()]
+        return np.transpose(1 - np.array(survival))
+
     def _as_tried(self, study: Study) -> Study:
         """Return a design with this evaluator's workload, boards and sampled faults."""
         study = self.workload.applied_to(study)
@@ -105,7 +128,7 @@ class DesignEvaluator:
         changed = {
             "faults": tuple(faults),
             "trials": self.trials,
-            "seed": campaign.seed ^ (_FRESH_SEED_MASK if self.fresh else _SEARCH_SEED_MASK),
+            "seed": self.seed_for(study),
             "min_quality": campaign.min_quality - _ROUNDING,
             "mission": None,
             "precision": None,
@@ -123,9 +146,8 @@ class DesignEvaluator:
         corners = len(points) // len(at_one_corner)
         weight, fit = np.transpose(at_one_corner * corners)
 
-        failure = 1 - np.array([point.survived / point.trials for point in summaries])
+        failure, least_failure, most_failure = self.failures(study, tried, results, points)
         shortfall = 1 - np.array([point.mean_quality or 0 for point in summaries])
-        most_failure, least_failure = 1 - np.transpose([point.survival_ci for point in summaries])
         weakest = np.argmax(weight * most_failure)
         estimate, low, high = (
             min(float(weight[weakest] * shares[weakest]), 1.0)

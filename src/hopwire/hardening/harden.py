@@ -1,7 +1,7 @@
 """Piuri's procedure: see what is masked, then try new weights, then add parts where they pay."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import singledispatch
 from math import ceil
 
@@ -13,11 +13,13 @@ from hopwire.circuits.hopfield.circuit import HopfieldCircuit
 from hopwire.engines.solve import require_engine
 from hopwire.errors import InputError
 from hopwire.hardening.evaluator import DesignEvaluator, Measurement
+from hopwire.hardening.monitored import RemappingEvaluator, UndetectedEvaluator
 from hopwire.hardening.remedies import Budget
 from hopwire.hardening.retrain import Retraining
 from hopwire.hardening.retune import Retuning
 from hopwire.hardening.search import GreedySearch, HardeningStep
 from hopwire.hardening.strategy import WeightStrategy
+from hopwire.safety.assessment import assessable
 from hopwire.simulation.durations import announce_long_run, expected_seconds
 
 _MAX_TARGET = 0.9999
@@ -47,7 +49,9 @@ class Hardened:
     """
 
     target: float
-    """The survival that was asked for."""
+    """The survival that was asked for, or that `max_undetected` comes to."""
+    max_undetected: float | None = None
+    """The undetected failure rate that was asked for, in FIT, if that was the aim."""
     before: Measurement
     """The original design at the weakest point of its campaign."""
     after: Measurement
@@ -76,6 +80,7 @@ def harden(
     max_parts: float = 2.0,
     min_tolerance: float | None = None,
     *,
+    max_undetected: float | None = None,
     effort: float = 1.0,
     audit: int | None = None,
     workers: int | None = None,
@@ -86,6 +91,7 @@ def harden(
     The energy is retuned, or the network is fine-tuned with fault injection. Redundant parts are
     then added where the failures come from. A designator that is a key of `tolerance`, `rates`,
     `parallel` or `in_series` is renumbered, so that it names whatever stands for the same part.
+    An assignment board with a self-test may get `spares`, and then remaps before it solves.
 
     Args:
         study: The design, with the campaign that it must survive.
@@ -93,6 +99,8 @@ def harden(
         max_parts: The most parts that the new design may have, as a multiple of the original's.
         min_tolerance: The tightest resistors that may be used, such as 0.001 for 0.1%. By default
             the tolerances stay as they are.
+        max_undetected: Aim at this undetected failure rate, in FIT, in place of `target`. It is
+            that of an FMEDA, so the study needs its `safety`.
         effort: Scales the trials and the generations of the search.
         audit: How many of the final trials ngspice solves again. The default is a campaign's.
         workers: How many processes to use. By default there is one for each core.
@@ -122,9 +130,16 @@ def harden(
     circuit = study.circuit()
     require_engine("fast", circuit.netlist)
 
+    judge = DesignEvaluator
+    if study.tests_itself:
+        assessable(study)
+        judge = RemappingEvaluator
+    if max_undetected is not None:
+        judge, target = UndetectedEvaluator, _as_survival(study, max_undetected)
+
     strategy = weight_strategy(circuit)
-    screening, deciding = _search_evaluators(study, strategy, effort, workers)
-    final = _final_evaluator(study, strategy, target, effort, workers)
+    screening, deciding = _search_evaluators(judge, study, strategy, effort, workers)
+    final = _final_evaluator(judge, study, strategy, target, effort, workers)
     boards = _MEASUREMENTS_PER_EFFORT * effort * screening.trials + 2 * final.trials
     seconds = boards * max(len(study.campaign.faults), 1) * expected_seconds(circuit, "fast")
     announce_long_run("the search", seconds, ["a lower --effort"])
@@ -146,6 +161,7 @@ def harden(
     (after,), audited = final.measure_and_audit([search.best.study], audit)
     return Hardened(
         target=target,
+        max_undetected=max_undetected,
         before=before,
         after=after,
         trials=final.trials,
@@ -170,8 +186,25 @@ def _retraining(circuit: NetworkCircuit) -> WeightStrategy:
     return Retraining(circuit.problem)
 
 
+def _as_survival(study: Study, max_undetected: float) -> float:
+    """Return the share of a design's failure rate that must do no undetected harm."""
+    tester, _ = assessable(study)
+    total = float(tester.universe.fit.sum())
+    least = (1 - _MAX_TARGET) * total
+    if not least <= max_undetected < total:
+        raise InputError(
+            f"the undetected rate to aim at is out of range; all faults come to {total:,.0f} FIT, "
+            f"so use less than that, and more than {least:.2g}"
+        )
+    return 1 - max_undetected / total
+
+
 def _search_evaluators(
-    study: Study, strategy: WeightStrategy, effort: float, workers: int | None
+    judge: type[DesignEvaluator],
+    study: Study,
+    strategy: WeightStrategy,
+    effort: float,
+    workers: int | None,
 ) -> tuple[DesignEvaluator, DesignEvaluator]:
     """Return a quick evaluator that screens candidates, and a larger one that decides on them."""
     instances = ceil(_SCREENING_INSTANCES * effort)
@@ -181,23 +214,29 @@ def _search_evaluators(
         workload=strategy.search_workload(instances),
         workers=workers,
     )
-    deciding = replace(
-        screening,
+    deciding = judge(
+        original=study,
         trials=_DECIDING_FACTOR * screening.trials,
         workload=strategy.search_workload(_DECIDING_FACTOR * instances),
+        workers=workers,
     )
     return screening, deciding
 
 
 def _final_evaluator(
-    study: Study, strategy: WeightStrategy, target: float, effort: float, workers: int | None
+    judge: type[DesignEvaluator],
+    study: Study,
+    strategy: WeightStrategy,
+    target: float,
+    effort: float,
+    workers: int | None,
 ) -> DesignEvaluator:
     """Return an evaluator with enough fresh boards to show that the target is met."""
     allowed_failure = 1 - target
     least_trials = _MIN_FINAL_TRIALS * min(effort, 1)
     trials = ceil(max(least_trials, _FINAL_TRIALS_PER_FAILURE / allowed_failure))
     instances = min(trials, ceil(_FINAL_INSTANCES_PER_FAILURE / allowed_failure))
-    return DesignEvaluator(
+    return judge(
         original=study,
         trials=trials,
         workload=strategy.held_out_workload(instances),

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from hopwire.campaigns.study import Study
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.hardware import MAX_COPIES
+from hopwire.circuits.hardware import MAX_COPIES, MAX_SPARES
 from hopwire.circuits.packages import Packages
 from hopwire.circuits.populations import POPULATIONS, tables_of
 from hopwire.devices.amplifier import Amplifiers
@@ -14,7 +14,7 @@ from hopwire.devices.resistor import Resistors
 from hopwire.devices.roles import Role
 from hopwire.devices.source import Sources
 from hopwire.errors import InputError
-from hopwire.hardening.designators import renumbered, with_campaign, with_hardware
+from hopwire.hardening.designators import names_parts, renumbered, with_campaign, with_hardware
 from hopwire.hardening.evaluator import Measurement
 
 _RESISTOR_GRADES = (0.05, 0.02, 0.01, 0.005, 0.001, 0.0005, 0.0001)
@@ -82,6 +82,8 @@ def remedies(measurement: Measurement, budget: Budget, stride: int) -> dict[str,
             continue
         if budget.allows(circuit):
             offered[f"{redundancy.table}.{redundancy.parts} = {count}"] = larger
+    if stride == 1 and not measurement.undetected_fit:  # spares mend only what is detected
+        offered.update(_with_another_spare(study, budget))
     if stride == 1 and budget.min_tolerance is not None:
         offered.update(_with_tighter_resistors(study, budget.min_tolerance))
     return offered
@@ -111,6 +113,22 @@ def _step(redundancy: Redundancy, circuit: Circuit) -> int:
     """Return how many parts to add at a time. It takes two more copies to outvote a bad one."""
     copies_vote = redundancy.parts != "summers" and not circuit.has_graded_cost
     return 2 if redundancy.table == "copies" and copies_vote else 1
+
+
+def _with_another_spare(study: Study, budget: Budget) -> dict[str, Study]:
+    """Return the design with one more spare row and column, by its description, if allowed.
+
+    A larger grid has other parts altogether, so no designator could follow its own.
+    """
+    spares = study.hardware.spares + 1
+    if not study.tests_itself or names_parts(study) or spares > MAX_SPARES:
+        return {}
+    larger = with_hardware(study, spares=spares)
+    try:
+        circuit = larger.circuit()
+    except InputError:  # It is no assignment, or would be too large.
+        return {}
+    return {f"spares = {spares}": larger} if budget.allows(circuit) else {}
 
 
 def _with_tighter_resistors(study: Study, min_tolerance: float) -> dict[str, Study]:

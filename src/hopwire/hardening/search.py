@@ -101,4 +101,4 @@ class GreedySearch:
             power=evaluate(circuit.problem, trace).power,
         )
         self.steps.append(step)
-        self.progress(f"{change}: {measurement.survival:.1%} survive")
+        self.progress(f"{change}: {measurement.summary}")

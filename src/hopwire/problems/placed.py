@@ -36,7 +36,7 @@ class PlacedAssignment(Problem):
         rows = _lines_in_order(size, [row for row, _ in remap])
         columns = _lines_in_order(size, [column for _, column in remap])
         self._square = np.ix_(rows, columns)
-        self._cells = (..., *np.ix_(rows[:height], columns[:width]))
+        self._cells = np.s_[..., rows[:height, None], columns[:width]]
         self._own = np.s_[:height, :width]
         self.rows = _labels(problem.rows[:height], rows)
         self.columns = _labels(problem.columns[:width], columns)

@@ -68,30 +68,34 @@ def run_fmeda(
         >>> fmeda = hw.run_fmeda(hw.Study(problem, safety=safety), audit=0)
         >>> coverage, at_least, at_most = fmeda.diagnostic_coverage
     """
-    tester, safety = assessable(study)
+    _, safety = assessable(study)
     if results:
         require_same_study(results.store, study)
     earlier = stored_fmeda(results) if results and not tests else None
     if earlier and earlier.settings == safety and (earlier.audited or not audit):
         return earlier
 
-    if "self-test" not in safety.monitors:
-        tests = None
-    elif tests is None:
-        tests = choose_tests(tester, safety.max_vectors, safety.sample)
-    else:
-        tester.fixture.require_own(tests)
-    board = MonitoredBoard(tester, safety, tests.vectors if tests else ())
+    board = monitored_board(study, tests)
     report = progress or (lambda done, total: None)
     fmeda = _assessed(board, audit, report)
     report(5, _STEPS)
-    if tests and study.hardware.spares:
-        remapping = run_repair_loop(Host(tester, tests), safety.repairs, fmeda.lifetime, audit)
+    if study.can_remap:
+        remapping = run_repair_loop(Host(board), safety.repairs, fmeda.lifetime, audit)
         fmeda = replace(fmeda, remapping=remapping)
     report(6, _STEPS)
     if results:
         store_fmeda(results, fmeda, undetected_trials(board, results.store))
     return fmeda
+
+
+def monitored_board(study: Study, tests: VectorSet | None = None) -> MonitoredBoard:
+    """Return a design's board under its monitors. A self-test without `tests` gets its own."""
+    tester, safety = assessable(study)
+    if "self-test" not in safety.monitors:
+        return MonitoredBoard(tester, safety, ())
+    tests = tests or choose_tests(tester, safety.max_vectors, safety.sample)
+    tester.fixture.require_own(tests)
+    return MonitoredBoard(tester, safety, tests.vectors)
 
 
 def assessable(study: Study) -> tuple[Tester, Safety]:
@@ -115,7 +119,9 @@ def assessable(study: Study) -> tuple[Tester, Safety]:
 def _assessed(board: MonitoredBoard, audit: int, report: Callable[[int, int], None]) -> Fmeda:
     tester, safety, campaign = board.tester, board.safety, board.tester.study.campaign
     report(1, _STEPS)
-    lot, fit = _faulty_boards(tester, safety.sample)
+    lot, fit = faulty_boards(
+        tester, safety.sample, min(safety.sample or _LEAST_BOARDS, _LEAST_BOARDS)
+    )
     outcomes = board.outcomes(lot)
     report(2, _STEPS)
     latent_share, pairs = _latent_share(board, lot, fit, outcomes)
@@ -124,7 +130,7 @@ def _assessed(board: MonitoredBoard, audit: int, report: Callable[[int, int], No
     alarms = tester.detects(healthy, board.vectors).found
     healthy_answers = _counts(board.readings(healthy), alarms, safety)
     report(4, _STEPS)
-    audited, disagreements = _audit(tester, lot, outcomes, audit)
+    audited, disagreements = audit_answers(tester, lot, outcomes, audit)
 
     total, is_harmful = float(fit.sum()), outcomes.is_detected | outcomes.is_undetected
     detected, undetected, no_effect, silent = (
@@ -163,14 +169,14 @@ def _assessed(board: MonitoredBoard, audit: int, report: Callable[[int, int], No
     )
 
 
-def _faulty_boards(tester: Tester, sample: int | None) -> tuple[Lot, Floats]:
+def faulty_boards(tester: Tester, sample: int | None, least_boards: int) -> tuple[Lot, Floats]:
     """Return boards with one fault each, and the rate that each stands for.
 
     A likely fault gets several, so that no figure rests on the luck of one board.
     """
     rates = tester.universe.fit
     entries, fit = sampled_by_rate(rates, sample, Draws(tester.study.campaign.seed, 2))
-    most = rates.sum() / min(sample or _LEAST_BOARDS, _LEAST_BOARDS)
+    most = rates.sum() / least_boards
     boards = np.maximum(np.ceil(np.round(fit / most, 6)), 1).astype(int)
     entries = np.repeat(entries, boards)
     lot = tester.lot(_FIRST_BOARD + np.arange(len(entries)), entries)
@@ -205,7 +211,7 @@ def _latent_share(
     return share_of(is_latent, stands_for), len(pairs)
 
 
-def _audit(tester: Tester, lot: Lot, outcomes: Outcomes, count: int) -> tuple[int, int]:
+def audit_answers(tester: Tester, lot: Lot, outcomes: Outcomes, count: int) -> tuple[int, int]:
     """Give some answers again in ngspice, of each kind in turn. It is slow on an oscillation."""
     kind, settled = outcomes.readings
     picks: list[tuple[int, int]] = []

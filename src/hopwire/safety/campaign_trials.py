@@ -1,22 +1,26 @@
-"""Which of a campaign's own trials fail without a monitor noticing."""
+"""A campaign's own trials under a host: which failures it notices, and which it mends."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from hopwire.arrays import Bools, Ints
 from hopwire.campaigns.plan import tasks
 from hopwire.campaigns.store import Store
+from hopwire.campaigns.study import Study
 from hopwire.campaigns.survival import SURVIVED, UNSOLVED, criteria
 from hopwire.campaigns.trial import TrialRunner, batch_size
+from hopwire.faults.universe import Universe
 from hopwire.netlist.waveforms import Status
 from hopwire.safety.monitors import MonitoredBoard, sampled_answers
-from hopwire.safety.tester import Lot
+from hopwire.safety.remapping import Host
+from hopwire.safety.tester import Lot, Tester
 
 _FAILED = f"""
     SELECT trial, status = '{Status.SETTLED}', valid FROM trials
     WHERE point = :point AND NOT {SURVIVED} AND NOT {UNSOLVED} ORDER BY trial
 """
+_SURVIVAL = f"SELECT trial, {SURVIVED} IS 1 FROM trials WHERE point = :point ORDER BY trial"
 
 
 def undetected_trials(board: MonitoredBoard, store: Store) -> tuple[int, ...]:
@@ -26,11 +30,38 @@ def undetected_trials(board: MonitoredBoard, store: Store) -> tuple[int, ...]:
     return tuple(sorted(trial for trials in found for trial in trials))
 
 
+def survive_with_remapping(
+    host: Host, study: Study, store: Store, points: Sequence[int]
+) -> Iterator[Bools]:
+    """Yield for each of a study's points which trials survive, if the host first sees to the board.
+
+    `points` are their numbers in the store, which may hold other designs too.
+    """
+    runner = TrialRunner(tasks(study))
+    for point, stored in enumerate(points):
+        rows = store.query(_SURVIVAL, point=stored, **criteria(store.points[stored]))
+        trials, survived = np.array(rows, int).T
+        index = (trials - 1) // len(store.points)
+        universe, lot, which = _boards(host.tester, runner, point, index)
+        own = host.with_universe(universe)
+        search = own.attend(lot)
+        survives, has_moved = (
+            (survived == 1) & ~search.fails_tests[which],
+            search.is_confirmed[which],
+        )
+        instances = index % study.instances
+        for instance in np.unique(instances[has_moved]).tolist():
+            alike = has_moved & (instances == instance)
+            circuit = runner.nominal(study, instance)
+            survives[alike] = own.tester.survival(search.boards[which[alike]], circuit) == 1
+        yield survives
+
+
 def _of_point(
     board: MonitoredBoard, runner: TrialRunner, store: Store, point: int
 ) -> Iterator[int]:
     rows = store.query(_FAILED, point=point, **criteria(store.points[point]))
-    trials, is_at_rest, is_valid = np.array(list(rows), int).reshape(-1, 3).T
+    trials, is_at_rest, is_valid = np.array(rows, int).reshape(-1, 3).T
     index, is_left = (trials - 1) // len(store.points), np.ones(len(trials), bool)
     checks_answers = "validity" in board.safety.monitors
     if checks_answers:
@@ -46,14 +77,21 @@ def _of_point(
 
 def _fails_tests(board: MonitoredBoard, runner: TrialRunner, point: int, index: Ints) -> Bools:
     """Run the self-test on the boards of some trials, with their tolerances and their faults."""
+    universe, lot, which = _boards(board.tester, runner, point, index)
+    return board.tester.with_universe(universe).detects(lot, board.vectors).found[which]
+
+
+def _boards(
+    tester: Tester, runner: TrialRunner, point: int, index: Ints
+) -> tuple[Universe, Lot, Ints]:
+    """Return the faults that some trials draw from, their distinct boards, and which each has."""
     task = runner.tasks[point]
     universe, faults = runner.drawn_faults(task, index)
     distinct, which = np.unique(
         np.column_stack([task.point.board(index), faults]), axis=0, return_inverse=True
     )
-    corner = np.full(len(distinct), board.tester.corners.index(task.point.corner))
-    lot = Lot(distinct[:, 0], corner, distinct[:, 1:])
-    return board.tester.with_universe(universe).detects(lot, board.vectors).found[which.ravel()]
+    corner = np.full(len(distinct), tester.corners.index(task.point.corner))
+    return universe, Lot(distinct[:, 0], corner, distinct[:, 1:]), which.ravel()
 
 
 def _looks_valid(board: MonitoredBoard, runner: TrialRunner, point: int, index: Ints) -> Bools:

@@ -5,6 +5,7 @@ problems whose answers it knows.
 """
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, islice, permutations, product
@@ -17,10 +18,10 @@ from hopwire.campaigns.batches import SolvedBatch
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.host import as_programmable
 from hopwire.draws import Draws, Purpose
+from hopwire.faults.universe import Universe
 from hopwire.problems.assignment import Assignment
-from hopwire.safety.monitors import sampled_answers
-from hopwire.safety.tester import Lot, Tester
-from hopwire.safety.vectors import VectorSet
+from hopwire.safety.monitors import MonitoredBoard, sampled_answers
+from hopwire.safety.tester import Lot
 
 _ROUNDS = 2
 """The problems that confirm a remap turn each of its neurons on this many times."""
@@ -35,30 +36,46 @@ class Search(NamedTuple):
 
     boards: Lot
     """The boards, each with the last remap that was tried on it."""
+    fails_tests: Bools
     is_confirmed: Bools
     tries: Ints
+
+    @property
+    def is_in_service(self) -> Bools:
+        """Whether it passes the self-test, or else has a remap that is confirmed."""
+        return ~self.fails_tests | self.is_confirmed
 
 
 class Host:
     """The host of a board with spares."""
 
-    def __init__(self, tester: Tester, tests: VectorSet) -> None:
-        self.tester, self.tests = tester, tests
-        self._board = as_programmable(tester.circuit)
+    def __init__(self, board: MonitoredBoard) -> None:
+        self.tester, self.tests = board.tester, board.tester.fixture.vector_set(board.vectors)
+        self._board = as_programmable(board.tester.circuit)
 
-    def search(self, lot: Lot) -> Search:
-        """Run the self-test, and try remaps until one is confirmed, with suspect lines first."""
-        hurried, spares = self.tester.hurried(), self._board.hardware.spares
-        readings = hurried.readings(lot, self.tests.vectors)
-        orders = np.array([self._in_order_of_suspicion(own) for own in readings], int)
+    def with_universe(self, universe: Universe) -> "Host":
+        """Return the host of lots that name their faults by the entries of another universe."""
+        host = copy(self)
+        host.tester = self.tester.with_universe(universe)
+        return host
+
+    def attend(self, lot: Lot) -> Search:
+        """Test each board, and seek a remap for those that fail."""
+        spares = self._board.hardware.spares
+        fails_tests = np.logical_or(*self.tester.detects(lot, self.tests.vectors))
         remaps = np.zeros((len(lot), spares, 2), int)
+        remaps[:] = self._board.capacity + 1 + np.arange(spares)[:, None]
         is_confirmed, tries = np.zeros(len(lot), bool), np.zeros(len(lot), int)
-        for candidates in orders.swapaxes(0, 1) if len(lot) else ():
-            left = np.flatnonzero(~is_confirmed)
-            remaps[left] = candidates[left]
+        left = np.flatnonzero(fails_tests)
+        readings = self.tester.hurried().readings(lot[left], self.tests.vectors)
+        untried = np.array([self._in_order_of_suspicion(own) for own in readings], int)
+        while untried.size:
+            remaps[left] = untried[:, 0]
             tries[left] += 1
-            is_confirmed[left] = self._confirms(replace(lot, remaps=remaps)[left])
-        return Search(replace(lot, remaps=remaps), is_confirmed, tries)
+            passes = self._confirms(replace(lot, remaps=remaps)[left])
+            is_confirmed[left] = passes
+            left, untried = left[~passes], untried[~passes, 1:]
+        return Search(replace(lot, remaps=remaps), fails_tests, is_confirmed, tries)
 
     def _in_order_of_suspicion(self, readings: Floats) -> list[Ints]:
         """Return as many remaps as the board has neurons, which with one spare is all of them.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import poisson
 
-from hopwire.arrays import Bools, Ints
+from hopwire.arrays import Bools
 from hopwire.campaigns.reliability import Reliability, faults_to_try
 from hopwire.campaigns.statistics import CONFIDENCE
 from hopwire.devices.roles import Role
@@ -18,7 +18,7 @@ from hopwire.faults.lifetimes import Lifetimes
 from hopwire.faults.rates import FIT
 from hopwire.safety.metrics import Figure, share_of
 from hopwire.safety.monitors import Reading, read_answers
-from hopwire.safety.remapping import Host
+from hopwire.safety.remapping import Host, Search
 from hopwire.safety.tester import Lot, Tester
 
 _FIRST_BOARD = 2 * 10**7
@@ -71,12 +71,8 @@ class Remapping:
 class _Fates(NamedTuple):
     """What becomes of each board of a lot."""
 
-    boards: Lot
-    """The boards, each with the last remap that was tried on it."""
+    search: Search
     works_unaided: Bools
-    fails_tests: Bools
-    tries: Ints
-    is_confirmed: Bools
     works: Bools
 
     @property
@@ -92,7 +88,7 @@ def run_repair_loop(host: Host, boards: int, hours: float, audit: int) -> Remapp
     tester = host.tester
     total_fit = float(tester.universe.fit.sum())
     expected = FIT * total_fit * hours
-    counts = np.arange(1, 1 + faults_to_try(expected))
+    counts = range(1, 1 + faults_to_try(expected))
     chance = poisson.pmf(counts, expected)
     sizes = [max(ceil(boards * share), _LEAST_BOARDS) for share in chance / chance.max()]
     sizes[0] = boards
@@ -105,14 +101,14 @@ def run_repair_loop(host: Host, boards: int, hours: float, audit: int) -> Remapp
 
     single = fates[0]
     is_harmed, is_mended = ~single.works_unaided, single.is_mended
-    is_supply = np.array([_is_supply(tester, entry) for entry in single.boards.faults[:, 0]])
-    audited, disagreements = _audit(tester, single.boards[is_mended], audit)
+    is_supply = np.array([_is_supply(tester, entry) for entry in single.search.boards.faults[:, 0]])
+    audited, disagreements = _audit(tester, single.search.boards[is_mended], audit)
     return Remapping(
         boards=boards,
         harmed=int(is_harmed.sum()),
         mended=share_of(is_mended[is_harmed]),
         mended_outside_supplies=share_of(is_mended[is_harmed & ~is_supply]),
-        mean_tries=float(single.tries[is_mended].mean()) if is_mended.any() else None,
+        mean_tries=float(single.search.tries[is_mended].mean()) if is_mended.any() else None,
         unmended=_unmended(tester, single, total_fit / boards),
         with_remapping=curve([fate.works for fate in fates]),
         without_remapping=curve([fate.works_unaided for fate in fates]),
@@ -130,21 +126,11 @@ def _drawn(tester: Tester, count: int, boards: int) -> Lot:
 
 
 def _fates(host: Host, lot: Lot) -> _Fates:
-    """A board that fails its self-test is taken out of service, unless a remap is confirmed."""
-    tester = host.tester
-    works_unaided = ~np.logical_or(*tester.harms(lot))
-    fails_tests = np.logical_or(*tester.detects(lot, host.tests.vectors))
-    search = host.search(lot[fails_tests])
-    assert search.boards.remaps is not None
-
-    remaps = np.zeros((len(lot), *search.boards.remaps.shape[1:]), int)
-    tries, is_confirmed = np.zeros(len(lot), int), np.zeros(len(lot), bool)
-    remaps[fails_tests], tries[fails_tests] = search.boards.remaps, search.tries
-    is_confirmed[fails_tests] = search.is_confirmed
-    boards = replace(lot, remaps=remaps)
-    works = works_unaided & ~fails_tests
-    works[is_confirmed] = ~np.logical_or(*tester.harms(boards[is_confirmed]))
-    return _Fates(boards, works_unaided, fails_tests, tries, is_confirmed, works)
+    works_unaided = ~np.logical_or(*host.tester.harms(lot))
+    search = host.attend(lot)
+    works, has_moved = works_unaided & search.is_in_service, search.is_confirmed
+    works[has_moved] = ~np.logical_or(*host.tester.harms(search.boards[has_moved]))
+    return _Fates(search, works_unaided, works)
 
 
 def _is_supply(tester: Tester, entry: int) -> bool:
@@ -156,13 +142,13 @@ def _is_supply(tester: Tester, entry: int) -> bool:
 def _unmended(tester: Tester, fates: _Fates, fit_of_a_board: float) -> tuple[UnmendedFault, ...]:
     boards: Counter[tuple[int, str]] = Counter()
     for board in np.flatnonzero(~fates.works & ~fates.works_unaided):
-        if not fates.fails_tests[board]:
+        if not fates.search.fails_tests[board]:
             outcome = "it passes the self-test"
-        elif not fates.is_confirmed[board]:
+        elif not fates.search.is_confirmed[board]:
             outcome = "no remap is confirmed"
         else:
             outcome = "its remap is confirmed, but spoils answers"
-        boards[int(fates.boards.faults[board, 0]), outcome] += 1
+        boards[int(fates.search.boards.faults[board, 0]), outcome] += 1
     found = []
     for (entry, outcome), count in boards.most_common():
         facts = tester.describe(entry)

@@ -187,16 +187,16 @@ class Tester:
         for done, circuit in enumerate(self.workload):
             can_be_harmed = spoiled + unknown + problems - done > allowed
             left = np.flatnonzero((spoiled <= allowed) & can_be_harmed)
-            with_faults = self._survival(lot[left], circuit)
+            with_faults = self.survival(lot[left], circuit)
             unknown[left] += np.isnan(with_faults)
             lost = left[with_faults == 0]
-            when_new = self._survival(lot[lost].without_faults(), circuit)
+            when_new = self.survival(lot[lost].without_faults(), circuit)
             spoiled[lost] += when_new == 1
             unknown[lost] += np.isnan(when_new)
         harmed = spoiled > allowed
         return Flags(harmed, ~harmed & (spoiled + unknown > allowed))
 
-    def _survival(self, lot: Lot, circuit: Circuit) -> Floats:
+    def survival(self, lot: Lot, circuit: Circuit) -> Floats:
         """Return 1 for each board whose answer survives, 0 for the others, and NaN if unsolved."""
         campaign, settings = self.study.campaign, self.study.simulation
 
