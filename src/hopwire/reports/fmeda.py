@@ -108,7 +108,7 @@ def remarks(fmeda: Fmeda) -> list[str]:
         lines.append(f"{fmeda.unsolved_fit:,.2f} FIT count as undetected, as the solver failed.")
     if fmeda.audited:
         lines.append(
-            f"ngspice checked {fmeda.audited} answers of the FMEDA, "
+            f"ngspice checked {fmeda.audited} of the FMEDA's answers, "
             f"and disagreed on {fmeda.disagreements}."
         )
     else:

@@ -48,7 +48,7 @@ def remapping_lines(remapping: Remapping) -> list[str]:
         lines.append(f"A mended board took {remapping.mean_tries:.1f} tries on average.")
     if remapping.audited:
         lines.append(
-            f"ngspice checked {remapping.audited} answers of mended boards, "
+            f"ngspice checked {remapping.audited} of the mended boards' answers, "
             f"and disagreed on {remapping.disagreements}."
         )
     return lines

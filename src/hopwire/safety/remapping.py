@@ -81,9 +81,11 @@ class Host:
         """Return as many remaps as the board has neurons, which with one spare is all of them.
 
         A wrong answer has wrong bits in several lines, but those of the fault are in all of them.
+        A neuron that is never on comes last as a pair, since its lines would compete with the rest.
         """
         size, spares = self._board.problem.shape[0], self._board.hardware.spares
         wrong_bits = self.tests.outside(readings).reshape(-1, size, size).sum(axis=0)
+        is_dead = ~(readings == 1).reshape(-1, size, size).any(axis=0)
         of_rows, of_columns = ((wrong_bits**2).sum(axis=axis) for axis in (1, 0))
         rows, columns = (
             islice(combinations(np.argsort(-suspicion, kind="stable"), spares), size)
@@ -94,8 +96,12 @@ class Host:
             for some_rows, some_columns in product(rows, columns)
             for order in permutations(some_columns)
         ]
-        pairings.sort(key=lambda pairs: -(of_rows[pairs[:, 0]] + of_columns[pairs[:, 1]]).sum())
-        return [pairs + 1 for pairs in pairings[: size * size]]
+
+        def rank(pairs: Ints) -> tuple[int, int]:
+            row, column = pairs.T
+            return is_dead[row, column].sum(), -(of_rows[row] + of_columns[column]).sum()
+
+        return [pairs + 1 for pairs in sorted(pairings, key=rank)[: size * size]]
 
     def _confirms(self, lot: Lot) -> Bools:
         """Tell which boards give the known answer to every problem, under their remaps."""
