@@ -191,6 +191,16 @@ class Circuit(ABC):
         netlist, added = self.netlist.with_nodes(names)
         return replace(self, netlist=netlist), added
 
+    def with_added_sources(self, added: Sources) -> Self:
+        """Return the circuit with more sources. Its stimulus follows the rows that they shift."""
+        sources = self.sources.joined(added)
+        order = np.argsort(sources.role, kind="stable")
+        moved, stimulus = np.argsort(order), self.stimulus
+        assert stimulus.prelude is None, "only a finished circuit is given one"
+        pulses = {int(moved[row]): pulse for row, pulse in stimulus.pulses.items()}
+        stimulus = replace(stimulus, inputs=moved[stimulus.inputs], pulses=pulses)
+        return replace(self.with_parts(sources.take(order)), stimulus=stimulus)
+
     def board(self, index: int) -> Self:
         """Return one board of a circuit that stands for a batch of them."""
         return replace(

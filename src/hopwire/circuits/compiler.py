@@ -9,6 +9,7 @@ from hopwire.circuits.library import Library, library
 from hopwire.circuits.packaging import with_packages
 from hopwire.circuits.redundancy import with_redundancy
 from hopwire.circuits.strays import with_strays
+from hopwire.circuits.supplies import with_protected_supplies
 from hopwire.draws import Draws
 from hopwire.networks.network import Network
 from hopwire.problems.problem import Problem, Tuning
@@ -55,6 +56,9 @@ def build(
         if tuning != Tuning():
             raise SettingError(("energy",), "a network has none; remove this section")
         circuit = compile_network(problem, hardware, amplifiers)
+    elif hardware.read_out == "median":
+        reason = "is for networks; the threshold on a mean of copies already votes, so remove it"
+        raise SettingError(("hardware", "read_out"), reason)
     elif hardware.inputs:
         circuit = compile_programmable(problem, tuning, hardware, amplifiers)
     elif isinstance(problem, WrittenProblem) and problem.start_state is not None:
@@ -62,7 +66,8 @@ def build(
         raise SettingError(("hardware",), reason)
     else:
         circuit = compile_energy(problem, problem.energy(tuning), hardware, amplifiers)
-    return with_strays(with_packages(with_redundancy(circuit))).restarted(Draws(seed))
+    circuit = with_protected_supplies(with_packages(with_redundancy(circuit)))
+    return with_strays(circuit).restarted(Draws(seed))
 
 
 def _imported(

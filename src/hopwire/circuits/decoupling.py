@@ -26,11 +26,12 @@ def with_decoupling(circuit: C) -> C:
         first = packages.unit_rows(row, circuit.netlist)[0]
         nodes += [units.column(pin.column)[first] for pin in (HIGH, LOW)]
         blocks += [packages.block[row]] * 2
-    chips = sources.supply != GROUND
+    chips = sources.chips
     nodes += sources.supply[chips].tolist()
     blocks += sources.block[chips].tolist()
 
-    rails = np.isin(sources.node, nodes)
+    fuses = sources.rows(Role.FUSE)
+    rails = np.isin(sources.node, [*nodes, *sources.supply[fuses]]) & (sources.role != Role.FUSE)
     columns = {"role": Role.DECOUPLING, "b": GROUND}
     capacitors = circuit.capacitors.extended(a=nodes, block=blocks, value=_PIN_FARADS, **columns)
     capacitors = capacitors.extended(

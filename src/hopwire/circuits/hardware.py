@@ -25,12 +25,16 @@ from hopwire.vendors.part import Part, names_a_part
 from hopwire.vendors.part_file import known_parts
 
 MAX_COPIES = 16
+MIN_VOTERS = 3
+"""A median of fewer copies cannot outvote one of them."""
+REDUNDANCY_KEYS = ("parallel", "in_series", "copies", "read_out", "backup_supplies", "fuses")
+"""The keys that guard against faults."""
 
 _MIN_RESISTANCE_RATIO = 100
 """Two decades are the least in which a weight, a bias and a leak can all find their values."""
 
 _Copies = Annotated[int, Field(strict=True, ge=1, le=MAX_COPIES)]
-CopiedStage = Literal["neurons", "outputs", "inverters", "summers"]
+CopiedStage = Literal["neurons", "outputs", "inverters", "summers", "references", "networks"]
 _RatedWatts = Annotated[float, measured_in("W"), Field(ge=1e-6, le=1e3)]
 _RatedVolts = Annotated[Volts, Field(ge=0.1, le=1e5)]
 
@@ -148,13 +152,29 @@ class Hardware(Settings):
     """How many resistors in series stand for each one, by class or by designator."""
     copies: dict[CopiedStage, _Copies] = Field(default_factory=dict)
     """How many copies there are of each kind of stage."""
+    read_out: Literal["mean", "median"] = "mean"
+    """Whether resistors average the copies of a network's output, or a host takes their median."""
+    backup_supplies: Annotated[bool, Field(strict=True)] = False
+    """Whether each rail is fed by two supplies, through diodes."""
+    fuses: Annotated[bool, Field(strict=True)] = False
+    """Whether each supply pin of each package has a fuse, so that its short spares the rail."""
     netlist: NetlistFile | None = None
     """The user's own circuit, which is taken in place of a compiled one."""
 
     @property
     def is_redundant(self) -> bool:
         """Whether any parts are added against faults."""
-        return bool(self.parallel or self.in_series or self.copies)
+        return bool(self._redundancy_keys)
+
+    @property
+    def output_copies(self) -> int:
+        """How many copies there are of each output of a network."""
+        return self.copies.get("outputs", 1) * self.copies.get("networks", 1)
+
+    @property
+    def _redundancy_keys(self) -> list[str]:
+        changed = self.model_dump(include=set(REDUNDANCY_KEYS), exclude_defaults=True)
+        return [key for key, value in changed.items() if value]
 
     def located(self, locate: Callable[[str], Path]) -> Self:
         """Return the same choices, with each file where `locate` says that it is."""
@@ -176,12 +196,18 @@ class Hardware(Settings):
     def _suits_a_netlist(self) -> Self:
         if self.netlist is None:
             return self
-        for key in ("parallel", "in_series", "copies"):
-            if getattr(self, key):
-                raise SettingError((key,), "adds no parts to a netlist; draw them, and remove this")
+        for key in self._redundancy_keys:
+            raise SettingError((key,), "adds no parts to a netlist; draw them, and remove this")
         if self.netlist.inputs and not self.inputs:
             raise SettingError(("inputs",), "is needed for netlist.inputs; add { bits = 8 }")
         if self.inputs and not self.netlist.inputs:
             reason = 'is needed for the converters; name their nodes, as in "in{row}_{column}"'
             raise SettingError(("netlist", "inputs"), reason)
+        return self
+
+    @model_validator(mode="after")
+    def _has_copies_to_vote(self) -> Self:
+        if self.read_out == "median" and self.output_copies < MIN_VOTERS:
+            reason = f"needs copies to vote; add copies = {{ outputs = {MIN_VOTERS} }}, or more"
+            raise SettingError(("read_out",), reason)
         return self

@@ -41,6 +41,8 @@ POPULATIONS = {
     **{table.plural: Population(table, BOARD_ROLES) for table in PART_TABLES},
     "supplies": Population(Sources, (Role.SUPPLY,)),
     "references": Population(Sources, (Role.REFERENCE,)),
+    "oring": Population(Sources, (Role.ORING,)),
+    "fuses": Population(Sources, (Role.FUSE,)),
     "inputs": Population(Sources, (Role.INPUT,)),
     "reset": Population(Sources, (Role.RESET,)),
 }
@@ -52,6 +54,8 @@ def part_class(circuit: Circuit, site: Site) -> str:
     parts = circuit.table(site.table)
     if isinstance(parts, Packages):
         return f"{parts.unit_table(site.row).noun} {parts.noun}"
+    if isinstance(parts, Sources) and site.row in parts.links:
+        return parts.noun_of(site.row)
     return f"{Role(parts.role[site.row]).name.lower().replace('_', '-')} {parts.noun}"
 
 

@@ -13,11 +13,21 @@ from hopwire.circuits.values import stocked
 from hopwire.devices.parts import GROUND, P
 from hopwire.devices.resistor import Resistors
 from hopwire.devices.roles import Role
+from hopwire.devices.source import Sources
 from hopwire.errors import InputError, at
 from hopwire.limits import require_weights
 
-_PASSES = ("inverters", "neurons", "outputs", "summers", "parallel", "in_series")
-"""The passes in their order. Each counts its copies of a part in one digit of the part's `copy`."""
+_DIGITS = {
+    "inverters": 0,
+    "neurons": 1,
+    "networks": 1,  # which are never copied together with their neurons
+    "outputs": 2,
+    "summers": 3,
+    "parallel": 4,
+    "in_series": 5,
+    "references": 6,
+}
+"""Each pass counts its copies of a part in one digit of the part's `copy`, which has seven."""
 _READ_OUT_OHMS = 100e3
 
 
@@ -37,6 +47,8 @@ def with_copied_stages(circuit: C, copies: Mapping[CopiedStage, int]) -> C:
         overlap = circuit.amplifiers_of("neurons") & circuit.amplifiers_of("outputs")
         if overlap.any():
             raise InputError("hardware.copies: a neuron includes its output; keep one of the two")
+    if copies.get("networks", 1) > 1 and sum(count > 1 for count in copies.values()) > 1:
+        raise InputError("hardware.copies: networks includes every other stage; remove the others")
     for stage, count in sorted(copies.items()):
         if count > 1:
             with at(f"hardware.copies.{stage}"):
@@ -73,7 +85,7 @@ def copy_number(copy: Ints, name: str) -> Ints:
 
 
 def _place_value(name: str) -> int:
-    return int(MAX_COPIES ** _PASSES.index(name))
+    return int(MAX_COPIES ** _DIGITS[name])
 
 
 def _repeated_resistors(
@@ -109,19 +121,27 @@ def _copied(circuit: C, stage: CopiedStage, count: int) -> C:
             rows = amplifiers
         else:
             rows = np.flatnonzero(np.any([is_inside[parts.column(p)] for p in parts.pins], axis=0))
-        circuit = circuit.with_parts(_with_copies(parts, rows, moves, stage))
+        copies = _copies(parts.take(rows), moves, stage)
+        if isinstance(copies, Sources):
+            circuit = circuit.with_added_sources(copies)
+        else:
+            circuit = circuit.with_parts(parts.joined(copies).sorted_by_role())
 
-    if is_inside[circuit.outputs].all():
-        return _with_averaged_outputs(circuit, moves, stage)
-    return circuit
+    if not is_inside[circuit.outputs].all():
+        return circuit
+    if circuit.hardware.read_out == "median":
+        return replace(circuit, outputs=moves[:, circuit.outputs].ravel())
+    return _with_averaged_outputs(circuit, moves, stage)
 
 
 def _extent(circuit: Circuit, stage: CopiedStage) -> tuple[Ints, Ints]:
     """Return the amplifiers of a kind of stage, and the nodes that belong to it alone."""
     parts, resistors = circuit.amplifiers, circuit.resistors
     own = circuit.amplifiers_of(stage)
+    references = circuit.sources.node[circuit.sources.rows(Role.REFERENCE)]
+    is_there = references.size > 0 if stage == "references" else own.any()
     has_grounded_outputs = circuit.switches.rows(Role.DISABLE).size > 0
-    if not own.any() or (has_grounded_outputs and stage in ("outputs", "neurons")):
+    if not is_there or (has_grounded_outputs and stage in ("outputs", "neurons")):
         raise InputError(f"this circuit has no {stage} that can be copied; remove it")
 
     # Each copy gets an inverter of its own.
@@ -133,15 +153,18 @@ def _extent(circuit: Circuit, stage: CopiedStage) -> tuple[Ints, Ints]:
     nodes = [parts.out[own], outputs[own], parts.inverse[own], parts.minus[own]]
     if stage == "neurons":
         nodes.append(circuit.capacitors.a[circuit.capacitors.rows(Role.TIMING)])
+    if stage in ("references", "networks"):
+        nodes.append(references)
     return np.flatnonzero(own), np.setdiff1d(np.concatenate(nodes), [GROUND])
 
 
-def _with_copies(parts: P, rows: Ints, moves: Ints, stage: CopiedStage) -> P:
-    some, copies = parts.take(rows), []
+def _copies(some: P, moves: Ints, stage: CopiedStage) -> P:
+    """Return all the further copies of some parts, each on its own nodes."""
+    copies = []
     for number in range(1, len(moves)):
-        pins = {pin: moves[number, some.column(pin)] for pin in parts.pins}
+        pins = {pin: moves[number, some.column(pin)] for pin in some.pins}
         copies.append(some.changed(copy=some.copy + number * _place_value(stage), **pins))
-    return parts.joined(*copies).sorted_by_role()
+    return copies[0].joined(*copies[1:])
 
 
 def _with_averaged_outputs(circuit: C, moves: Ints, stage: CopiedStage) -> C:

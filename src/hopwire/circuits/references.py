@@ -53,8 +53,11 @@ def _add_amplifiers(
 
 
 def _drivers(board: BoardBuilder, loads: Resistors) -> Ints:
-    """Return the index of the amplifier for each load, so that all carry about the same current."""
-    amps = board.v_ref / loads.value
+    """Return the index of the amplifier for each load, so that all carry about the same current.
+
+    If the references are to be copied, each copy carries only its share of a load.
+    """
+    amps = board.v_ref / loads.value / board.hardware.copies.get("references", 1)
     count = ceil(amps.sum() / (LOAD_SHARE * board.hardware.max_load))
     share_before = (np.cumsum(amps) - amps / 2) / amps.sum()
     _, drivers = np.unique(np.floor(count * share_before), return_inverse=True)

@@ -18,10 +18,10 @@ _HIGHEST_SUPPLY = 1.1
 def worst_volts(circuit: Circuit, a: Ints, b: Ints) -> Floats:
     """Return the greatest voltage between each of the nodes `a` and its partner in `b`."""
     lowest, highest = np.outer([-1, 1], np.full(len(circuit.nodes), circuit.supply))
-    sources, rails = circuit.sources, circuit.sources.rows(Role.SUPPLY)
+    sources, rails = circuit.sources, circuit.sources.rows(Role.SUPPLY, Role.ORING, Role.FUSE)
     lowest[GROUND] = highest[GROUND] = 0
-    lowest[sources.node[rails]] = np.minimum(sources.value[rails], 0)
-    highest[sources.node[rails]] = np.maximum(sources.value[rails], 0)
+    lowest[sources.node[rails]] = np.minimum(sources.volts[rails], 0)
+    highest[sources.node[rails]] = np.maximum(sources.volts[rails], 0)
     return np.asarray(_HIGHEST_SUPPLY * np.maximum(highest[a] - lowest[b], highest[b] - lowest[a]))
 
 

@@ -60,7 +60,7 @@ def build(
     facts = {"deck": str(deck.path), "neurons": circuit.neurons, **counts, "rails": circuit.rails}
     facts |= circuit.facts()
     lines = [f"Wrote {deck.path}: {_size_text(circuit)}."]
-    if circuit.sources.supply.any():
+    if circuit.sources.chips.size:
         rails = (f"{name} at {volts:+.4g} V" for name, volts in circuit.rails.items())
         wait = engineering(REFERENCE_CHIP_START, "s")
         lines.append(f"It needs {' and '.join(rails)}, and {wait} for its reference to start.")

@@ -9,6 +9,7 @@ import tomli_w
 
 from hopwire.campaigns.study import Study
 from hopwire.campaigns.sweep import with_key
+from hopwire.circuits.hardware import REDUNDANCY_KEYS
 from hopwire.circuits.ratings import RATING_KEYS
 from hopwire.faults.rates import Rate
 
@@ -18,7 +19,7 @@ def changes(old: Study, new: Study) -> dict[str, Any]:
     changed: dict[str, Any] = {}
     if new.tuning != old.tuning:
         changed["energy"] = new.tuning.model_dump(exclude_defaults=True)
-    for key in ("parallel", "in_series", "copies", *RATING_KEYS.values()):
+    for key in (*REDUNDANCY_KEYS, *RATING_KEYS.values()):
         table = getattr(new.hardware, key)
         if table != getattr(old.hardware, key):
             changed[f"hardware.{key}"] = table

@@ -196,6 +196,10 @@ class Parts:
         """Return a part's value for a person to read, such as ``4.7 kΩ``."""
         return engineering(self.column("value")[row], self.unit, digits)
 
+    def noun_of(self, row: int) -> str:
+        """Return what one part is called, which is the table's `noun` unless it has another."""
+        return self.noun
+
     def bought_rows(self) -> Ints:
         """Return the rows that the bill of materials lists."""
         return self.rows(*BOARD_ROLES)

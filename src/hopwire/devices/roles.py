@@ -32,10 +32,14 @@ class Role(IntEnum):
     CLAMP = 19
     """A diode that keeps an op-amp's input near ground while the op-amp is saturated."""
     DECOUPLING = 20
-    STRAY = 21
-    CONVERTER = 22
+    ORING = 21
+    """A source that stands for the two diodes through which two supplies feed one rail."""
+    FUSE = 22
+    """A source that stands for the fuse between a rail and one supply pin of a package."""
+    STRAY = 23
+    CONVERTER = 24
     """A source or a resistor that stands for a converter's channel."""
-    FAULT = 23
+    FAULT = 25
     """No part of the board: it stands for a fault."""
 
 
@@ -64,6 +68,8 @@ HEADINGS = {
     Role.CATCH: "Rectifiers: the diodes that close the loops while the outputs are off",
     Role.CLAMP: "Diodes that keep the inputs of saturated op-amps near ground",
     Role.DECOUPLING: "Decoupling of the supplies",
+    Role.ORING: "Rails, each fed by the greater of two supplies through a pair of diodes",
+    Role.FUSE: "Fuses of the packages",
     Role.STRAY: "Stray capacitance",
     Role.CONVERTER: "The converters, which are off the board",
     Role.FAULT: "Parts that stand for faults",

@@ -16,6 +16,8 @@ from hopwire.faults.fault import Fault, FaultOhms, with_fault_resistor
 
 _SOURCE_AMPS = 0.1
 """What a source can put into a short before its voltage collapses, as on a small bench supply."""
+_STRENGTH = {Role.FUSE: 1, Role.ORING: 2, Role.SUPPLY: 2}
+"""Of two sources that are shorted together, the stronger keeps its voltage. Any other has 0."""
 
 
 class _PackageFault(Fault):
@@ -45,7 +47,8 @@ class DeadPackage(_PackageFault):
 class PinShort(_PackageFault):
     """Two adjacent pins of a package are shorted through 1 Ω, or `value` ohms.
 
-    A supply or a logic line gives at most 100 mA into a short to ground, and so collapses.
+    A supply or a logic line gives at most 100 mA into a short to ground, and so collapses. With
+    fuses, only the supply pin of that package does.
     """
 
     kind, example = "pin-short", "U3.1+U3.2=100"
@@ -88,7 +91,7 @@ def _with_current_limit(circuit: C, a: int, b: int, ohms: float) -> C:
     rows = np.flatnonzero(np.isin(sources.node, (a, b)))
     if len(rows) + (GROUND in (a, b)) < 2:
         return circuit
-    weaker, *stronger = sorted(rows, key=lambda row: sources.role[row] == Role.SUPPLY)
-    towards, most = sources.value[stronger].sum(), _SOURCE_AMPS * ohms
+    weaker, *stronger = sorted(rows, key=lambda row: _STRENGTH.get(sources.role[row], 0))
+    towards, most = sources.volts[stronger].sum(), _SOURCE_AMPS * ohms
     volts = np.clip(sources.value[weaker], towards - most, towards + most)
     return circuit.with_parts(sources.changed(weaker, value=volts))

@@ -9,6 +9,7 @@ from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.packages import Packages
 from hopwire.circuits.places import PART_TABLES, locate, tables_of_designator
 from hopwire.circuits.populations import tables_of
+from hopwire.devices.diode import Diodes
 from hopwire.devices.parts import Parts
 from hopwire.devices.source import Sources
 from hopwire.errors import InputError, at
@@ -66,6 +67,8 @@ _ILLUSTRATIVE = {
     "inputs": Rate(fit=0, modes={"lost": 1}),
     "supplies": Rate(fit=50, modes={"lost": 0.7, "drift": 0.3}),
     "references": Rate(fit=20, modes={"lost": 0.5, "drift": 0.5}),
+    "oring": Rate(fit=2 * Diodes.failure_rate.fit, modes={"lost": 1}),
+    "fuses": Rate(fit=1, modes={"lost": 1}),
 }
 """The default rates. They are plausible in their order of size, and are taken from no handbook."""
 _OF_REAL_BOARDS = {

@@ -1,12 +1,14 @@
 """Changes that cost parts or money, offered where the failures come from."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+
+import numpy as np
 
 from hopwire.campaigns.study import Study
 from hopwire.circuits.circuit import Circuit
-from hopwire.circuits.hardware import MAX_COPIES
+from hopwire.circuits.feedforward.circuit import NetworkCircuit
 from hopwire.circuits.packages import Packages
 from hopwire.circuits.populations import POPULATIONS, tables_of
 from hopwire.devices.amplifier import Amplifiers
@@ -14,33 +16,32 @@ from hopwire.devices.resistor import Resistors
 from hopwire.devices.roles import Role
 from hopwire.devices.source import Sources
 from hopwire.errors import InputError
+from hopwire.faults.packages import PinShort
+from hopwire.hardening.additions import CountTable, MoreParts, Protection, Remedy, Vote
+from hopwire.hardening.blame import Cause
 from hopwire.hardening.designators import renumbered, with_campaign, with_hardware
 from hopwire.hardening.evaluator import Measurement
 
 _RESISTOR_GRADES = (0.05, 0.02, 0.01, 0.005, 0.001, 0.0005, 0.0001)
 """The tolerances in which resistors are commonly sold."""
 _MIN_SHARE_OF_BLAME = 0.05
-"""A cause with less of the blame than this is offered no remedy."""
-_STAGES_OF_AMPLIFIER = {
+"""A remedy is not offered if its causes together have less of the blame than this."""
+_STAGES_OF_ROLE = {
     Role.OUTPUT: ("outputs", "neurons"),
     Role.LIMITER: ("outputs", "neurons"),
     Role.INTEGRATOR: ("neurons",),
     Role.SUMMER: ("summers", "neurons"),
     Role.INVERTER: ("inverters",),
+    Role.REFERENCE: ("references",),
 }
-"""For each role of amplifier, or of a package's first one, the stages whose copies include it."""
+"""For each role of a source, an amplifier or a package, the stages whose copies include it."""
+_OUTSIDE_A_NETWORK = (Role.INPUT, Role.SUPPLY, Role.ORING)
+"""The copies of a whole network share the parts that have these roles."""
 _CLASS_OF_RESISTOR = {
     population.roles[0]: name
     for name, population in POPULATIONS.items()
     if population.table is Resistors and len(population.roles) == 1
 }
-
-
-class Redundancy(NamedTuple):
-    """A table of ``[hardware]``, and the class of parts in it whose count is to be raised."""
-
-    table: Literal["parallel", "in_series", "copies"]
-    parts: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,56 +62,66 @@ class Budget:
 
 
 def part_count(circuit: Circuit) -> int:
-    """Return how many parts a circuit has, not counting its sources."""
-    tables = circuit.netlist.tables
-    return sum(len(parts) for table, parts in tables.items() if table is not Sources)
+    """Return how many parts a circuit has. Of its sources, only those added against faults count.
+
+    They are the fuses, both diodes of each pair and the copies of the reference chip.
+    """
+    tables, sources = circuit.netlist.tables, circuit.sources
+    added = len(sources.links) + len(sources.rows(Role.ORING))
+    added += int(np.count_nonzero(sources.copy[sources.chips]))
+    return added + sum(len(parts) for table, parts in tables.items() if table is not Sources)
 
 
 def remedies(measurement: Measurement, budget: Budget, stride: int) -> dict[str, Study]:
     """Return each design that is `stride` steps on and within the budget, by what it changes."""
     study, offered = measurement.study, {}
-    for redundancy in dict.fromkeys(_called_for(measurement)):
-        counts = getattr(study.hardware, redundancy.table)
-        count = counts.get(redundancy.parts, 1) + stride * _step(redundancy, budget.original)
-        if count > MAX_COPIES:
+    for remedy in dict.fromkeys(_called_for(measurement, budget.original)):
+        change = remedy.change(study.hardware, budget.original, stride)
+        if change is None:
             continue
-        larger = with_hardware(study, **{redundancy.table: {**counts, redundancy.parts: count}})
         try:
-            larger = renumbered(study, larger)
+            larger = renumbered(study, with_hardware(study, **change.keys))
             circuit = larger.circuit()
         except InputError:  # The circuit has no such stage to copy, or would be too large.
             continue
         if budget.allows(circuit):
-            offered[f"{redundancy.table}.{redundancy.parts} = {count}"] = larger
+            offered[change.text] = larger
     if stride == 1 and budget.min_tolerance is not None:
         offered.update(_with_tighter_resistors(study, budget.min_tolerance))
     return offered
 
 
-def _called_for(measurement: Measurement) -> Iterator[Redundancy]:
-    """Yield the redundancy that answers each cause of failure, with the commonest cause first."""
-    blame = measurement.blame
-    for cause, count in blame.most_common():
-        if count < _MIN_SHARE_OF_BLAME * blame.total():
-            break
-        if cause.table is Resistors and cause.role in _CLASS_OF_RESISTOR:
-            if cause.kind == "short":
-                yield Redundancy("in_series", _CLASS_OF_RESISTOR[cause.role])
-            else:
-                yield Redundancy("parallel", _CLASS_OF_RESISTOR[cause.role])
-        elif cause.table in (Amplifiers, Packages):
-            for stage in _STAGES_OF_AMPLIFIER.get(cause.role, ()):
-                yield Redundancy("copies", stage)
+def _called_for(measurement: Measurement, circuit: Circuit) -> Iterator[Remedy]:
+    """Yield the remedies that answer enough of the failures, from the one that answers most."""
+    answered: Counter[Remedy] = Counter()
+    for cause, count in measurement.blame.most_common():
+        for remedy in _remedies_for(cause, circuit):
+            answered[remedy] += count
+    for remedy, count in answered.most_common():
+        if count >= _MIN_SHARE_OF_BLAME * measurement.blame.total():
+            yield remedy
     if any(measurement.study.campaign.tolerance.values()):
         # The errors of resistors in parallel average out.
-        yield Redundancy("parallel", "bias")
-        yield Redundancy("parallel", "connections")
+        yield MoreParts("parallel", "bias")
+        yield MoreParts("parallel", "connections")
 
 
-def _step(redundancy: Redundancy, circuit: Circuit) -> int:
-    """Return how many parts to add at a time. It takes two more copies to outvote a bad one."""
-    copies_vote = redundancy.parts != "summers" and not circuit.has_graded_cost
-    return 2 if redundancy.table == "copies" and copies_vote else 1
+def _remedies_for(cause: Cause, circuit: Circuit) -> Iterator[Remedy]:
+    """Yield whatever may keep one cause from breaking a board."""
+    if cause.table is Resistors and cause.role in _CLASS_OF_RESISTOR:
+        table: CountTable = "in_series" if cause.kind == "short" else "parallel"
+        yield MoreParts(table, _CLASS_OF_RESISTOR[cause.role])
+    elif cause.table in (Amplifiers, Packages, Sources):
+        for stage in _STAGES_OF_ROLE.get(cause.role, ()):
+            yield MoreParts("copies", stage)
+    if cause.role is Role.SUPPLY:
+        yield Protection("backup_supplies")
+    if cause.kind == PinShort.kind:
+        yield Protection("fuses")
+    if isinstance(circuit, NetworkCircuit) and cause.role not in _OUTSIDE_A_NETWORK:
+        yield Vote("networks")
+        if cause.role is Role.OUTPUT:
+            yield Vote("outputs")
 
 
 def _with_tighter_resistors(study: Study, min_tolerance: float) -> dict[str, Study]:

@@ -27,7 +27,7 @@ class HardeningStep:
     measure: Measurement
     """The design, with its failures on the boards of the search."""
     parts: int
-    """How many parts it has, not counting sources."""
+    """How many parts it has, not counting its supplies, inputs and first reference."""
     power: float | None
     """What its healthy circuit draws in a nominal run, in watts."""
 

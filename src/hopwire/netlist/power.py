@@ -4,6 +4,7 @@ import numpy as np
 
 from hopwire.arrays import Bools, Floats, Ints
 from hopwire.devices.parts import GROUND
+from hopwire.devices.source import ORING_DROP
 from hopwire.netlist.analysis import IdealRails
 from hopwire.netlist.currents import Loads, capacitor_amps, steady_amps
 from hopwire.netlist.netlist import Netlist
@@ -13,12 +14,14 @@ from hopwire.netlist.waveforms import Waveforms
 def supplied_watts(netlist: Netlist, rails: IdealRails, volts: Floats, loads: Loads) -> Floats:
     """Return the power from all sources, for each row of the nodes' `volts` and `loads`.
 
-    Every amplifier counts as class B: its load current comes from the rail on that side.
+    Every amplifier counts as class B: its load current comes from the rail on that side. The loss
+    in the diodes of backup supplies is included.
     """
     amplifiers, (ideal_low, ideal_high) = netlist.amplifiers, rails
     has_supply_pins = amplifiers.high != GROUND
-    low = np.where(has_supply_pins, volts[:, amplifiers.low], ideal_low)
-    high = np.where(has_supply_pins, volts[:, amplifiers.high], ideal_high)
+    drop = ORING_DROP if netlist.sources.backup.any() else 0.0
+    low = np.where(has_supply_pins, volts[:, amplifiers.low] - drop, ideal_low)
+    high = np.where(has_supply_pins, volts[:, amplifiers.high] + drop, ideal_high)
 
     watts = (high - low) * amplifiers.each(lambda model: model.idle_current())
     for pins in _output_pins(netlist):

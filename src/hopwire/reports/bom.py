@@ -102,7 +102,7 @@ def _line(parts: Parts, row: int) -> _Line:
     product = parts.product(row) or Product(name=None)
     return _Line(
         quantity=1,
-        part=parts.noun,
+        part=parts.noun_of(row),
         value=value,
         unit=unit,
         purpose=_purposes(parts.role[[row]]),

@@ -22,6 +22,7 @@ _STAGE_TITLES = {
     Role.REFERENCE: "Reference",
 }
 """The stages that a neuron may have, by the roles of their blocks, in the order of the signal."""
+_UNLISTED_SOURCES = (Role.INPUT, Role.CONVERTER, Role.FUSE)
 _SHARED_STAGES = (Role.SUMMER, Role.REFERENCE)
 
 _PANEL_HEIGHTS = 13.5, 8.0
@@ -105,8 +106,8 @@ def _stages(circuit: Circuit, neuron: int) -> list[tuple[Role, int]]:
 def _list_of_sources(circuit: Circuit) -> str:
     """Return a line with the voltage of each supply, reference and control line."""
     sources, texts = circuit.sources, []
-    for row in np.flatnonzero(~np.isin(sources.role, (Role.INPUT, Role.CONVERTER))).tolist():
-        text = f"{circuit.nodes[sources.node[row]]} = {engineering(sources.value[row], 'V')}"
+    for row in np.flatnonzero(~np.isin(sources.role, _UNLISTED_SOURCES)).tolist():
+        text = f"{circuit.nodes[sources.node[row]]} = {engineering(sources.volts[row], 'V')}"
         pulse = circuit.stimulus.pulses.get(row)
         if pulse is not None and isfinite(pulse.off):
             text += f" until {engineering(pulse.off, 's')}"

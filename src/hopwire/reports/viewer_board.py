@@ -97,7 +97,8 @@ def _network_board(circuit: NetworkCircuit, trace: Trace, healthy: Trace | None)
     rows = rows[amplifiers.copy[rows] == 0]
     rows = rows[np.argsort(amplifiers.neuron[rows])]
     neurons, outputs = amplifiers.neuron[rows], driven_nodes(circuit)[rows]
-    outputs[-len(circuit.outputs) :] = circuit.outputs  # which may be the means of copies
+    shown = circuit.output_nodes[0]  # which may be the means of copies
+    outputs[-len(shown) :] = shown
 
     layer = neurons // network.shape[1]
     layer_peaks = np.zeros(network.shape[0])

@@ -9,11 +9,16 @@ import numpy as np
 from hopwire.arrays import Floats, Ints
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.ratings import RATING_KEYS, RATING_UNITS, as_bought, stated_ratings
-from hopwire.devices.amplifier import Amplifiers
 from hopwire.devices.model import AmplifierModel
 from hopwire.devices.opamp import OpAmp
-from hopwire.devices.parts import GROUND, ROOM_TEMPERATURE, Parts
-from hopwire.devices.source import REFERENCE_CHIP, REFERENCE_CHIP_SUPPLY
+from hopwire.devices.parts import ROOM_TEMPERATURE, Parts
+from hopwire.devices.roles import Role
+from hopwire.devices.source import (
+    ORING_DIODE,
+    ORING_MAX_VOLTS,
+    REFERENCE_CHIP,
+    REFERENCE_CHIP_SUPPLY,
+)
 from hopwire.devices.vendor import VendorNeuron, datasheet
 from hopwire.rules.finding import Finding
 from hopwire.rules.nominal import NO_RUN_REMEDY
@@ -27,7 +32,7 @@ _VOLTS_PAST_A_RAIL = 0.3
 def findings(circuit: Circuit, run: Trace | None) -> list[Finding]:
     """Return the findings for all parts. Without a `run`, those that need it are unknown."""
     found = list(_supplies(circuit))
-    for model, rows in _on_the_same_rails(circuit.amplifiers):
+    for model, rows in _on_the_same_rails(circuit):
         if opamp := datasheet(model):
             found += _inputs(circuit, opamp, rows, run)
             found += _temperature(circuit.netlist.temperature, opamp)
@@ -36,9 +41,12 @@ def findings(circuit: Circuit, run: Trace | None) -> list[Finding]:
     return found
 
 
-def _on_the_same_rails(amplifiers: Amplifiers) -> Iterator[tuple[AmplifierModel, Ints]]:
+def _on_the_same_rails(circuit: Circuit) -> Iterator[tuple[AmplifierModel, Ints]]:
     """Yield each model with the rows that have it, once for each pair of supplies."""
-    kinds = np.column_stack([amplifiers.model, amplifiers.high, amplifiers.low])
+    amplifiers, sources, rail = circuit.amplifiers, circuit.sources, np.arange(len(circuit.nodes))
+    fuses = sources.rows(Role.FUSE)
+    rail[sources.node[fuses]] = sources.supply[fuses]
+    kinds = np.column_stack([amplifiers.model, rail[amplifiers.high], rail[amplifiers.low]])
     for kind in np.unique(kinds, axis=0):
         yield amplifiers.models[kind[0]], np.flatnonzero((kinds == kind).all(axis=1))
 
@@ -78,7 +86,7 @@ def _passives(board: Circuit, run: Trace | None) -> Iterator[Finding]:
 def _supplies(circuit: Circuit) -> Iterator[Finding]:
     amplifiers, switches, sources = circuit.amplifiers, circuit.switches, circuit.sources
     volts = _source_volts(circuit)
-    for model, rows in _on_the_same_rails(amplifiers):
+    for model, rows in _on_the_same_rails(circuit):
         opamp = datasheet(model)
         across = volts[amplifiers.high[rows]] - volts[amplifiers.low[rows]]
         if opamp:
@@ -91,7 +99,10 @@ def _supplies(circuit: Circuit) -> Iterator[Finding]:
         part, rows = switches.part, np.flatnonzero(switches.is_real)
         across = volts[switches.high[rows]] - volts[switches.low[rows]]
         yield _supply(part.name, switches, rows, across, part.min_supply, part.max_supply)
-    chips = np.flatnonzero(sources.supply != GROUND)
+    chips, pairs = sources.chips, sources.rows(Role.ORING)
+    if pairs.size:  # a diode blocks the whole rail when its own supply is lost
+        blocked = np.abs(volts[sources.node[pairs]])
+        yield _supply(f"{ORING_DIODE} diodes", sources, pairs, blocked, 0.0, ORING_MAX_VOLTS)
     if chips.size:
         fed_with = volts[sources.supply[chips]]
         yield _supply(REFERENCE_CHIP, sources, chips, fed_with, *REFERENCE_CHIP_SUPPLY)

@@ -57,6 +57,24 @@ def part_current(circuit: Circuit, branches: BranchCurrents, site: Site) -> Floa
     return -amps if site.row in circuit.table(site.table).labels.turned else amps
 
 
+def links_fed_by(circuit: Circuit, site: Site) -> dict[str, float]:
+    """Return the fuses and diodes that a source feeds, with the share of their current it gives.
+
+    The greater of two supplies gives all, and equal ones give half each. A broken link takes none.
+    """
+    sources, shares = circuit.sources, {}
+    if site.table is not Sources:
+        return {}
+    volts = np.abs(sources.volts)
+    for link in sources.links.tolist():
+        ends = np.setdiff1d([sources.supply[link], sources.backup[link]], [GROUND])
+        feeds = sources.rows_on(ends)
+        greatest = feeds[volts[feeds] == volts[feeds].max()]
+        if site.row in greatest and abs(sources.value[link]) > volts[link]:
+            shares[sources.designator(link)] = 1 / len(greatest)
+    return shares
+
+
 def direction(circuit: Circuit, site: Site) -> str:
     """Say which way a part's positive current flows, such as ``u1_1 → v1_2``."""
     parts = circuit.table(site.table)

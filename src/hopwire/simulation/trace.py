@@ -17,7 +17,7 @@ from hopwire.netlist.settling import NEAR_FINAL
 from hopwire.netlist.waveforms import Status, Waveforms
 from hopwire.notebook import html_facts, with_unit
 from hopwire.simulation.branches import BranchCurrents
-from hopwire.simulation.currents import carrying_part, is_designator, part_current
+from hopwire.simulation.currents import carrying_part, is_designator, links_fed_by, part_current
 from hopwire.simulation.source_currents import imported_supply_amps, supply_rows
 
 _SHOWN_OUTPUTS = 16
@@ -90,7 +90,10 @@ class Trace(Waveforms):
         is_supply = site.table is Sources and site.row in supply_rows(netlist)
         if is_supply and netlist.amplifiers.imported and self.deck:
             return self._imported_supply_amps[site.row]
-        return part_current(self.circuit, self._branches, site)
+        amps = part_current(self.circuit, self._branches, site)
+        for link, share in links_fed_by(self.circuit, site).items():
+            amps = amps + share * self.current(link)
+        return amps
 
     @cached_property
     def _fine(self) -> "Trace":

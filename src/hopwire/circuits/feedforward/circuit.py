@@ -95,23 +95,37 @@ class NetworkCircuit(Circuit):
         nodes = "nodes: in layer 2, neuron 6, u2_6 is the sum, v2_6 the output and n2_6 its inverse"
         outputs = f"outputs: {self._output_volts:.10g} V stand for 1"
         if self.opamp is None:
-            return nodes, outputs
+            return nodes, outputs, *self._medians()
         return (
             "nodes: in layer 2, neuron 6, s2_6 is the summing node, v2_6 the output and n2_6 its "
             "inverse",
             *(f"input: {formula}" for formula in self._input_formulas()),
             outputs,
+            *self._medians(),
         )
 
     def instructions(self) -> list[str]:
         if self.opamp is None:
-            return []
+            return self._medians()
         lines = ["Apply the value x of each input as this voltage:"]
         names = self.problem.input_names or [""] * len(self._input_nodes)
         for formula, name in zip(self._input_formulas(), names, strict=True):
             lines.append(f"  {formula}  ({name})" if name else f"  {formula}")
         lines.append(f"On the outputs, {self._output_volts:.6g} V stand for 1.")
-        return lines
+        return lines + self._medians()
+
+    def _medians(self) -> list[str]:
+        """Return a line for each output of which the host must take a median."""
+        if self.hardware.read_out != "median":
+            return []
+        return [
+            f"Read output {number} as the median of {', '.join(names)}."
+            for number, names in enumerate(self._output_names, 1)
+        ]
+
+    @property
+    def _output_names(self) -> list[list[str]]:
+        return [[self.nodes[node] for node in copies] for copies in self.output_nodes.T]
 
     def approximations(self) -> list[str]:
         return [
@@ -129,6 +143,7 @@ class NetworkCircuit(Circuit):
                     self._input_nodes, names, centres, volts, strict=True
                 )
             ],
+            "output_nodes": self._output_names,
             "output_volts_per_unit": self._output_volts,
             "activations": [built._asdict() for built in self.built_activations()],
         }
@@ -163,8 +178,16 @@ class NetworkCircuit(Circuit):
         """The volts for an output of 1, which all the neurons of the last layer share."""
         return float(self.scaling.layers[-1].output_volts[0])
 
+    @property
+    def output_nodes(self) -> Ints:
+        """The `outputs` with a column for each, and a row for each copy that the host reads."""
+        return self.outputs.reshape(-1, len(self.problem.layers[-1].bias))
+
     def read(self, readings: Floats) -> Floats:
         """Return each board's outputs in the network's own units, with a row for each pattern."""
+        if self.hardware.read_out == "median":
+            by_copy = readings.reshape(*readings.shape[:-1], *self.output_nodes.shape)
+            readings = np.median(by_copy, axis=-2)
         return readings / self._output_volts
 
     def margins(self, outputs: Floats) -> list[float | None]:
@@ -203,6 +226,8 @@ class NetworkCircuit(Circuit):
             "outputs": in_last_layer,
             "inverters": parts.role == Role.INVERTER,
             "summers": np.zeros(len(parts), bool),  # each is a part of its neuron
+            "references": parts.role == Role.REFERENCE,
+            "networks": np.ones(len(parts), bool),
         }
         return np.asarray(members[stage])
 

@@ -273,8 +273,10 @@ class HopfieldCircuit(Circuit):
             return np.asarray(parts.neuron != SHARED)
         if stage == "outputs":
             return np.isin(parts.role, (Role.OUTPUT, Role.LIMITER))
-        role = {"inverters": Role.INVERTER, "summers": Role.SUMMER}[stage]
-        return np.asarray(parts.role == role)
+        if stage == "networks":
+            return np.zeros(len(parts), bool)
+        roles = {"inverters": Role.INVERTER, "summers": Role.SUMMER, "references": Role.REFERENCE}
+        return np.asarray(parts.role == roles[stage])
 
     def weight_map(self) -> WeightMap:
         built = self.sizing.built
