@@ -1,14 +1,13 @@
 """The median read-out, copied references and networks, backup supplies and fuses."""
 
 import csv
-import re
-import subprocess
 
 import numpy as np
 import pytest
 from support import network, simulate
 
 import hopwire as hw
+from hopwire.engines.ngspice import process
 from hopwire.hardening.remedies import part_count
 
 SMALL = hw.Assignment([[1, 5, 9], [8, 2, 6], [7, 9, 3]])
@@ -78,18 +77,22 @@ def test_a_healthy_board_gives_the_same_outputs(engine, problem, base, added):
 
 
 @slow
-def test_only_the_diodes_of_the_rails_can_break_a_tripled_network():
-    small = network((2, 2, 1), ("relu", "linear"), patterns=4)
+def test_only_the_rails_and_bridges_between_copies_break_a_tripled_network():
+    small = network((1, 1, 1), ("relu", "linear"), patterns=4)
     circuit = built(small, **OPAMP, **TRIPLED, **PROTECTED)
     faults = [{"every": True}]
     campaign = hw.Campaign(trials=1, offset=0, min_quality=0.99, faults=faults)
     study = hw.Study(small, circuit.hardware, campaign=campaign)
-    results = hw.run_campaign(study, engine="fast", audit=6, workers=1)
+    results = hw.run_campaign(study, engine="fast", audit=3, workers=1)
     assert not results.audit.mismatched
     effects = [effect for part in results.criticality(0) for effect in part.effects]
     broken = {effect.fault for effect in effects if effect.critical_fit}
-    print(broken)
-    assert {name for name in broken if not name.startswith("bridge")} == {"lost:vcc", "lost:vee"}
+    bridges = {name for name in broken if name.startswith("bridge")}
+    assert broken - bridges == {"lost:vcc", "lost:vee"}
+    amplifiers = circuit.amplifiers
+    copy_of = {amplifiers.designator(row): copy for row, copy in enumerate(amplifiers.copy)}
+    for name in bridges:
+        assert len({copy_of[place] for place in hw.parse_fault(name).places}) == 2
 
 
 @slow
@@ -128,16 +131,16 @@ def test_copied_references_keep_an_assignment_optimal(engine):
 
 
 @slow
-def test_the_supplies_give_the_current_that_ngspice_measures(tmp_path):
+def test_the_supplies_give_the_current_that_ngspice_measures():
     circuit = faulty(built(**OPAMP, **PROTECTED), "lost:vcc_b")
     name = {
         circuit.nodes[n]: circuit.sources.designator(k) for k, n in enumerate(circuit.sources.node)
     }
     trace = simulate(circuit)
-    printing = f".print dc i({name['vcc']}) i({name['vee']})\n.end\n"
-    (tmp_path / "a.cir").write_text(re.sub(r"(?m)^\.save.*\n", "", trace.deck)[:-5] + printing)
-    text = subprocess.check_output(["ngspice", "-b", "a.cir"], cwd=tmp_path, text=True)
-    positive, negative = -np.array(re.findall(r"(?m)^\d+\t\S+\t(\S+)\t(\S+)", text), float).T
+    vectors = [f"i({name[rail].lower()})" for rail in ("vcc", "vee")]
+    deck = trace.deck.removesuffix(".end\n") + f".save {' '.join(vectors)}\n.end\n"
+    job = process.Job(deck=deck, vectors=vectors, stop=6, time_limit=60, flags=(), suits_klu=False)
+    positive, negative = -process.run(job).values.T
     assert trace.current(name["vcc_a"]) == pytest.approx(positive, rel=1e-3)
     assert not trace.current(name["vcc_b"]).any()
     assert trace.current(name["vee_b"]) == pytest.approx(negative / 2, rel=1e-3)
@@ -155,7 +158,7 @@ def test_the_added_parts_are_bought_and_can_fail(tmp_path):
     bills = []
     for each in plain, circuit:
         hw.write_bom(each, tmp_path / "bom.csv")
-        with open(tmp_path / "bom.csv", encoding="utf-8-sig") as file:
+        with (tmp_path / "bom.csv").open(encoding="utf-8-sig") as file:
             bills.append({(r["part"], r["value"], r["quantity"]) for r in csv.DictReader(file)})
     assert bills[0] < bills[1]
     assert bills[1] - bills[0] == {

@@ -193,3 +193,30 @@ def test_keys_follow_new_weights_that_need_fewer_resistors():
     new = renumbered(old, study(0.0))
     assert list(new.campaign.tolerance.values()) == [0.03]
     assert branches(new.circuit(), new.campaign.tolerance) == branches(old.circuit(), ["R3"])
+
+
+@pytest.mark.slow
+def test_a_network_gets_a_median_backups_and_fuses(harden, hopwire, monkeypatch):
+    monkeypatch.setattr("hopwire.hardening.retrain._RECIPES", [hw.Training(steps=10)])
+    hw.Network([hw.Layer([[1.0, -1.0], [0.5, 1.0]], [0.1, -0.1], "linear")], np.eye(2)).save(
+        "n.onnx"
+    )
+    design = """
+    problem = { kind = "network", file = "n.onnx" }
+    hardware = { amplifier = "opamp" }
+    [campaign]
+    offset = 0
+    min_quality = 0.95
+    faults = [{ every = true }]
+    rates.amplifiers.modes = { stuck-high = 0.5, stuck-low = 0.5 }
+    rates.resistors.modes = { open = 1 }
+    rates.packages = { fit = 20, modes = { package = 0.5, pin-short = 0.5 } }
+    """
+    found = harden(design, "--max-parts=5", "--effort=0.1").json
+    assert found["changes"]["hardware.read_out"] == "median"
+    assert found["changes"]["hardware.backup_supplies"]
+    assert found["changes"]["hardware.fuses"]
+    assert found["after"]["critical_fit"] < found["before"]["critical_fit"] / 10
+    assert found["audit"]["disagreed"] == 0
+    built = hopwire("build", "new/h.toml", "-o", "h.cir", "--json").json
+    assert (len(built["rails"]), np.shape(built["output_nodes"])) == (4, (2, 3))
