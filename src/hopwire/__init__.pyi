@@ -24,6 +24,7 @@ from .devices.opamp import OpAmp as OpAmp
 from .draws import Draws as Draws
 from .errors import InputError as InputError
 from .errors import SimulatorError as SimulatorError
+from .exports.bom import write_bom as write_bom
 from .faults.bits import BitHigh as BitHigh
 from .faults.bits import BitLow as BitLow
 from .faults.fault import inject as inject
@@ -80,7 +81,6 @@ from .problems.tsp import TSP as TSP
 from .problems.written import Weights as Weights
 from .problems.written import WrittenProblem as WrittenProblem
 from .reports.bode import plot_loop_gain as plot_loop_gain
-from .reports.bom import write_bom as write_bom
 from .reports.codes import write_codes as write_codes
 from .reports.curves import plot_degradation as plot_degradation
 from .reports.cycles import plot_cycles as plot_cycles

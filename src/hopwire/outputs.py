@@ -4,6 +4,8 @@ Every output goes through `Output.open`, which writes a temporary file and then 
 disk or a crash therefore leaves the earlier file, or none, and never half of one.
 """
 
+import codecs
+import csv
 import os
 import re
 import secrets
@@ -12,6 +14,8 @@ import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BytesIO
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
@@ -25,6 +29,8 @@ _SQLITE_MAGIC = b"SQLite format 3\0"
 _HEAD_BYTES = 4096
 """Every file that Hopwire writes shows its signature within this many bytes."""
 _MAX_DESIGN_BYTES = 1_000_000
+_FORMULA_STARTS = "=", "+", "-", "@"
+"""A spreadsheet evaluates a cell that starts with one of these (OWASP, "CSV injection")."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +123,31 @@ def check_outputs(outputs: Iterable[Output | None]) -> None:
         if any(_same_file(output.path, path) for path in earlier):
             raise InputError(f"{output.path}: this is another output too; choose another name")
         earlier.append(output.path)
+
+
+def write_csv(path: Target, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a CSV in UTF-8, in which no text can be taken for a formula."""
+    with Output.of(path).open() as file:
+        _write_rows(file, header, rows)
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Return what `write_csv` would write."""
+    file = BytesIO()
+    _write_rows(file, header, rows)
+    return file.getvalue().decode()
+
+
+def _write_rows(file: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    writer = csv.writer(codecs.getwriter("utf-8")(file))
+    for row in chain([header], rows):
+        writer.writerow([_escape_formula(cell) for cell in row])
+
+
+def _escape_formula(cell: object) -> object:
+    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
+        return f"'{cell}"
+    return cell
 
 
 def require_usable_path(path: str | PathLike[str]) -> None:

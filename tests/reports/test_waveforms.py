@@ -7,7 +7,7 @@ from matplotlib.colors import to_hex
 from support import network
 
 import hopwire as hw
-from hopwire.reports.exports import write_csv
+from hopwire.outputs import write_csv
 from hopwire.reports.style import FAULT
 
 

@@ -122,7 +122,19 @@ def test_the_host_finds_a_remap_exactly_where_trying_them_all_does():
 def test_a_campaign_runs_the_loop_and_its_report_shows_it(tmp_path, hopwire):
     design, folder = tmp_path / "design.toml", tmp_path / "results"
     design.write_text(DESIGN)
-    facts = hopwire("campaign", design, "-o", folder, "--engine", "fast", "--audit", "2", "--workers", "1", "--json").json
+    facts = hopwire(
+        "campaign",
+        design,
+        "-o",
+        folder,
+        "--engine",
+        "fast",
+        "--audit",
+        "2",
+        "--workers",
+        "1",
+        "--json",
+    ).json
     loop = facts["remapping"]
     assert 0.3 < loop["mended"] <= loop["mended_outside_supplies"] <= 1
     assert (loop["audited"], loop["disagreements"]) == (2, 0)
@@ -203,7 +215,7 @@ def test_harden_adds_a_spare_where_the_host_can_use_it():
 
 @pytest.mark.slow
 def test_harden_lowers_the_undetected_rate_that_an_fmeda_finds():
-    only_opens = {name: 0 for name in ("amplifiers", "capacitors", "sources")}
+    only_opens = dict.fromkeys(("amplifiers", "capacitors", "sources"), 0)
     study = hw.Study(
         hw.Assignment(COSTS),
         campaign=hw.Campaign(trials=2, rates={**only_opens, "resistors": {"modes": {"open": 1}}}),

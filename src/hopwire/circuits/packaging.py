@@ -11,7 +11,7 @@ import numpy as np
 from hopwire.arrays import Ints
 from hopwire.circuits.circuit import C, Circuit
 from hopwire.circuits.packages import UNIT_TABLES
-from hopwire.devices.parts import SHARED
+from hopwire.devices.parts import SHARED, Parts
 from hopwire.devices.units import Units
 
 
@@ -52,8 +52,7 @@ def _in_groups(circuit: Circuit, units: Units) -> tuple[Ints, Ints]:
     Only the units of one group may share a package. Within a group they go neuron by neuron.
     """
     rows = units.chip_rows()
-    neuron, grid_row = units.neuron[rows], _grid_row_of_blocks(circuit)[units.block[rows]]
-    grid_row = np.where(neuron == SHARED, grid_row, _grid_row(circuit, neuron))
+    neuron, grid_row = units.neuron[rows], served_rows(circuit, units)[rows]
     own_kind = np.where(grid_row == SHARED, units.role[rows], SHARED)
     keys = np.column_stack([units.copy[rows], own_kind, grid_row])
     _, group = np.unique(keys, axis=0, return_inverse=True)
@@ -61,6 +60,12 @@ def _in_groups(circuit: Circuit, units: Units) -> tuple[Ints, Ints]:
     order = np.lexsort((neuron, neuron == SHARED, group))
     group = group[order]
     return rows[order], np.arange(len(rows)) - np.searchsorted(group, group)
+
+
+def served_rows(circuit: Circuit, parts: Parts) -> Ints:
+    """Return the row of neurons that each part serves, or `SHARED` if it serves several."""
+    of_block = _grid_row_of_blocks(circuit)[parts.block]
+    return np.where(parts.neuron == SHARED, of_block, _grid_row(circuit, parts.neuron))
 
 
 def _grid_row_of_blocks(circuit: Circuit) -> Ints:

@@ -27,7 +27,7 @@ def faults(
     """List every fault of every part, with its failure rate and the source of that."""
     import hopwire as hw
     from hopwire.faults.part_rates import ILLUSTRATIVE
-    from hopwire.reports.exports import write_csv
+    from hopwire.outputs import write_csv
 
     study = hw.load(design)
     listing = named_output(output, TABLE_SUFFIXES, study.files)

@@ -75,7 +75,7 @@ def loop(
 
         save(hw.plot_loop_gain(measured), picture)
     if response:
-        from hopwire.reports.exports import write_csv
+        from hopwire.outputs import write_csv
 
         columns = measured.table()
         write_csv(response, list(columns), zip(*columns.values(), strict=True))

@@ -29,7 +29,7 @@ def repair(
     """List the resistors to change on a network's board after neurons have died."""
     import hopwire as hw
     from hopwire.hardening.repair import ResistorChange
-    from hopwire.reports.exports import write_csv
+    from hopwire.outputs import write_csv
     from hopwire.simulation.durations import announce_simulation
 
     study = hw.load(design)

@@ -35,7 +35,7 @@ def generate(
 ) -> None:
     """Choose test vectors that detect harmful faults, and that healthy boards pass."""
     import hopwire as hw
-    from hopwire.reports.exports import write_csv
+    from hopwire.outputs import write_csv
     from hopwire.safety.generation import Escape
 
     study = hw.load(design)

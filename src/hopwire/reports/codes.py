@@ -4,8 +4,7 @@ import numpy as np
 
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.host import as_programmable
-from hopwire.outputs import Target
-from hopwire.reports.exports import write_csv
+from hopwire.outputs import Target, write_csv
 
 
 def write_codes(circuit: Circuit, path: Target) -> None:

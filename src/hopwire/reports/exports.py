@@ -1,8 +1,6 @@
 """CSV tables for spreadsheets."""
 
-import codecs
-import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 import numpy as np
@@ -10,7 +8,7 @@ import numpy as np
 from hopwire.campaigns.plan import FaultPlan
 from hopwire.campaigns.results import Results
 from hopwire.campaigns.tables import trial_columns, trial_rows
-from hopwire.outputs import Output, Target
+from hopwire.outputs import Target, write_csv
 from hopwire.simulation.probes import probe
 from hopwire.simulation.trace import Trace
 
@@ -27,18 +25,6 @@ _EFFECT_COLUMNS = (
 """The attributes of an `Effect` that the FMEA has."""
 _ANSWER_COLUMNS = "answers", "spoiled"
 """It has these too if a board solves several problems."""
-
-_FORMULA_STARTS = "=", "+", "-", "@"
-"""A spreadsheet evaluates a cell that starts with one of these (OWASP, "CSV injection")."""
-
-
-def write_csv(path: Target, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a CSV in UTF-8, in which no text can be taken for a formula."""
-    with Output.of(path).open() as file:
-        writer = csv.writer(codecs.getwriter("utf-8")(file))
-        writer.writerow([_escape_formula(name) for name in header])
-        for row in rows:
-            writer.writerow([_escape_formula(cell) for cell in row])
 
 
 def write_waveforms(trace: Trace, path: Target, probes: Sequence[str] = ()) -> None:
@@ -117,9 +103,3 @@ def _fmea_rows(results: Results, columns: Sequence[str]) -> Iterator[tuple[objec
         for rank, part in enumerate(results.criticality(number), start=1):
             for effect in part.effects:
                 yield point.label, rank, part.part, *attrgetter(*columns)(effect)
-
-
-def _escape_formula(cell: object) -> object:
-    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
-        return f"'{cell}"
-    return cell

@@ -6,8 +6,7 @@ import numpy as np
 
 from hopwire.arrays import Floats
 from hopwire.formats.vectors import VECTOR
-from hopwire.outputs import Target
-from hopwire.reports.exports import write_csv
+from hopwire.outputs import Target, write_csv
 from hopwire.safety.files import headings
 from hopwire.safety.self_test import Measurement
 from hopwire.safety.vectors import VectorSet

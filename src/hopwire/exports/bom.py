@@ -18,8 +18,7 @@ from hopwire.devices.roles import Role
 from hopwire.devices.units import Units
 from hopwire.errors import InputError, at
 from hopwire.faults.variation import Variation
-from hopwire.outputs import Target
-from hopwire.reports.exports import write_csv
+from hopwire.outputs import Target, write_csv
 
 _DECOUPLING_TOLERANCE = 0.2
 _NOT_STATED = 0.0
@@ -82,8 +81,7 @@ def _lines(circuit: Circuit, variation: Variation) -> Iterator[_Line]:
             rows = np.setdiff1d(rows, parts.chip_rows())
         if not rows.size:
             continue
-        tolerances = np.full(len(parts), _DECOUPLING_TOLERANCE)
-        tolerances[: len(circuit.table(table))] = _tolerances(circuit, table, variation)
+        tolerances = tolerances_as_bought(circuit, parts, variation)
         rated, stated = _ratings(board, table)
         for item in _items(parts, rows, tolerances, stated):
             first, rating = item[0], float(rated[item].max())
@@ -134,14 +132,19 @@ def _items(parts: Parts, rows: Ints, tolerances: Floats, stated: Floats) -> list
     return np.split(rows[order], np.flatnonzero(differs_from_next) + 1)
 
 
-def _tolerances(circuit: Circuit, table: type[Parts], variation: Variation) -> Floats:
-    """Return each part's tolerance in the campaign, or else that of the series it is taken from."""
-    series, usual = circuit.hardware.series, _NOT_STATED
+def tolerances_as_bought(circuit: Circuit, parts: Parts, variation: Variation) -> Floats:
+    """Return the tolerance of each of a circuit's `parts`, which include its decoupling.
+
+    It is the campaign's, or else that of the series that the part is taken from.
+    """
+    table, series, usual = type(parts), circuit.hardware.series, _NOT_STATED
     if series != "exact" and table in (Resistors, Capacitors):
         usual = eseries.tolerance(eseries.ESeries[series if table is Resistors else "E12"])
     with at("campaign.tolerance"):
         chosen = narrowest_key(circuit, table, list(variation.tolerance))
-    return np.array([*variation.tolerance.values(), usual])[chosen]
+    tolerances = np.full(len(parts), _DECOUPLING_TOLERANCE)
+    tolerances[: len(chosen)] = np.array([*variation.tolerance.values(), usual])[chosen]
+    return tolerances
 
 
 def _ratings(board: Circuit, table: type[Parts]) -> tuple[Floats, Floats]:
