@@ -1,4 +1,4 @@
-"""From a circuit to its assembly: which stage each component is in, and which section each stage."""
+"""From a circuit to its assembly: each component's stage, and each stage's section."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -76,7 +76,8 @@ class Catalogue:
         packages, netlist = self.board.packages, self.board.netlist
         units, name = netlist.table(packages.unit_table(row)), packages.designator(row)
         product, pinout = units.product(packages.unit_rows(row, netlist)[0]), packages.pinout(row)
-        assert product and product.name
+        assert product
+        assert product.name
         footprint = footprints.soic(len(pinout))
         is_switch = isinstance(units, Switches)
         if not is_switch and product.package != footprint.package:

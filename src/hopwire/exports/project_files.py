@@ -10,6 +10,7 @@ from hopwire.exports.sexpr import Quoted, file_text
 NAME = "board"
 FOOTPRINT_FOLDER, SYMBOL_FILE = f"{LIBRARY}.pretty", f"{LIBRARY}.kicad_sym"
 
+_LAST_PRIORITY = 2**31 - 1
 _HOLE_TO_HOLE = 0.5
 _COPPER_TO_HOLE = 0.25
 _SILK_CLEARANCE = 0.1
@@ -19,6 +20,7 @@ def settings_text(supplies: Iterable[str]) -> str:
     """Return the project's own file, with the design rules that KiCad is to check."""
     signals = {
         "name": "Default",
+        "priority": _LAST_PRIORITY,
         "clearance": rules.CLEARANCE,
         "track_width": rules.TRACK,
         "via_diameter": rules.VIA,
@@ -42,7 +44,10 @@ def settings_text(supplies: Iterable[str]) -> str:
         "board": {"design_settings": {"meta": {"version": 2}, "rules": limits}},
         "net_settings": {
             "meta": {"version": 4},
-            "classes": [signals, {**signals, "name": "Power", "track_width": rules.WIDE_TRACK}],
+            "classes": [
+                signals,
+                {**signals, "name": "Power", "priority": 0, "track_width": rules.WIDE_TRACK},
+            ],
             "netclass_patterns": [
                 {"netclass": "Power", "pattern": net} for net in sorted(supplies)
             ],

@@ -12,6 +12,7 @@ from hopwire.circuits.feedforward.scaling import centred, is_varied, noise_gains
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.devices import diode
 from hopwire.devices.model import AmplifierModel
+from hopwire.devices.parts import ROOM_TEMPERATURE
 from hopwire.devices.vendor import datasheet
 from hopwire.draws import Draws
 from hopwire.engines.solve import solve_batch
@@ -25,6 +26,7 @@ from hopwire.rules.nominal import NO_RUN_REMEDY
 from hopwire.settings import engineering
 from hopwire.simulation.trace import Trace
 
+_PPM = 1e-6
 _MAX_OUTPUT_ERROR = 0.02
 _MAX_DEVIATION = 0.01
 """Of the patterns that change class, or of the RMS error against the range of the outputs."""
@@ -48,10 +50,13 @@ def findings(circuit: NetworkCircuit, sigma: float | None, run: Trace | None) ->
 
 
 def _resistor_range(circuit: NetworkCircuit) -> Finding:
+    """A corner's temperature may take a resistor of the highest value a little beyond it."""
+    rise = abs(circuit.netlist.temperature - ROOM_TEMPERATURE)
+    highest = circuit.hardware.max_resistance * (1 + _PPM * circuit.hardware.tempco * rise)
     return Finding(
         rule="range",
         what="resistors past max_resistance",
-        value=int(np.count_nonzero(circuit.resistors.value > circuit.hardware.max_resistance)),
+        value=int(np.count_nonzero(circuit.resistors.value > highest)),
         limit=0,
         unit="",
         remedy="set max_resistance, so that the weights that need more are left out",

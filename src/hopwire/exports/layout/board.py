@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hopwire.exports.components import Component
 from hopwire.exports.footprints import Box, Pad, Point
+from hopwire.exports.layout.rules import TEXT_HEIGHT, TEXT_WIDTH
 
 _TURNS = {0: (1, 0), 90: (0, 1), 180: (-1, 0), 270: (0, -1)}
 """The cosine and the sine of each angle."""
@@ -32,6 +33,14 @@ class Label(NamedTuple):
     angle: int = 0
     justify: str | None = None
     """``left`` or ``right``. By default the place is the middle of the text."""
+
+    @property
+    def box(self) -> Box:
+        """Roughly what it covers."""
+        length = TEXT_WIDTH * len(self.text)
+        shift = {"left": length / 2, "right": -length / 2, None: 0.0}[self.justify]
+        left, top, right, bottom = turned_box(Box.around(shift, 0, length, TEXT_HEIGHT), self.angle)
+        return Box(self.x + left, self.y + top, self.x + right, self.y + bottom)
 
 
 class Placed(NamedTuple):

@@ -48,7 +48,7 @@ def pcb_text(layout: Layout, title: str, symbols: Mapping[str, SymbolPlace]) -> 
         if layout.width + 2 * _ORIGIN < width
         and layout.height + _ORIGIN < height - _TITLE_BLOCK_HEIGHT
     )
-    outline = Box(*_on_page((0, 0)), *_on_page((layout.width, layout.height)))
+    outline = Box(*on_page((0, 0)), *on_page((layout.width, layout.height)))
     return file_text(
         [
             "kicad_pcb",
@@ -126,7 +126,7 @@ def _placed(part: Placed, nets: Mapping[str, int], symbol: SymbolPlace) -> Expre
         Quoted(footprint.link),
         _layer("F.Cu"),
         uuid_of("footprint", name),
-        ["at", *_on_page((part.x, part.y)), part.angle],
+        ["at", *on_page((part.x, part.y)), part.angle],
         *([*field, uuid_of("field", name, place)] for place, field in enumerate(fields)),
         ["path", Quoted(symbol.path)],
         ["sheetname", Quoted(symbol.sheet_name)],
@@ -185,7 +185,7 @@ def _field(name: str, text: str, at: Point, angle: int, layer: str | None) -> Ex
 
 
 def _label(label: Label, number: int) -> Expression:
-    at: Expression = ["at", *_on_page((label.x, label.y)), label.angle]
+    at: Expression = ["at", *on_page((label.x, label.y)), label.angle]
     place: Expression = [at, _layer("F.SilkS"), uuid_of("label", number)]
     return ["gr_text", Quoted(label.text), *place, _effects(label.justify)]
 
@@ -200,8 +200,8 @@ def _copper(layout: Layout, nets: Mapping[str, int]) -> Iterator[Expression]:
     for number, track in enumerate((*layout.tracks, *spokes(layout))):
         yield [
             "segment",
-            ["start", *_on_page(track.start)],
-            ["end", *_on_page(track.end)],
+            ["start", *on_page(track.start)],
+            ["end", *on_page(track.end)],
             ["width", track.width],
             _layer(track.layer),
             ["net", nets[track.net]],
@@ -210,7 +210,7 @@ def _copper(layout: Layout, nets: Mapping[str, int]) -> Iterator[Expression]:
     for number, via in enumerate(layout.vias):
         yield [
             "via",
-            ["at", *_on_page((via.x, via.y))],
+            ["at", *on_page((via.x, via.y))],
             ["size", rules.VIA],
             ["drill", rules.VIA_DRILL],
             _layers("F.Cu", "B.Cu"),
@@ -239,7 +239,7 @@ def _plane(layout: Layout, nets: Mapping[str, int]) -> Expression:
 
 
 def _points(points: Sequence[Point]) -> Expression:
-    return ["pts", *(["xy", *_on_page(point)] for point in points)]
+    return ["pts", *(["xy", *on_page(point)] for point in points)]
 
 
 def _rectangle(box: Box, layer: str) -> Expression:
@@ -259,5 +259,6 @@ def _layers(*names: str) -> Expression:
     return ["layers", *map(Quoted, names)]
 
 
-def _on_page(point: Point) -> Point:
+def on_page(point: Point) -> Point:
+    """Return where a point of the board is in the file."""
     return _ORIGIN + point[0], _ORIGIN + point[1]

@@ -1,4 +1,4 @@
-"""Fold the tiles into bands, between the connectors, on a board that is as near square as may be."""
+"""Fold the tiles into bands, between the connectors, on a board that is nearly square."""
 
 from collections.abc import Iterator, Sequence
 from math import ceil
@@ -84,7 +84,7 @@ def placed(assembly: Assembly) -> tuple[Layout, list[Track]]:
 
 
 def _foldings(sections: Sequence[_Band]) -> Iterator[list[_Band]]:
-    """Yield ways to fill bands of various widths. A section is split only if no band can hold it."""
+    """Yield ways to fill bands of various widths. A section is split only if it is wider."""
     total = sum(map(_width, sections))
     widest_tile = max(entry.width for section in sections for entry in section)
     tallest = max(2 * _reach(section) for section in sections)
@@ -154,8 +154,8 @@ def _header(connector: Connector, x: int, y: int) -> tuple[Placed, list[Label]]:
     """Place a header by its pin 1, with its purpose above it and each pin's net beside that."""
     component, left, top = connector.component, GRID * x, GRID * y
     middle = left + component.footprint.pads[-1].x / 2
-    header = Placed(component, left, top, 0, Label(component.designator, middle, top - 6 * GRID))
-    labels = [Label(connector.purpose, middle, top - 3.5 * GRID)]
+    header = Placed(component, left, top, 0, Label(component.designator, middle, top - 7 * GRID))
+    labels = [Label(connector.purpose, middle, top - 4 * GRID)]
     for net, pad in header.pads():
         if pad.x == left:
             labels.append(Label(str(net), pad.x - _PIN_NAME_GAP, pad.y, justify="right"))

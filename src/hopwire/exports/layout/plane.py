@@ -37,7 +37,8 @@ class _Hole(NamedTuple):
 
 def plane_outline(layout: Layout) -> list[Point]:
     """Return the plane's edge, clockwise from its top left. It leaves out the screws' corners."""
-    corner, edge = GRID * CORNER, EDGE_CLEARANCE + _MARGIN
+    corner = GRID * (CORNER + 1)  # on an odd line, where no slit can be
+    edge = EDGE_CLEARANCE + _MARGIN
     left, right = (edge, corner), (layout.width - corner, layout.width - edge)
     top, bottom = (edge, corner), (layout.height - corner, layout.height - edge)
     return [

@@ -21,9 +21,10 @@ from hopwire.exports.layout.maze import BLOCKED, FREE, Maze, Request, cheapest_p
 from hopwire.exports.layout.placement import CORNER
 from hopwire.exports.layout.rules import GRID, SIGNAL_LAYERS, TOP
 
-_MOST_ROUNDS = 60
-_FIRST_PRESSURE, _PRESSURE_GROWTH = 8, 1.4
-_HISTORY_STEP = 3
+_MOST_ROUNDS = 80
+_FIRST_PRESSURE, _MOST_PRESSURE, _PRESSURE_GROWTH = 10, 200, 1.5
+_HISTORY_PER_PRESSURE = 0.3
+"""A node that stays shared soon costs more than pushing a third net out of the way."""
 _RIM = 3
 """No track comes within this many steps of the edge."""
 _TRACK_HALO = rules.CLEARANCE + rules.PAD_TRACK / 2
@@ -60,6 +61,8 @@ def routed(layout: Layout, rails: Sequence[Track], supplies: set[str]) -> Layout
     for part in layout.parts:
         for net, pad in part.pads():
             router.add_pad(net, pad)
+    for label in (*layout.labels, *(part.label for part in layout.parts if part.label)):
+        router.maze.takes_via[_cells(label.box.grown(rules.VIA_DRILL / 2))] = False
     if not router.negotiate():
         return None
     tracks = [track for net in router.nets for track in router.tracks(net)]
@@ -131,8 +134,8 @@ class _Router:
             due = sorted((net for net in self.nets if (users[net.nodes] > 1).any()), key=self._span)
             if not due:
                 return True
-            self.maze.history[self.maze.users > 1] += _HISTORY_STEP
-            pressure *= _PRESSURE_GROWTH
+            self.maze.history[self.maze.users > 1] += int(_HISTORY_PER_PRESSURE * pressure)
+            pressure = min(pressure * _PRESSURE_GROWTH, _MOST_PRESSURE)
         return False
 
     def tracks(self, net: _Net) -> Iterator[Track]:

@@ -72,9 +72,7 @@ def section_tiles(section: Section, rails: tuple[str, str]) -> list[Tile]:
 
 def loose_tile(stage: Stage) -> Tile:
     """Return the tile of some parts that have no op-amp."""
-    standing = [_Standing(part) for part in stage.parts]
-    half = ceil(len(standing) / 2)
-    return _with_rows({-1: standing[:half], 1: standing[half:]}, least_width=0)
+    return _with_rows({1: [_Standing(part) for part in stage.parts]}, least_width=0)
 
 
 def _package_tile(package: Package, stages: Sequence[Stage], rails: tuple[str, str]) -> Tile:
