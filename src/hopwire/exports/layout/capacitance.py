@@ -10,7 +10,7 @@ from math import dist
 from hopwire.exports.layout.board import Layout
 from hopwire.exports.layout.rules import SIGNAL_LAYERS
 
-FARADS_PER_MM = dict(zip(SIGNAL_LAYERS, (0.10e-12, 0.125e-12, 0.10e-12), strict=True))
+FARADS_PER_MM = dict(zip(SIGNAL_LAYERS, (0.11e-12, 0.14e-12, 0.11e-12), strict=True))
 """For a signal's track. A test solves Laplace's equation for the stack-up, and confirms these."""
 _VIA_FARADS = 0.3e-12
 _PAD_FARADS = 0.4e-12
