@@ -134,7 +134,8 @@ def critical(lab: Lab, name: str, study: hw.Study) -> Critical:
         keys = {"trials": trials // 75 if lab.quick else trials, "rates": rates_of(sample)}
         campaign = hw.Campaign(**study.campaign.model_dump(exclude_unset=True) | keys)
         sampled = hw.Study(study.problem, study.hardware, campaign=campaign)
-        results = lab.run(f"{name}-{sample}", {sample: sampled}, audit=0 if lab.quick else 2)
+        audit = 0 if lab.quick or sample == "shorts" else 2  # a short takes ngspice minutes
+        results = lab.run(f"{name}-{sample}", {sample: sampled}, audit)
         (point,) = results.points
         assert not point.solver_failed
         total += point.fit
