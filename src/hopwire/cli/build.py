@@ -62,9 +62,10 @@ def build(
     facts |= circuit.facts()
     lines = [f"Wrote {deck.path}: {_size_text(circuit)}."]
     if circuit.sources.chips.size:
-        rails = (f"{name} at {volts:+.4g} V" for name, volts in circuit.rails.items())
+        *others, last = (f"{name} at {volts:+.4g} V" for name, volts in circuit.rails.items())
+        rails = f"{', '.join(others)} and {last}" if others else last
         wait = engineering(REFERENCE_CHIP_START, "s")
-        lines.append(f"It needs {' and '.join(rails)}, and {wait} for its reference to start.")
+        lines.append(f"It needs {rails}, and {wait} for its reference to start.")
     lines += [*circuit.instructions(), *circuit.approximations()]
     if "optimum" in facts:
         lines.append(

@@ -91,7 +91,8 @@ def _with_current_limit(circuit: C, a: int, b: int, ohms: float) -> C:
     rows = np.flatnonzero(np.isin(sources.node, (a, b)))
     if len(rows) + (GROUND in (a, b)) < 2:
         return circuit
-    weaker, *stronger = sorted(rows, key=lambda row: _STRENGTH.get(sources.role[row], 0))
+    roles = sources.role.tolist()
+    weaker, *stronger = sorted(rows.tolist(), key=lambda row: _STRENGTH.get(roles[row], 0))
     towards, most = sources.volts[stronger].sum(), _SOURCE_AMPS * ohms
     volts = np.clip(sources.value[weaker], towards - most, towards + most)
     return circuit.with_parts(sources.changed(weaker, value=volts))
