@@ -48,8 +48,7 @@ FRONTIER = {
     "A": (False, {}),
     "B": (True, {**VOTED, "copies": {"outputs": 3}}),
     "C": (True, {**VOTED, "copies": {"outputs": 3, "references": 3, "inverters": 2}}),
-    "D": (True, {**VOTED, "copies": {"outputs": 3, "neurons": 2}}),
-    "E": (False, {**VOTED, "copies": {"networks": 3}}),
+    "D": (False, {**VOTED, "copies": {"networks": 3}}),
 }
 """For each design, whether its network is retrained, and its keys of `[hardware]`."""
 SHORTS = ("short", "bridge", "rail-high", "rail-low", "pin-short")
