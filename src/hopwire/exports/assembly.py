@@ -165,11 +165,16 @@ class _Stages:
     def home_of(self, parts: Parts, row: int, nets: Sequence[str | None]) -> _OpenStage:
         """Return the stage in a part's block whose summing node it is on, or else whose output."""
         stages = self._of_block[int(parts.block[row])]
-        for pin in ("minus", "out"):
-            for stage in stages:
-                if stage.opamp and stage.opamp.net(pin) in nets:
-                    return stage
-        for stage in stages:  # it is one of several in series
+        for stage in stages:
+            if stage.opamp and stage.opamp.net("minus") in nets:
+                return stage
+        for stage in stages:  # it follows another in series
+            if any(part.nets[-1] == nets[0] for part in stage.parts):
+                return stage
+        for stage in stages:
+            if stage.opamp and stage.opamp.net("out") in nets:
+                return stage
+        for stage in stages:  # it is on the output behind a diode
             if any(net != GROUND_NET and net in nets for part in stage.parts for net in part.nets):
                 return stage
         return stages[0] if stages else self._new(parts, row)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 from math import ceil
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from hopwire.exports.schematic.symbols import DOWN, LEFT, RIGHT, UP
 
 _TWO_PIN_KINDS = (Kind.RESISTOR, Kind.CAPACITOR, Kind.DIODE, Kind.SCHOTTKY, Kind.FUSE)
 _LEAST_SLOT = 10
+_TEXT_ROOM = 2
+_WORD_GAP = 1.2
 _HANGING_PITCH = 10
 _CONTROL_DROP = 4
 """From a switch's contacts to the label of its logic input."""
@@ -57,7 +60,7 @@ class Branch(NamedTuple):
     @property
     def above(self) -> float:
         """The room that it needs above a horizontal wire, with its texts."""
-        return _body_height(self.parts[0]) + LINE_PITCH
+        return _body_height(self.parts[0]) + _TEXT_ROOM
 
     @property
     def below(self) -> float:
@@ -92,7 +95,7 @@ def longest(branches: Iterable[Branch]) -> int:
 def stacked(branches: Sequence[Branch]) -> list[int]:
     """Return the y of each of some horizontal branches, one below the other from 0 on."""
     ys = [0]
-    for upper, lower in zip(branches, branches[1:], strict=False):
+    for upper, lower in pairwise(branches):
         ys.append(ys[-1] + 2 * ceil((upper.below + lower.above) / 2))
     return ys[: len(branches)]
 
@@ -152,7 +155,7 @@ def upright(part: Placed, upper_net: str) -> Placed:
 
 
 def _line_width(part: Placed) -> float:
-    return text_width(f"{part.reference} {part.value}")
+    return text_width(part.reference) + _WORD_GAP + text_width(part.value)
 
 
 def _body_height(part: Placed) -> float:

@@ -81,7 +81,7 @@ def _section_pages(
     packages = [
         [draw_supplies(package), *map(draw_spare, package.spares)] for package in section.packages
     ]
-    return paginated([neurons, [[figure for group in packages for figure in group]]])
+    return paginated([neurons, packages])
 
 
 def _top_page(assembly: Assembly, sheet_names: Sequence[str]) -> Page:

@@ -118,12 +118,11 @@ class Element:
     def name(self) -> str:
         """Its designator. The X that SPICE needs before that of a subcircuit is left out."""
         path, word = self.within.path, self.statement.text.partition(" ")[0]
-        if self.is_alone:
-            return path
         word = _NOT_IN_A_DESIGNATOR.sub("_", re.sub("^[xX](?=[A-Za-z])", "", word))
         name = f"{path}.{word}" if path else word[0].upper() + word[1:]
-        unit = _UNIT.fullmatch(name.upper())
-        return unit[1] + unit[2] if unit else name
+        if unit := _UNIT.fullmatch(name.upper()):
+            return unit[1] + unit[2]
+        return path if self.is_alone else name
 
     @cached_property
     def _parts(self) -> tuple[list[str], dict[str, str]]:

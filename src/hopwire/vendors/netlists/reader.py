@@ -30,6 +30,7 @@ from hopwire.vendors.netlists.hierarchy import GROUND_NAME, Instance
 from hopwire.vendors.netlists.keys import NetlistFile
 from hopwire.vendors.netlists.lines import read_statements
 from hopwire.vendors.netlists.rails import with_direct_rails
+from hopwire.vendors.netlists.spares import without_spares
 from hopwire.vendors.netlists.words import split
 from hopwire.vendors.notes import note
 from hopwire.vendors.statements import Statement
@@ -69,7 +70,7 @@ def read_netlist(keys: NetlistFile, max_load: float, stated: OpAmp | None = None
     top, flattener = Instance(), Flattener(ChipBench(keys.file, max_load), stated)
     flattener.add(*top.elements(statements))
     boxes = flattener.finish(outside=list(_outside_sources(keys, flattener.parts)))
-    parts, boxes = with_direct_rails(flattener.parts, boxes)
+    parts, boxes = with_direct_rails(without_spares(flattener.parts, boxes), boxes)
     parts.sort(key=lambda part: (not part.is_bought, _natural(part.name)))
     boxes.sort(key=lambda box: _natural(box.names[0]))
     if not parts and not boxes:
