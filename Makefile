@@ -12,10 +12,10 @@ demo: ngspice
 
 test: ngspice
 	$(BIN)/python tests/compile_solvers.py
-	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow and not kicad"
 
 test-slow: ngspice
-	$(BIN)/pytest -q -n auto --dist worksteal -m slow
+	$(BIN)/pytest -q -n auto --dist worksteal -m "slow and not kicad"
 
 # Some hours on two cores. It resumes if it is stopped.
 paper: ngspice

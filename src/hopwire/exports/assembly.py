@@ -13,6 +13,7 @@ from hopwire.circuits.decoupling import with_decoupling
 from hopwire.circuits.packaging import served_rows
 from hopwire.devices.amplifier import Amplifiers
 from hopwire.devices.parts import SHARED, Parts
+from hopwire.devices.resistor import Resistors
 from hopwire.devices.roles import Role
 from hopwire.devices.units import HIGH, LOW
 from hopwire.exports import footprints
@@ -169,7 +170,7 @@ class _Stages:
             if stage.opamp and stage.opamp.net("minus") in nets:
                 return stage
         for stage in stages:  # it follows another in series
-            if any(part.nets[-1] == nets[0] for part in stage.parts):
+            if isinstance(parts, Resistors) and any(p.nets[-1] == nets[0] for p in stage.parts):
                 return stage
         for stage in stages:
             if stage.opamp and stage.opamp.net("out") in nets:

@@ -8,6 +8,8 @@ from hopwire.exports.schematic.symbols import LEFT, RIGHT, symbol_of
 
 _RAIL_Y = 8
 """A package's supply lines run this far above and below its middle."""
+_FLAG_X = 12
+"""From the supply pins to the power flags behind any fuses."""
 
 
 def draw_supplies(package: Package) -> Figure:
@@ -38,8 +40,9 @@ def draw_supplies(package: Package) -> Figure:
             draw_across(figure, fuse, x, 0, y)
             figure.wire((0, y), (0, y + outwards))
             figure.label(net, (0, y + outwards), RIGHT)
-            figure.wire((pin[0], y), (pin[0] + 8, y))
-            figure.add(power_flag(), (pin[0] + 8, y))
+            flag = pin[0] + _FLAG_X, y
+            figure.wire((pin[0], y), flag)
+            figure.add(power_flag(), flag)
         figure.wire((x, y), (x, y + outwards / 2))
         figure.rail(feed, (x, y + outwards / 2), is_positive)
     return figure.captioned(f"{chip.designator} supplies")

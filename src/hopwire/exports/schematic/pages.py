@@ -14,10 +14,10 @@ Group = Sequence[Figure]
 Paragraph = Sequence[Group]
 """Groups that begin a new line."""
 
-_MARGIN = 14
+_MARGIN = 12
 _TITLE_BLOCK = 36
 """From the foot of the paper to the top of KiCad's title block."""
-_FIGURE_GAP, _GROUP_GAP, _LINE_GAP = 3, 8, 4
+_FIGURE_GAP, _GROUP_GAP, _LINE_GAP = 3, 8, 3
 
 
 class Paper(NamedTuple):
@@ -58,7 +58,10 @@ def paginated(paragraphs: Sequence[Paragraph]) -> list[Page]:
     if paper is None:
         return [on_one_page(paragraphs)]
     small = _pages(paragraphs, _A4) if _has_room(_A4, figures) else []
-    return small if len(small) == 1 else _pages(paragraphs, paper)
+    if len(small) == 1:
+        return small
+    *full, last = _pages(paragraphs, paper)
+    return [*full, Page(_A4, last.figure) if _has_room(_A4, [last.figure]) else last]
 
 
 def on_one_page(paragraphs: Sequence[Paragraph]) -> Page:

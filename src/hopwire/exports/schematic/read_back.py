@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hopwire.circuits.hopfield.circuit import HopfieldCircuit
+from hopwire.circuits.hopfield.circuit import RUN_LENGTHS, HopfieldCircuit
 from hopwire.devices.roles import Role
 from hopwire.exports.components import Assembly
 
@@ -29,9 +29,12 @@ def netlist_keys(assembly: Assembly) -> dict[str, Any]:
     keys: dict[str, Any] = {
         "file": KICAD_NETLIST,
         "outputs": pattern(circuit.outputs[0]),
-        "high": _rounded(circuit.v_ref),
         "rails": {net: _rounded(volts[net]) for net in (*assembly.rails, *steady)},
     }
+    if is_grid:
+        keys["high"] = _rounded(circuit.v_ref)
+    if is_grid and circuit.hardware.copies:  # the reader finds no time constant behind a mean
+        keys["length"] = _rounded(RUN_LENGTHS[0] * circuit.time_constant)
     if inputs := [*circuit.converters.node, *sources.node[sources.rows(Role.INPUT)]]:
         keys["inputs"] = pattern(inputs[0])
     for row in sources.rows(Role.RESET):
@@ -40,5 +43,5 @@ def netlist_keys(assembly: Assembly) -> dict[str, Any]:
     return keys
 
 
-def _rounded(volts: float) -> float:
-    return float(f"{volts:.6g}")
+def _rounded(value: float) -> float:
+    return float(f"{value:.6g}")

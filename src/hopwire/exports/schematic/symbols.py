@@ -129,7 +129,7 @@ _PLAIN = {
     Kind.CAPACITOR: _two_pins("Capacitor", "C", 2.5, *_PLATES),
     Kind.DIODE: _two_pins("Diode", "D", 2, _ANODE, _BAR, ends="KA"),
     Kind.SCHOTTKY: _two_pins("Schottky", "D", 2, _ANODE, _HOOKED_BAR, ends="KA"),
-    Kind.FUSE: _two_pins("Fuse", "F", 1, _OUTLINE, _line((-2, 0), (2, 0))),
+    Kind.FUSE: _two_pins("Fuse", "V", 1, _OUTLINE, _line((-2, 0), (2, 0))),
     Kind.TEST_POINT: _one_pin("Test_point", "TP", "passive", _STEM, Circle((0, -2.6), 0.6)),
     Kind.MOUNTING_HOLE: Symbol("Hole", "H", (Body((Circle((0, 0), 1), Circle((0, 0), 1.8))),)),
 }
