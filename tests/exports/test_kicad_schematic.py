@@ -13,6 +13,7 @@ from support import simulate
 
 import hopwire as hw
 from hopwire.devices.roles import Role
+from hopwire.engines.ngspice import program
 from hopwire.exports.schematic.read_back import netlist_keys
 
 pytestmark = pytest.mark.kicad
@@ -108,7 +109,7 @@ def test_a_networks_spice_netlist_runs_in_plain_ngspice(exported):
     lines = [netlist.rpartition(".end")[0], *(f"V{net} {net} 0 {volts[net]}" for net in volts)]
     lines += [".tran 1u 1m uic", *(f".meas tran {net} find v({net}) at=1m" for net in outputs)]
     (project / "run.cir").write_text("\n".join([*lines, ".end\n"]), encoding="utf-8")
-    command = ["ngspice", "-b", "run.cir"]
+    command = [program.find(), "-b", "run.cir"]
     done = subprocess.run(command, cwd=project, capture_output=True, text=True, check=True)
     measured = dict(re.findall(r"(?m)^(\w+) += +(\S+)$", done.stdout))
     for net in outputs:

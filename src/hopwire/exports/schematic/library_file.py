@@ -51,6 +51,12 @@ def effects(size: float, *style: Expression) -> Expression:
     return ["effects", ["font", ["size", size * GRID, size * GRID]], *style]
 
 
+def polyline(points: Iterable[list[float]]) -> Expression:
+    """Return the points of a line, which are in millimetres."""
+    corners: list[Expression] = [["xy", *point] for point in points]
+    return ["pts", *corners]
+
+
 def _unit(name: str, body: Body) -> Expression:
     return ["symbol", Quoted(name), *map(_shape, body.shapes), *map(_pin, body.pins)]
 
@@ -58,7 +64,7 @@ def _unit(name: str, body: Body) -> Expression:
 def _shape(shape: Shape) -> Expression:
     stroke: Expression = ["stroke", ["width", _BODY_LINE], ["type", "default"]]
     if isinstance(shape, Line):
-        points: Expression = ["pts", *(["xy", *_at(point)] for point in shape.points)]
+        points = polyline(map(_at, shape.points))
         return ["polyline", points, stroke, ["fill", ["type", shape.fill]]]
     if isinstance(shape, Circle):
         place: Expression = [["center", *_at(shape.centre)], ["radius", shape.radius * GRID]]

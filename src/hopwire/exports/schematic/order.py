@@ -9,10 +9,10 @@ from hopwire.exports.components import GROUND_NET, Kind, Stage
 
 
 def neurons_of_blocks(circuit: Circuit) -> dict[str, int]:
-    """Return the neuron of each block that has an op-amp or a capacitor, by the block's name."""
+    """Return the neuron of each block that has more than resistors, by the block's name."""
     return {
         circuit.netlist.block_names[block]: neuron
-        for parts in (circuit.capacitors, circuit.amplifiers)
+        for parts in (circuit.switches, circuit.capacitors, circuit.amplifiers)
         for block, neuron in zip(parts.block.tolist(), parts.neuron.tolist(), strict=True)
     }
 
@@ -23,16 +23,19 @@ def in_signal_order(stages: Sequence[Stage], neuron_of: Mapping[str, int]) -> li
     return [_chained(list(own)) for _, own in neurons]
 
 
-def _chained(waiting: list[Stage]) -> list[Stage]:
+def _chained(stages: list[Stage]) -> list[Stage]:
     """Follow each signal as far as it goes, so that copies of a neuron come one after the other."""
-    chain: list[Stage] = []
+    stages = sorted(stages, key=lambda stage: not stage.parts)  # a lone switch is on an output
+    driven, inputs = list(map(_driven, stages)), list(map(_inputs, stages))
+    waiting = list(range(len(stages)))
+    chain: list[int] = []
     while waiting:
-        pending = {net for stage in waiting for net in _driven(stage)}
-        ready = [stage for stage in waiting if not _inputs(stage) & pending] or waiting
-        last = _driven(chain[-1]) if chain else set()
-        chain.append(next((stage for stage in ready if _inputs(stage) & last), ready[0]))
-        waiting = [stage for stage in waiting if stage is not chain[-1]]
-    return chain
+        pending = {net for index in waiting for net in driven[index]}
+        following = [index for index in waiting if chain and inputs[index] & driven[chain[-1]]]
+        ready = [index for index in waiting if not inputs[index] & pending]
+        chain.append((following or ready or waiting)[0])
+        waiting.remove(chain[-1])
+    return [stages[index] for index in chain]
 
 
 def _driven(stage: Stage) -> set[str | None]:

@@ -9,7 +9,7 @@ from hopwire.exports.components import Component, SymbolPlace
 from hopwire.exports.footprints import LIBRARY
 from hopwire.exports.project_files import NAME
 from hopwire.exports.schematic.figure import Item, Label, Placed, SheetBox, Text, Wire, moved
-from hopwire.exports.schematic.library_file import definition, effects, field
+from hopwire.exports.schematic.library_file import definition, effects, field, polyline
 from hopwire.exports.schematic.models import simulation_fields
 from hopwire.exports.schematic.pages import GRID, OWN_SIZE, Page
 from hopwire.exports.schematic.symbols import LEFT, Point, Symbol
@@ -98,7 +98,7 @@ def _item(item: Item, sheet: Sheet, index: int, numbers: Mapping[str, int]) -> E
     own = uuid_of("item", sheet.number, index)
     if isinstance(item, Wire):
         ends = item.at, moved(item.at, item.span)
-        return ["wire", ["pts", *(["xy", *_at(end)] for end in ends)], _THIN, own]
+        return ["wire", polyline(map(_at, ends)), _THIN, own]
     if isinstance(item, Label):
         look = effects(1, ["justify", "right" if item.towards == LEFT else "left"])
         at: Expression = ["at", *_at(item.at), item.towards]
@@ -134,6 +134,10 @@ def _symbol(placed: Placed, sheet: Sheet, index: int) -> Expression:
         return field(name, words, at, is_hidden=offset is None)
 
     unit: Expression = ["unit", placed.unit + 1]
+    pins: list[Expression] = [
+        ["pin", Quoted(str(pin.number)), uuid_of("pin", reference, pin.number)]
+        for pin in placed.symbol.units[placed.unit].pins
+    ]
     mirror: Expression = [["mirror", "y"]] if placed.is_mirrored else []
     return [
         "symbol",
@@ -148,10 +152,7 @@ def _symbol(placed: Placed, sheet: Sheet, index: int) -> Expression:
         text("Reference", reference, placed.reference_at),
         text("Value", placed.value, placed.value_at),
         *(text(name, words) for name, words in hidden.items() if words),
-        *(
-            ["pin", Quoted(str(pin.number)), uuid_of("pin", reference, pin.number)]
-            for pin in placed.symbol.units[placed.unit].pins
-        ),
+        *pins,
         _instance(sheet.path, ["reference", Quoted(reference)], unit),
     ]
 

@@ -139,7 +139,7 @@ _TRIANGLE = (
     *(_line((-3.4, y), (-2.4, y)) for y in (-2, 2)),
     _line((-2.9, 1.5), (-2.9, 2.5)),
 )
-_CONTACTS = (
+_CONTACTS: tuple[Shape, ...] = (
     *(Circle((x, 0), 0.3) for x in (-1.7, 1.7)),
     _line((-1.4, -0.1), (1.6, -1.3)),
     *(_line((0, y), (0, y + 0.4)) for y in (-0.6, 0.2)),
