@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import networkx as nx
 import numpy as np
 from scipy import sparse
 
@@ -110,10 +111,10 @@ class Search:
     def _missing_feedback(self) -> Iterator[tuple[Site, Change]]:
         """Close the loops that are open, whose gain would drown all other evidence."""
         stages, (a, b, siemens) = self._survey.stages, self._survey.model.resistors
-        neurons, places = self._survey.neurons, {}
+        neurons, places, joined = self._survey.neurons, {}, self._joined_nodes()
         for row, out in enumerate(stages.outs.tolist()):
             _, minus = stages.inputs(row)
-            is_closed = (((a == minus) & (b == out)) | ((a == out) & (b == minus))).any()
+            is_closed = frozenset((minus, out)) in joined
             if stages.is_free[minus] and minus not in neurons.returns and not is_closed:
                 places[row] = Site(minus, out)
         cuts = set(neurons.cuts.tolist())
@@ -126,6 +127,17 @@ class Search:
                 and not (are_comparators and row in cuts)
             ):
                 yield site, Change(0.0, float(np.median(beside)))
+
+    def _joined_nodes(self) -> set[frozenset[int]]:
+        """Return the pairs of nodes that have a resistor between them, or several in series."""
+        stages, (a, b, _) = self._survey.stages, self._survey.model.resistors
+        amplifiers, ends = stages.netlist.amplifiers, np.column_stack([a, b])
+        is_joint = stages.is_free & (np.bincount(ends.ravel(), minlength=len(stages.is_free)) == 2)
+        is_joint[[*amplifiers.plus, *amplifiers.minus]] = False
+        graph = nx.Graph(ends.tolist())
+        chains = nx.connected_components(graph.subgraph(np.flatnonzero(is_joint).tolist()))
+        joined = {frozenset(nx.node_boundary(graph, chain)) for chain in chains}
+        return joined | set(map(frozenset, graph.edges))
 
     def _candidates(self) -> list[_Candidate]:
         """Return the changes that have significant evidence, the strongest first."""
