@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo paper test test-slow lint api netlists ngspice pins
+.PHONY: demo paper test test-slow test-kicad lint api netlists ngspice pins
 
 demo: ngspice
 	$(BIN)/python analysis/figure6.py out/demo
@@ -16,6 +16,10 @@ test: ngspice
 
 test-slow: ngspice
 	$(BIN)/pytest -q -n auto --dist worksteal -m "slow and not kicad"
+
+# It needs KiCad 9, which .ci/install-kicad installs on Debian.
+test-kicad: ngspice
+	$(BIN)/pytest -q -n auto --dist loadfile -m kicad
 
 # Some hours on two cores. It resumes if it is stopped.
 paper: ngspice

@@ -81,6 +81,7 @@ RETURNED_TYPES = [
     "hopwire.safety.fmeda.FailureMode",
     "hopwire.safety.fmeda.AnswerCounts",
     "hopwire.safety.metrics.Figure",
+    "hopwire.exports.project.ExportedBoard",
     "hopwire.safety.repair_loop.Remapping",
     "hopwire.safety.repair_loop.UnmendedFault",
 ]

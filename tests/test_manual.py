@@ -11,6 +11,7 @@ import hopwire as hw
 from hopwire.design.schema import DesignFile
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MARKS = {"first-board.md": pytest.mark.slow}
 RELEASED = sorted((ROOT / "tests" / "released" / "manual-0.1.0").glob("*.md"))
 
 
@@ -21,7 +22,11 @@ def examples(page):
 @pytest.mark.parametrize(
     "page",
     [
-        *(pytest.param(page, id=page.name) for page in PAGES if examples(page)),
+        *(
+            pytest.param(page, id=page.name, marks=MARKS.get(page.name, ()))
+            for page in PAGES
+            if examples(page)
+        ),
         *(pytest.param(page, id=f"0.1.0 {page.name}", marks=pytest.mark.slow) for page in RELEASED),
     ],
 )

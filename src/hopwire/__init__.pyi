@@ -25,6 +25,7 @@ from .draws import Draws as Draws
 from .errors import InputError as InputError
 from .errors import SimulatorError as SimulatorError
 from .exports.bom import write_bom as write_bom
+from .exports.project import export_board as export_board
 from .faults.bits import BitHigh as BitHigh
 from .faults.bits import BitLow as BitLow
 from .faults.fault import inject as inject

@@ -41,6 +41,7 @@ SAMPLES = {
     "wine": ("wine", _TL074),
     "passive": ("3x3", _TL074),
     "dual": ("max-cut", _renamed("TL072", 2)),
+    "dual integrators": ("max-cut", _renamed("TL072", 2) + _ON_A_BUS),
     "single": ("2x2", _renamed("TL071", 1) + _ON_A_BUS),
     "forbidden": ("forbidden", _TL074 + _ON_A_BUS),
     "protected": (

@@ -9,6 +9,7 @@ from support import ROOT, figure6, public
 
 import hopwire as hw
 from hopwire.devices.roles import Role
+from hopwire.rules import board
 
 SMALL = hw.Assignment.random(3)
 
@@ -174,3 +175,12 @@ def test_a_board_with_inputs_is_not_judged_by_a_matrix_without_costs():
 
 def test_comparators_whose_thresholds_scatter_too_far():
     assert with_status("missed", findings(TWO, inputs={"comparator_offset": 0.3})) == {"read-out"}
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_resistors_in_series_are_the_load_of_the_one_that_they_stand_for(count):
+    def load(**keys):
+        hardware = hw.Hardware(amplifier="opamp", neuron="integrator", wiring="bus", **keys)
+        return board.load(hw.build(hw.Assignment.random(2), hardware)).value
+
+    assert load(in_series={"resistors": count}) == pytest.approx(load())

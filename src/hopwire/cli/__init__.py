@@ -20,6 +20,7 @@ from hopwire.cli import (
     cycle,
     diagnose,
     doctor,
+    export,
     faults,
     harden,
     init,
@@ -57,6 +58,7 @@ app.command()(replay.replay)
 app.command()(report.report)
 app.command()(spread.spread)
 app.command()(harden.harden)
+app.command()(export.export)
 app.command("testgen")(testgen.generate)
 app.command()(selftest.selftest)
 app.command()(diagnose.diagnose)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hopwire.circuits.compiler import build
 from hopwire.circuits.hardware import Hardware
 from hopwire.networks.network import Network
+from hopwire.problems.assignment import Assignment
 from hopwire.problems.problem import Problem
 from hopwire.rules.check import check
 from hopwire.simulation.durations import expected_seconds
@@ -18,6 +19,10 @@ neuron = "integrator"      # offsets matter less than with "passive"
 wiring = "bus"             # a summer for each constraint, where the energy has any
 """
 
+_ASSIGNMENT_KEYS = """\
+# inputs = { bits = 8 }    # the costs arrive at run time, and are not soldered in
+"""
+
 _SECTIONS = """\
 [hardware]
 {hopfield_keys}{amplifier} # a quad op-amp that Hopwire has the figures of
@@ -25,7 +30,7 @@ supply = "12V"             # plus and minus this
 {series} # the resistors' preferred values
 max_resistance = "{max_resistance}"
 stray = "5pF"              # from every node to ground
-
+{assignment_keys}
 [corners]
 hot = {{ temperature = 85, supply = "-5%" }}
 cold = {{ temperature = -40, supply = "+5%" }}"""
@@ -71,6 +76,7 @@ def choose_board(problem: Problem | Network) -> BoardChoice:
 def _try(problem: Problem | Network, parts: _Parts) -> BoardChoice:
     text = _SECTIONS.format(
         hopfield_keys="" if isinstance(problem, Network) else _HOPFIELD_KEYS,
+        assignment_keys=_ASSIGNMENT_KEYS if isinstance(problem, Assignment) else "",
         amplifier=f'amplifier = "{parts.amplifier}"'.ljust(COMMENT_COLUMN),
         max_resistance=parts.max_resistance,
         series=f'series = "{parts.series}"'.ljust(COMMENT_COLUMN),

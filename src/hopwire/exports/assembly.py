@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hopwire.arrays import Bools, Ints
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.decoupling import with_decoupling
 from hopwire.circuits.packaging import served_rows
@@ -234,7 +235,7 @@ def _add_test_points(
                 stage.parts.append(pad(net))
 
 
-def _is_direct(circuit: Circuit, outs: Sequence[int]) -> Sequence[bool]:
+def _is_direct(circuit: Circuit, outs: Ints) -> Bools:
     """Tell which op-amps' outputs are their stages', and do not drive a rectifier's diodes."""
     diodes = circuit.diodes
     return ~np.isin(outs, np.append(diodes.anode, diodes.cathode))

@@ -59,7 +59,8 @@ class Component:
         return net
 
 
-class Unit(NamedTuple):
+@dataclass(frozen=True)
+class Unit:
     """One op-amp or switch of a package, counted from 0."""
 
     package: Component

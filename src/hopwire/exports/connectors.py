@@ -1,6 +1,6 @@
 """The headers through which a board meets its supplies and its host."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
 
 from hopwire.circuits.circuit import Circuit
@@ -40,7 +40,7 @@ def connectors(circuit: Circuit) -> tuple[Connector, ...]:
     )
 
 
-def _names(circuit: Circuit, nodes: Sequence[int]) -> list[str]:
+def _names(circuit: Circuit, nodes: Iterable[int]) -> list[str]:
     return [circuit.nodes[node] for node in nodes]
 
 

@@ -5,6 +5,7 @@ must be `Quoted`, so that it can never end its string or begin an expression.
 """
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -20,7 +21,8 @@ class Quoted:
     text: str
 
 
-Expression: TypeAlias = list["str | int | float | Quoted | Expression"]
+Item: TypeAlias = "str | int | float | Quoted | Sequence[Item]"
+Expression: TypeAlias = list[Item]
 
 
 def literal(text: str) -> str:
@@ -48,8 +50,8 @@ def file_text(expression: Expression) -> str:
     return "".join([f"({keyword}\n", *(f"\t{_text(item)}\n" for item in items), ")\n"])
 
 
-def _text(item: "str | float | Quoted | Expression") -> str:
-    if isinstance(item, list):
+def _text(item: Item) -> str:
+    if isinstance(item, list | tuple):
         return f"({' '.join(map(_text, item))})"
     if isinstance(item, Quoted):
         escaped = item.text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")

@@ -2,6 +2,8 @@
 
 import networkx as nx
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from hopwire.arrays import Floats, Ints
 from hopwire.circuits.circuit import Circuit
@@ -25,6 +27,8 @@ def load(circuit: Circuit) -> Finding:
     """Compare the current from the most loaded output, when it is on, with what it may give."""
     amplifiers, (a, b, forward, reverse) = circuit.amplifiers, _branches(circuit)
     either_way = np.minimum(forward, reverse)  # a clamp is no load until a run shows that it is
+    if circuit.hardware.in_series:
+        either_way = _of_whole_chains(circuit, a, b, either_way)
     siemens = np.bincount(np.append(a, b), np.tile(either_way, 2), len(circuit.nodes))
     siemens[GROUND] = 0
     loaded_nodes = amplifiers.out, circuit.stage_outputs, amplifiers.inverse
@@ -45,6 +49,20 @@ def load(circuit: Circuit) -> Finding:
         ),
         parts=(most_loaded,),
     )
+
+
+def _of_whole_chains(circuit: Circuit, a: Ints, b: Ints, siemens: Floats) -> Floats:
+    """Give each of some branches in series the conductance of them all."""
+    amplifiers, ends = circuit.amplifiers, np.append(a, b)
+    is_between = np.bincount(ends, np.tile(siemens > 0, 2), len(circuit.nodes)) == 2
+    for nodes in (*map(amplifiers.column, amplifiers.pins), circuit.sources.node, circuit.outputs):
+        is_between[nodes] = False
+    is_link = is_between[ends] & np.tile(siemens > 0, 2)
+    branch = np.tile(np.arange(len(a)), 2)[is_link]
+    meeting = coo_array((np.ones(len(branch)), (branch, ends[is_link])), (len(a), len(is_between)))
+    _, chain = connected_components(meeting @ meeting.T, directed=False)
+    with np.errstate(divide="ignore"):
+        return np.asarray(1 / np.bincount(chain, 1 / siemens)[chain])
 
 
 def floating(circuit: Circuit) -> Finding:

@@ -63,7 +63,7 @@ def cheapest_path(maze: Maze, starts: Ints, request: Request) -> Ints:
     area = height * width
     owner, users, history = maze.owner.ravel(), maze.users.ravel(), maze.history.ravel()
     cost, parent, search = maze.cost, maze.parent, maze.search
-    queue = [(0, 0, np.int64(start)) for start in starts]
+    queue = [(0, 0, int(start)) for start in starts]
     for start in starts:
         cost[start], parent[start], search[start] = 0, start, request.number
 
@@ -72,7 +72,7 @@ def cheapest_path(maze: Maze, starts: Ints, request: Request) -> Ints:
             cost[node], parent[node], search[node] = so_far, before, request.number
             row, column = divmod(node % area, width)
             ahead = _LEAST_STEP * (abs(row - request.row) + abs(column - request.column))
-            heapq.heappush(queue, (so_far + ahead, so_far, np.int64(node)))
+            heapq.heappush(queue, (so_far + ahead, so_far, node))
 
     while queue:
         _, so_far, node = heapq.heappop(queue)

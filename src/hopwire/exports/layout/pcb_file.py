@@ -62,7 +62,7 @@ def pcb_text(layout: Layout, title: str, symbols: Mapping[str, SymbolPlace]) -> 
                 *([number, Quoted(name), "user"] for number, name in _OTHER_LAYERS.items()),
             ],
             ["setup", _stackup(), ["pad_to_mask_clearance", 0], ["tenting", "front", "back"]],
-            *(["net", number, Quoted(name)] for name, number in nets.items()),
+            *(_named_net(name, nets) for name in nets),
             *(_placed(part, nets, symbols[part.component.designator]) for part in layout.parts),
             ["gr_rect", *_rectangle(outline, "Edge.Cuts"), uuid_of("edge")],
             *(_label(label, number) for number, label in enumerate(layout.labels)),
@@ -118,7 +118,7 @@ def _placed(part: Placed, nets: Mapping[str, int], symbol: SymbolPlace) -> Expre
         reference = _field("Reference", name, offset, label.angle, "F.SilkS")
     pads: list[Expression] = []
     for number, (net, pad) in enumerate(zip(component.nets, footprint.pads, strict=True), start=1):
-        connection: Expression = [["net", nets[net], Quoted(net)]] if net else []
+        connection: Expression = [_named_net(net, nets)] if net else []
         pads.append([*_pad(number, pad, part.angle), *connection, uuid_of("pad", name, number)])
     fields = [reference, _field("Value", component.value, (0, 0), 0, None)]
     return [
@@ -238,8 +238,13 @@ def _plane(layout: Layout, nets: Mapping[str, int]) -> Expression:
     ]
 
 
+def _named_net(name: str, nets: Mapping[str, int]) -> Expression:
+    return ["net", nets[name], Quoted(name)]
+
+
 def _points(points: Sequence[Point]) -> Expression:
-    return ["pts", *(["xy", *on_page(point)] for point in points)]
+    corners: Expression = [["xy", *on_page(point)] for point in points]
+    return ["pts", *corners]
 
 
 def _rectangle(box: Box, layer: str) -> Expression:
