@@ -7,6 +7,7 @@ import pytest
 from support import network, simulate
 
 import hopwire as hw
+from hopwire.devices.roles import Role
 from hopwire.engines.ngspice import process
 from hopwire.hardening.remedies import part_count
 
@@ -192,3 +193,13 @@ def test_the_rules_see_through_fuses_and_check_the_diodes():
 def test_what_cannot_be_built_is_refused(problem, keys, message):
     with pytest.raises(hw.InputError, match=message):
         built(problem, **keys)
+
+
+def test_many_resistors_in_series_keep_their_total_below_the_least_resistance():
+    def bias_ohms(**keys):
+        resistors = hw.build(hw.Assignment.random(2), hw.Hardware(**keys)).resistors
+        return resistors.value[resistors.rows(Role.BIAS)]
+
+    pieces = bias_ohms(in_series={"bias": 16})
+    assert pieces.min() < hw.Hardware().min_resistance
+    assert pieces.reshape(-1, 16).sum(axis=1) == pytest.approx(bias_ohms())

@@ -75,7 +75,10 @@ def with_series_resistors(circuit: C, counts: Mapping[str, int]) -> C:
     circuit, joints = circuit.with_nodes(*(f"j{row}" for row in followers))
     resistors = resistors.changed(followers - 1, b=joints).changed(followers, a=joints)
     split = count > 1
-    ohms = stocked(resistors.value[split] / count[split], circuit.hardware)
+    # A piece may be below min_resistance, since the whole chain is not.
+    least = circuit.hardware.min_resistance / MAX_COPIES
+    of_pieces = circuit.hardware.model_copy(update={"min_resistance": least})
+    ohms = stocked(resistors.value[split] / count[split], of_pieces)
     return circuit.with_parts(resistors.changed(split, value=ohms))
 
 

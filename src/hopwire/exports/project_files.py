@@ -11,6 +11,8 @@ NAME = "board"
 FOOTPRINT_FOLDER, SYMBOL_FILE = f"{LIBRARY}.pretty", f"{LIBRARY}.kicad_sym"
 
 _LAST_PRIORITY = 2**31 - 1
+_WIRE_MILS = 6
+"""KiCad's usual width for the wires of a schematic."""
 _HOLE_TO_HOLE = 0.5
 _COPPER_TO_HOLE = 0.25
 _SILK_CLEARANCE = 0.1
@@ -25,6 +27,8 @@ def settings_text(supplies: Iterable[str]) -> str:
         "track_width": rules.TRACK,
         "via_diameter": rules.VIA,
         "via_drill": rules.VIA_DRILL,
+        "wire_width": _WIRE_MILS,
+        "bus_width": 2 * _WIRE_MILS,
     }
     limits = {
         "min_clearance": rules.CLEARANCE,
