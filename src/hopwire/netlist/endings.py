@@ -10,6 +10,7 @@ from hopwire.netlist.analysis import Analysis, Transient
 from hopwire.netlist.currents import Loads, steady_amps
 from hopwire.netlist.netlist import Netlist
 from hopwire.netlist.power import supplied_joules
+from hopwire.netlist.sampling import SampledTransient
 from hopwire.netlist.settling import settling_time
 from hopwire.netlist.stimulus import Stimulus
 from hopwire.netlist.waveforms import Attempt, Status, Waveforms
@@ -29,7 +30,8 @@ class Run(NamedTuple):
 class Endings:
     """All that scoring needs of some runs, with an entry or a row for each board.
 
-    A transient is read at its last instant, and a sweep at each of its patterns.
+    A transient is read at its last instant, or at each of its times if it is sampled. A sweep is
+    read at each of its patterns.
     """
 
     runs: list[Run | None]
@@ -50,6 +52,8 @@ class Endings:
     ) -> "Endings":
         """Return endings that are still to be filled in."""
         readings = 1 if isinstance(analysis, Transient) else len(stimulus.patterns)
+        if isinstance(analysis, SampledTransient):
+            readings = len(analysis.times)
         shape = boards, len(netlist.nodes)
         return cls(
             runs=[None] * boards,
@@ -71,8 +75,13 @@ class Endings:
         )
         if status is Status.SOLVER_FAILED:
             return
-        read = volts[-self.readings.shape[1] :]
-        self.readings[board], self.volts[board] = read[:, analysis.outputs], read[-1]
+        if isinstance(analysis, SampledTransient):
+            read = volts[-1:]
+            self.readings[board] = analysis.sampled(time, volts[:, analysis.outputs])
+        else:
+            read = volts[-self.readings.shape[1] :]
+            self.readings[board] = read[:, analysis.outputs]
+        self.volts[board] = read[-1]
         loads = Loads.at_instants(read, steady_amps(netlist, read)).over_all()
         for column, value in zip(self.loads, loads, strict=True):
             column[board] = value[0]

@@ -15,6 +15,8 @@ from hopwire.circuits.simulation_settings import Simulation
 from hopwire.devices.parts import Parts
 from hopwire.devices.roles import Role
 from hopwire.errors import InputError
+from hopwire.netlist.analysis import Transient
+from hopwire.netlist.sampling import SampledTransient
 from hopwire.netlist.stimulus import Prelude
 from hopwire.networks.network import Network
 from hopwire.problems.placed import Remap, placed
@@ -62,6 +64,8 @@ class ProgrammableCircuit(HopfieldCircuit):
     """What the converters hold before that, such as a cue."""
     turns: "Turns | None" = None
     """The problems of a batch, if they differ. The codes then have a row for each board."""
+    poll_times: Floats | None = None
+    """When the host reads the comparators, if it does so more than once. The last ends the run."""
     remap: Remap = ()
     """The lines that the host has set aside. By default the spares are the last lines."""
 
@@ -216,6 +220,13 @@ class ProgrammableCircuit(HopfieldCircuit):
         return replace(
             circuit, netlist=netlist, stimulus=replace(circuit.stimulus, prelude=prelude)
         )
+
+    def analysis(self, settings: Simulation) -> Transient:
+        whole = super().analysis(settings)
+        if self.poll_times is None:
+            return whole
+        cut = replace(whole, stops=(float(self.poll_times[-1]),), behind_outputs=None)
+        return SampledTransient(**vars(cut), times=self.poll_times)
 
     def instructions(self) -> list[str]:
         low, high = self.inputs.range

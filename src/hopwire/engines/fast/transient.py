@@ -29,6 +29,7 @@ from hopwire.netlist.analysis import Transient
 from hopwire.netlist.currents import Loads
 from hopwire.netlist.endings import Endings, Run
 from hopwire.netlist.netlist import Netlist
+from hopwire.netlist.sampling import SampledTransient
 from hopwire.netlist.stimulus import Stimulus
 from hopwire.netlist.waveforms import Attempt, Status, Waveforms
 
@@ -39,7 +40,7 @@ _FAILURE = "no convergence, or too many steps"
 
 
 class _Ending(NamedTuple):
-    """How a run left a board. It has no record if it settled, unless all are kept, or failed."""
+    """How a run left a board. It has no record if it settled, unless that is wanted, or failed."""
 
     board: int
     finding: Status | Retry
@@ -98,10 +99,14 @@ def solve_together(
         attempts = batch.attempts[board]
         end = attempts[-1].stop if record is None else float(record[-1, TIME])
         endings.runs[board] = Run(status, "fast", attempts, end)
+        if isinstance(analysis, SampledTransient):
+            assert record is not None
+            outputs = record[:, FIRST_NODE : FIRST_NODE + len(analysis.outputs)]
+            endings.readings[board] = analysis.sampled(record[:, TIME], outputs)
 
     outcomes, solved = batch.outcomes, [run is not None for run in endings.runs]
     volts, has_settled = outcomes.volts[solved], outcomes.code == SETTLED
-    endings.volts[solved], endings.readings[solved, 0] = volts, volts[:, analysis.outputs]
+    endings.volts[solved], endings.readings[solved, -1] = volts, volts[:, analysis.outputs]
     loads = Loads.at_instants(volts, outcomes.amps[solved])
     for column, found in zip(endings.loads, loads, strict=True):
         column[solved] = found
@@ -123,7 +128,8 @@ class _Batch:
     ) -> None:
         self.outcomes = Outcomes.empty(boards, len(netlist.nodes))
         self.attempts: list[tuple[Attempt, ...]] = [()] * boards
-        self._netlist, self._stimulus, self._keeps_all = netlist, stimulus, keeps_all
+        self._netlist, self._stimulus = netlist, stimulus
+        self._keeps_records = keeps_all or isinstance(analysis, SampledTransient)
         self._watched, self._analysis = np.arange(len(netlist.nodes)), analysis
         if not keeps_all:
             self._watched, self._analysis = _only_judged_nodes(analysis)
@@ -200,7 +206,7 @@ class _Batch:
             tolerance=solver.tolerance,
             limit=limit,
             watched=self._watched,
-            keeps_all=self._keeps_all,
+            keeps_all=self._keeps_records,
         )
         records, endings = solver.run(goal, boards, self.outcomes), []
         may_damp = np.broadcast_to(solver.may_damp, len(self.attempts)).tolist()
@@ -209,7 +215,7 @@ class _Batch:
             if code in (FAILED, DECLINED):
                 finding: Status | Retry = Retry.NEXT_SOLVER if code == FAILED else Retry.DECLINED
             elif code == SETTLED:
-                record = records[self.outcomes.record[board]] if self._keeps_all else None
+                record = records[self.outcomes.record[board]] if self._keeps_records else None
                 finding = Status.SETTLED
             else:
                 record = records[self.outcomes.record[board]]
