@@ -243,7 +243,7 @@ class Study:
         problem = self.instance(instance)
         if instance and self.hardware.inputs and isinstance(problem, Problem):
             with at(self.instance_name(instance)):
-                return with_problem(self._board, problem).restarted(Draws(seed))
+                return with_problem(self.first_circuit, problem).restarted(Draws(seed))
         circuit = build(problem, self.hardware, self.tuning, seed, measured=self.library)
         return circuit.prepared_for(self.simulation)
 
@@ -291,8 +291,8 @@ class Study:
         return predict(self.circuit(instance), handbook, celsius, self.simulation)
 
     @cached_property
-    def _board(self) -> Circuit:
-        """The one board that all instances run on, if they arrive at run time."""
+    def first_circuit(self) -> Circuit:
+        """The first instance's circuit, built once. With run-time inputs all instances share it."""
         return self.circuit()
 
 

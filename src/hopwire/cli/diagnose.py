@@ -45,7 +45,7 @@ def _lines(found: "Diagnosis") -> list[str]:
     if found.outcome == "unexplained":
         lines += [
             f"No single fault fits. The nearest misses {found.unexplained_readings:,} readings.",
-            "The board may have several faults or one of another size, or it may oscillate.",
+            "The board may have several faults or one of another kind or size.",
             "These only come nearest:",
         ]
     listed = found.suspects[:_LISTED_SUSPECTS]

@@ -13,9 +13,9 @@ from hopwire.cli.common import (
     Json,
     Seed,
     Tests,
-    load_circuit,
     show,
     table,
+    with_named_faults,
 )
 from hopwire.cli.files import TABLE_SUFFIXES, named_output
 from hopwire.cli.progress import progress
@@ -41,7 +41,10 @@ def selftest(
     """Run the tests on a simulated board with nominal values, and say whether it passes."""
     import hopwire as hw
 
-    study, circuit = load_circuit(design, faults=faults, corner=corner, seed=seed)
+    study = hw.load(design)
+    with at("--corner"):
+        study.corner(corner)
+    injected = with_named_faults(study.first_circuit, faults).faults
     readings_file = named_output(csv, TABLE_SUFFIXES, (*study.files, tests))
     check_outputs([readings_file])
     vectors = hw.read_tests(study, tests)
@@ -59,7 +62,7 @@ def selftest(
     facts = {
         "passed": measurement.passed,
         "vectors": len(vectors),
-        "faults": [fault.name for fault in circuit.faults],
+        "faults": [fault.name for fault in injected],
         "failures": [failure._asdict() for failure in measurement.failures],
     }
     show(as_json, facts, _lines(measurement))
@@ -71,8 +74,9 @@ def _lines(measurement: "Measurement") -> list[str]:
         return ["Passed: every reading is within its limits."]
     rows = [("vector", "output", "read", "expected")]
     for vector, output, value, low, high in failures[:_LISTED_FAILURES]:
-        if tests.reads_bits:
-            rows.append((vector, output, f"{value:g}", f"{low:g}"))
+        if tests.bits:
+            passing = f"{low:g}" if low == high else f"{low:g} to {high:g}"
+            rows.append((vector, output, f"{value:g}", passing))
         else:
             rows.append((vector, output, f"{value:.4f} V", f"{low:.4f} to {high:.4f} V"))
     failed = len({failure.vector for failure in failures})

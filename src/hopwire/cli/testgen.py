@@ -30,6 +30,9 @@ def generate(
         int, typer.Option(min=1, max=_MOST_BOARDS, help="Healthy boards to count false alarms on.")
     ] = 1000,
     escapes: Annotated[Path | None, typer.Option(help="Write the escapes as a CSV.")] = None,
+    polling: Annotated[
+        bool, typer.Option(help="Read the comparators many times in each test, or only at rest.")
+    ] = True,
     engine: Engine = "fast",
     as_json: Json = False,
 ) -> None:
@@ -44,7 +47,7 @@ def generate(
     check_outputs([tests_file, escapes_file])
     with at(design), progress("steps") as update:
         made = hw.generate_tests(
-            study, max_vectors=vectors, sample=sample, boards=boards, engine=engine, progress=update
+            study, max_vectors=vectors, sample=sample, boards=boards, polling=polling, engine=engine, progress=update
         )
     hw.write_tests(made.tests, tests_file)
     if escapes_file:

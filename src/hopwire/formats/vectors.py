@@ -8,7 +8,7 @@ from hopwire.errors import InputError
 from hopwire.formats.cells import as_whole, is_unit
 from hopwire.formats.decimals import NumberReader
 from hopwire.formats.options import TableOptions
-from hopwire.formats.rows import Row, read_rows
+from hopwire.formats.rows import Row, Rows, read_rows
 
 VECTOR = "vector"
 """The heading of the column that names each row."""
@@ -23,13 +23,7 @@ def parse(text: str, headings: Sequence[str]) -> tuple[list[str], Floats]:
 
     Other columns are passed over. Raises `InputError` if a column or a number is missing.
     """
-    rows = read_rows(text, TableOptions())
-    header = rows.commented_header() if VECTOR not in _keys(rows.head[:1]) else None
-    body = list(rows)
-    if header is None and body:
-        header = body.pop(0)
-    if header is None or not body:
-        raise InputError("has no vectors; give a line of headings, and a line for each vector")
+    rows, header, body = _table(text)
     name_column, *columns = _columns(header, [VECTOR, *headings])
     for row in rows.titles:
         if row.line > header.line:
@@ -54,6 +48,24 @@ def parse(text: str, headings: Sequence[str]) -> tuple[list[str], Floats]:
     except InputError as error:
         remedy = "write the numbers with one more decimal"
         raise InputError(str(error).replace(_DESIGN_KEY, remedy)) from None
+
+
+def has_column(text: str, headings: Sequence[str]) -> bool:
+    """Tell whether a table has a column under any of some headings."""
+    _, header, _ = _table(text)
+    return not {heading.lower() for heading in headings}.isdisjoint(_keys([header]))
+
+
+def _table(text: str) -> tuple[Rows, Row, list[Row]]:
+    """Return all that was read, the line of headings, and the lines below it."""
+    rows = read_rows(text, TableOptions())
+    header = rows.commented_header() if VECTOR not in _keys(rows.head[:1]) else None
+    body = list(rows)
+    if header is None and body:
+        header = body.pop(0)
+    if header is None or not body:
+        raise InputError("has no vectors; give a line of headings, and a line for each vector")
+    return rows, header, body
 
 
 def _columns(header: Row, headings: Sequence[str]) -> list[int]:

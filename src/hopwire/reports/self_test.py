@@ -15,8 +15,8 @@ from hopwire.safety.vectors import VectorSet
 def write_tests(tests: VectorSet, path: Target) -> None:
     """Write tests as CSV, with a line for each vector.
 
-    A line has the ``vector``'s name, each input, and each output's expected bit or volts. Volts
-    are followed by their limits, in columns such as ``v2_1 min`` and ``v2_1 max``.
+    A line has the ``vector``'s name, each input, and each output's expected value. Counts and
+    volts are followed by their limits, in columns such as ``v2_1 min`` and ``v2_1 max``.
 
     Raises:
         InputError: `path` is a file that must be kept, such as a design.
@@ -26,8 +26,8 @@ def write_tests(tests: VectorSet, path: Target) -> None:
     """
     rows = []
     for name, applied, expected, low, high in tests.vectors:
-        outputs = expected if tests.reads_bits else np.column_stack([expected, low, high]).ravel()
-        rows.append([name, *_cells(applied), *_cells(outputs)])
+        limited = np.column_stack([expected, low, high])[tests.bits :].ravel()
+        rows.append([name, *_cells(applied), *_cells(expected[: tests.bits]), *_cells(limited)])
     write_csv(path, [VECTOR, *headings(tests)], rows)
 
 
@@ -47,5 +47,5 @@ def write_measurement(measurement: Measurement, path: Target) -> None:
 
 
 def _cells(numbers: Floats) -> Iterator[float]:
-    """Yield codes and bits without a decimal point."""
+    """Yield codes, bits and counts without a decimal point."""
     return (int(number) if number.is_integer() else number for number in numbers.tolist())

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hopwire.arrays import Floats, Ints
+from hopwire.arrays import Floats
 from hopwire.campaigns.study import Study
 from hopwire.engines.solve import Engine
 from hopwire.errors import InputError
@@ -69,8 +69,8 @@ def diagnose(study: Study, measurement: Measurement, engine: Engine = "fast") ->
         >>> hw.diagnose(study, measurement).outcome
         'single-fault'
     """
-    tester, tests = Tester(study, engine), measurement.tests
-    dictionary = FaultDictionary(tester, tests)
+    dictionary = FaultDictionary(Tester(study, engine), measurement.tests)
+    tester, tests = dictionary.tester, dictionary.tests
     if tester.detects(tester.lot(np.zeros(1, int), spread=0), tests.vectors).found.any():
         raise InputError(
             "the design fails these tests without any fault, so they are not its own; "
@@ -96,7 +96,7 @@ def look_up(dictionary: FaultDictionary, readings: Floats) -> Diagnosis:
     order = np.argsort(-of_part, kind="stable")
     order = order[of_part[order] >= _LEAST_CHANCE * of_part.max()]
     likeliest = entries[firsts[order]]
-    rows = zip(likeliest, of_part[order].tolist(), _groups(dictionary, likeliest), strict=True)
+    rows = zip(likeliest, of_part[order].tolist(), dictionary.groups(likeliest), strict=True)
     return Diagnosis(
         outcome="single-fault" if unexplained <= _MOST_UNEXPLAINED * failed else "unexplained",
         suspects=tuple(
@@ -106,15 +106,3 @@ def look_up(dictionary: FaultDictionary, readings: Floats) -> Diagnosis:
         failed_readings=failed,
         unexplained_readings=unexplained,
     )
-
-
-def _groups(dictionary: FaultDictionary, entries: Ints) -> list[int]:
-    """Put each fault in the group of the first that gives the same readings on an exact board."""
-    signatures, groups = dictionary.signatures(entries), np.zeros(len(entries), int)
-    for place, signature in enumerate(signatures):
-        if not groups[place]:
-            reach = np.array([dictionary.resolution(*row) for row in enumerate(signature)])
-            is_alike = (np.abs(signatures - signature) <= reach).all(axis=(1, 2))
-            is_alike[place] = True  # even if it is unsolved
-            groups[is_alike & (groups == 0)] = groups.max() + 1
-    return list(groups.tolist())

@@ -6,6 +6,8 @@ import numpy as np
 from scipy.special import logsumexp
 
 from hopwire.arrays import Floats, Ints
+from hopwire.campaigns.batches import SolvedBatch
+from hopwire.safety.likelihood import is_near, log_likelihood
 from hopwire.safety.tester import Tester
 from hopwire.safety.vectors import VectorSet
 
@@ -16,15 +18,8 @@ _BEAM = 15.0
 """A fault is dropped once the log of its chance is this far below that of the likeliest."""
 _REFINED_FAULTS, _DRAWN_BOARDS = 40, 5
 """The likeliest faults are also tried on drawn boards, since tolerances decide marginal tests."""
-_TAIL = 3.0
-"""A miss of size x has the likelihood (1 + x) to the power of minus this. The long tail keeps one
-wrong reading from ruling the true fault out."""
-_WIDTH_IN_SIGMAS = 10
-"""The limits on a voltage are about this far apart."""
-_LEAST_SIGMA = 1e-6
-"""In volts. It stands in where a user has made both limits the same."""
-_EFFECT_ERROR = 0.03
-"""What a fault does to a voltage differs among boards by about this share of it."""
+_SLOW_FAULTS = 12
+"""This many of the likeliest that make the board oscillate are run to the end, which takes long."""
 
 
 class Fits(NamedTuple):
@@ -37,84 +32,120 @@ class Fits(NamedTuple):
 
 
 class FaultDictionary:
-    """Remembers every run, so that each further board is diagnosed with fewer of them."""
+    """Remembers every run, so that each further board is diagnosed with fewer of them.
+
+    What a run gives is a *span*: the least and the most of each reading, as in `Fixture.span`.
+    """
 
     def __init__(self, tester: Tester, tests: VectorSet) -> None:
-        tester.fixture.require_own(tests)
-        self.tester, self.tests = tester.hurried(), tests
-        self._known: dict[tuple[int, int, int], Floats] = {}
-        """Readings by vector, entry and board."""
+        self.tester, self.tests = tester.for_tests(tests), tests
+        self._hurried = self.tester.hurried()
+        self._known: dict[tuple[int, int, int, bool], Floats] = {}
+        """Spans by vector, entry, board, and whether a slow run was waited for."""
 
     def fits(self, measured: Floats) -> Fits:
         """Rank the faults by their rates, and by how well they match one board's readings."""
-        prior, vectors = np.log(self.tester.universe.fit), len(self.tests)
-        scores, tried = prior.copy(), np.zeros(len(prior), int)
-        # A vector can only lower a score, so a fault that falls behind need not be run further.
-        while (due := (tried < vectors) & (scores >= scores.max() - _BEAM)).any():
-            vector = int(tried[due].min())
-            entries = np.flatnonzero(due & (tried == vector))
-            scores[entries] += self._log_likelihood(measured, vector, entries, [EXACT])
-            tried[entries] += 1
+        prior = np.log(self.tester.universe.fit)
+        entries = self._screened(measured, np.arange(len(prior)), waits=False)
+        is_slow = np.array([self._is_slow(entry) for entry in entries.tolist()])
+        entries = entries[~is_slow | (is_slow.cumsum() <= _SLOW_FAULTS)]
+        entries = self._screened(measured, entries, waits=True)
 
-        entries = np.flatnonzero(tried == vectors)
-        best = entries[np.argsort(-scores[entries], kind="stable")[:_REFINED_FAULTS]]
-        scores[best] = prior[best]
-        for vector in range(vectors):
-            scores[best] += self._log_likelihood(measured, vector, best, self._boards)
-        entries = entries[np.argsort(-scores[entries], kind="stable")]
-        return Fits(entries, np.exp(scores[entries] - logsumexp(scores[entries])))
+        scores = prior[entries]
+        for index, readings in enumerate(measured):
+            for some, boards in (
+                (slice(_REFINED_FAULTS), self._boards),
+                (slice(_REFINED_FAULTS, None), [EXACT]),
+            ):
+                spans = self._spans(index, entries[some], boards)
+                each = log_likelihood(self.tests, index, spans, readings)
+                scores[some] += logsumexp(each, axis=1) - np.log(len(boards))
+        order = np.argsort(-scores, kind="stable")
+        return Fits(entries[order], np.exp(scores[order] - logsumexp(scores)))
 
-    def signatures(self, entries: Ints) -> Floats:
-        """Return the readings of exact boards with some faults, by fault, vector and output."""
-        return np.hstack([self._readings(k, entries, [EXACT]) for k in range(len(self.tests))])
+    def groups(self, entries: Ints) -> list[int]:
+        """Put each fault in the group of the first with the same readings on an exact board."""
+        spans = [self._spans(index, entries, [EXACT])[:, 0] for index in range(len(self.tests))]
+        groups = np.zeros(len(entries), int)
+        for place in range(len(entries)):
+            if groups[place]:
+                continue
+            is_alike = groups == 0
+            for index, own in enumerate(spans):
+                is_alike &= is_near(self.tests, index, own[place], own.swapaxes(0, 1)).all(axis=(0, 2))
+            is_alike[place] = True  # even if it is unsolved
+            groups[is_alike] = groups.max() + 1
+        return list(groups.tolist())
 
     def unexplained(self, measured: Floats, entry: int) -> int:
         """Count the readings that a fault gives on none of the boards that are tried."""
         count = 0
-        for index in range(len(self.tests)):
-            (simulated,) = self._readings(index, np.array([entry]), self._boards)
-            is_near = np.abs(simulated - measured[index]) <= self.resolution(index, simulated)
-            count += int((~is_near.any(axis=0)).sum())
+        for index, readings in enumerate(measured):
+            (spans,) = self._spans(index, np.array([entry]), self._boards)
+            count += int((~is_near(self.tests, index, spans, readings).any(axis=0)).sum())
         return count
-
-    def resolution(self, index: int, simulated: Floats) -> Floats:
-        """Return how far from these readings of a vector a board with the same fault may be."""
-        return _WIDTH_IN_SIGMAS / 2 * self._sigma(index, simulated)
 
     @property
     def _boards(self) -> list[int]:
         return [EXACT, *range(_DRAWN_BOARDS)]
 
-    def _sigma(self, index: int, simulated: Floats) -> Floats:
-        vector = self.tests.vectors[index]
-        healthy = (vector.high - vector.low) / _WIDTH_IN_SIGMAS
-        sigma = np.hypot(healthy, _EFFECT_ERROR * (simulated - vector.expected))
-        return np.asarray(np.maximum(sigma, _LEAST_SIGMA))
+    def _screened(self, measured: Floats, entries: Ints, *, waits: bool) -> Ints:
+        """Return the faults that keep up with the likeliest on an exact board, in order.
 
-    def _log_likelihood(
-        self, measured: Floats, index: int, entries: Ints, boards: list[int]
-    ) -> Floats:
-        """Return how well each fault explains one vector's readings, on average over boards."""
-        simulated = self._readings(index, entries, boards)
-        misses = np.abs(simulated - measured[index])
-        # An unsolved run counts as a clear miss on each output.
-        if self.tests.reads_bits:  # one wrong choice changes several bits, so they count together
-            surprise = np.log1p(np.nan_to_num(misses, nan=1).sum(axis=-1))
+        Unless it `waits` for a slow run, that is taken to fit as well as any other.
+        """
+        order = np.argsort(-self.tests.outside(measured).sum(axis=1), kind="stable")
+        scores, tried = np.log(self.tester.universe.fit[entries]), np.zeros(len(entries), int)
+        best_fits = np.full(len(order), -np.inf)
+        # A vector can only lower a score, so a fault that falls behind need not be run further.
+        while (due := (tried < len(order)) & (scores >= scores.max() - _BEAM)).any():
+            turn = tried[due].min()
+            index, some = int(order[turn]), np.flatnonzero(due & (tried == turn))
+            spans = self._runs(index, entries[some], EXACT, waits=waits)
+            fit = log_likelihood(self.tests, index, spans, measured[index])
+            best_fits[turn] = max(best_fits[turn], fit.max())
+            if not waits:
+                fit[np.isnan(spans).any(axis=(1, 2))] = best_fits[turn]
+            scores[some] += fit
+            tried[some] += 1
+        kept = np.flatnonzero(tried == len(order))
+        return entries[kept[np.argsort(-scores[kept], kind="stable")]]
+
+    def _is_slow(self, entry: int) -> bool:
+        runs = (self._known[index, entry, EXACT, False] for index in range(len(self.tests)))
+        return any(np.isnan(span).any() for span in runs)
+
+    def _spans(self, index: int, entries: Ints, boards: list[int]) -> Floats:
+        """Return a vector's spans by fault and board. The exact board stands in for a slow one."""
+        exact = self._runs(index, entries, EXACT, waits=True)
+        spans = np.repeat(exact[:, None], len(boards), axis=1)
+        is_quick = ~np.isnan(self._runs(index, entries, EXACT, waits=False)).any(axis=(1, 2))
+        drawn = np.array(boards[1:], int)
+        found = self._runs(index, np.repeat(entries[is_quick], len(drawn)), np.tile(drawn, is_quick.sum()), waits=False)
+        found = found.reshape(is_quick.sum(), len(drawn), *exact.shape[1:])
+        spans[is_quick, 1:] = np.where(np.isnan(found), exact[is_quick, None], found)
+        return spans
+
+    def _runs(self, index: int, entries: Ints, boards: Ints | int, *, waits: bool) -> Floats:
+        """Return a vector's span for each fault on its board, or NaN if the run is unsolved."""
+        numbers, width = np.broadcast_to(boards, len(entries)), len(self.tests.outputs)
+        if waits:
+            spans = self._runs(index, entries, numbers, waits=False)
+            due = np.flatnonzero(np.isnan(spans).any(axis=(1, 2)))
         else:
-            squares = (
-                np.nan_to_num(misses / self._sigma(index, simulated), nan=_WIDTH_IN_SIGMAS) ** 2
-            )
-            surprise = np.log1p(squares).sum(axis=-1) / 2
-        return np.asarray(logsumexp(-_TAIL * surprise, axis=1) - np.log(len(boards)))
+            spans, due = np.empty((len(entries), 2, width)), np.arange(len(entries))
+        keys = [(index, *pair, waits) for pair in zip(entries[due].tolist(), numbers[due].tolist())]
+        if new := [key for key in keys if key not in self._known]:
+            _, faults, own, _ = np.array(new).T
+            tester, fixture = self.tester if waits else self._hurried, self.tester.fixture
 
-    def _readings(self, index: int, entries: Ints, boards: list[int]) -> Floats:
-        """Return the readings for one vector, by fault, board and output."""
-        keys = [(index, entry, board) for entry in entries.tolist() for board in boards]
-        for is_exact in (True, False):
-            new = [k for k in keys if k not in self._known and (k[-1] == EXACT) == is_exact]
-            if new:
-                _, faults, numbers = np.array(new).T
-                lot = self.tester.lot(numbers.clip(min=0), faults, spread=0 if is_exact else 1)
-                response = self.tester.response(lot, self.tests.vectors[index].applied)
-                self._known.update(zip(new, response.readings, strict=True))
-        return np.array([self._known[key] for key in keys]).reshape(len(entries), len(boards), -1)
+            def read(batch: SolvedBatch) -> Floats:
+                return np.hstack(fixture.span(batch.boards, batch.endings))
+
+            lot = tester.lot(own.clip(min=0), faults, spread=0 if own[0] == EXACT else 1)
+            circuit = fixture.applying(self.tests.vectors[index].applied)
+            found, _ = tester.run(lot, circuit, 2 * width, read)
+            self._known.update(zip(new, found.astype(np.float32).reshape(-1, 2, width), strict=True))
+        if keys:
+            spans[due] = [self._known[key] for key in keys]
+        return spans

@@ -9,15 +9,16 @@ from hopwire.campaigns.study import Study
 from hopwire.errors import InputError, at
 from hopwire.formats import vectors as tables
 from hopwire.formats.text import read_problem
-from hopwire.safety.fixtures import fixture_for
+from hopwire.safety.fixtures import POLLING, fixture_for
 from hopwire.safety.self_test import Measurement
 from hopwire.safety.vectors import Vector, VectorSet
 
 
 def headings(tests: VectorSet) -> list[str]:
     """Return the columns of a table of tests, after the one that names the vectors."""
-    suffixes = ("",) if tests.reads_bits else ("", " min", " max")
-    return [*tests.inputs, *(output + suffix for output in tests.outputs for suffix in suffixes)]
+    bits, others = tests.outputs[: tests.bits], tests.outputs[tests.bits :]
+    limited = (output + suffix for output in others for suffix in ("", " min", " max"))
+    return [*tests.inputs, *bits, *limited]
 
 
 def read_tests(study: Study, path: str | PathLike[str]) -> VectorSet:
@@ -31,16 +32,18 @@ def read_tests(study: Study, path: str | PathLike[str]) -> VectorSet:
         >>> len(hw.read_tests(study, "tests.csv"))
         1
     """
-    fixture, vectors = fixture_for(study.circuit()), []
+    circuit, vectors = study.first_circuit, []
     with at(path):
-        names, numbers = tables.parse(read_problem(path), headings(fixture.vector_set(())))
+        text = read_problem(path)
+        polling = tables.has_column(text, POLLING)
+        fixture = fixture_for(circuit, study.simulation.deadline, polling=polling)
+        names, numbers = tables.parse(text, headings(fixture.vector_set(())))
         for name, row in zip(names, numbers, strict=True):
-            applied, rest = np.split(row, [len(fixture.inputs)])
-            expected, low, high = (rest,) * 3 if fixture.reads_bits else rest.reshape(-1, 3).T
+            applied, bits, rest = np.split(row, np.cumsum([len(fixture.inputs), fixture.bits]))
+            expected, low, high = (np.append(bits, each) for each in rest.reshape(-1, 3).T)
             with at(f"vector {name:.40}"):
                 fixture.require_applicable(applied)
-                if fixture.reads_bits:
-                    _require_bits(expected, fixture.outputs)
+                _require_bits(bits, fixture.outputs[: fixture.bits])
                 if (low > high).any():
                     output = fixture.outputs[int((low > high).argmax())]
                     raise InputError(f"the min of {output} is above its max; swap them")
@@ -49,7 +52,7 @@ def read_tests(study: Study, path: str | PathLike[str]) -> VectorSet:
 
 
 def read_measurement(tests: VectorSet, path: str | PathLike[str]) -> Measurement:
-    """Read what a board gave: a column ``vector``, and one of bits or volts for each output.
+    """Read what a board gave: a column ``vector``, and one for each bit, count or voltage.
 
     Rows and columns may be in any order. Other columns, such as a time, are passed over.
 
@@ -71,10 +74,12 @@ def read_measurement(tests: VectorSet, path: str | PathLike[str]) -> Measurement
             )
         if extra := sorted(rows.keys() - set(wanted)):
             raise InputError(f"vector {extra[0]!r:.40} is not among the tests; remove its line")
-        if tests.reads_bits:
-            for name, row in rows.items():
-                with at(f"vector {name:.40}"):
-                    _require_bits(row, tests.outputs)
+        for vector in tests.vectors:
+            bits, others = np.split(rows[vector.name], [tests.bits])
+            with at(f"vector {vector.name:.40}"):
+                _require_bits(bits, tests.outputs[: tests.bits])
+                if tests.is_polled:
+                    _require_counts(others, tests.outputs[tests.bits :], vector.polls)
     return Measurement(tests, np.array([rows[name] for name in wanted]))
 
 
@@ -82,3 +87,11 @@ def _require_bits(row: Floats, outputs: tuple[str, ...]) -> None:
     for output, bit in zip(outputs, row.tolist(), strict=True):
         if bit not in (0, 1):
             raise InputError(f"{output} is {bit:g}; give a comparator's bit, 0 or 1")
+
+
+def _require_counts(row: Floats, outputs: tuple[str, ...], polls: float) -> None:
+    for output, count in zip(outputs, row.tolist(), strict=True):
+        if count % 1 or not 0 <= count <= polls:
+            raise InputError(
+                f"{output} is {count:g}; give at how many of the {polls:g} polls the bit was 1"
+            )

@@ -1,10 +1,10 @@
 """How a tester reaches each kind of board: what it applies, what it reads, and what it may try."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count, cycle
-from typing import ClassVar, NamedTuple
+from itertools import count
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,37 +18,29 @@ from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError
 from hopwire.netlist.endings import Endings
 from hopwire.problems.assignment import Assignment
+from hopwire.safety.planted import planted_costs
 from hopwire.safety.vectors import Vector, VectorSet
 
 Candidate = Sequence[Floats]
 """Inputs that make the same test, from the tightest to the easiest."""
 
+POLLING = "polls", "interval"
+"""The last two inputs of a polled test: how often the comparators are read, and the seconds from
+the end of the reset to the first reading, and from each to the next."""
 
-class _Round(NamedTuple):
-    """The costs of as many planted answers as turn every neuron on once, from 0 to 1."""
+_MOST_POLLS, _SHORTEST_INTERVAL = 100, 10e-6
+"""A small microcontroller can read and add up a few ports in this many seconds."""
+_MOST_POLLS_IN_A_FILE, _LONGEST_INTERVAL = 10_000, 1e3
+"""More than these are taken for a typing error."""
+_SETTLING_TIMES_POLLED = 2.0
+"""The polls go on for this many times as long as the slowest healthy board takes to settle."""
+_TIMING_SHARE, _SPARE_POLLS = 0.1, 1
+"""Limits on counts let each switching be earlier or later by this share of its time, and by this
+many polls, for the host's clock and for the solvers."""
 
-    leads: tuple[float, ...]
-    """By how much the answer's cells are cheaper than the rest, from the tightest test onwards."""
-    handicap: float = 0.0
-    """What all but one of the other cells in each line cost on top of that. A weak constraint
-    then turns that one rival on, where it would otherwise lift many cells a little."""
-    level: float = 0.0
-    """Where the costs lie in what is left of their range."""
-
-
-_LEADS = (0.03, 0.045, 0.07, 0.1, 0.15, 0.25, 0.4)
-_ROUNDS = (
-    _Round(_LEADS, level=0.45),
-    _Round(_LEADS, handicap=0.7),
-    _Round((1.0,)),
-    _Round(_LEADS, level=1.0),
-    _Round(_LEADS),
-    _Round(_LEADS, handicap=0.3, level=0.7),
-    _Round(_LEADS[-1:], level=0.6),
-    _Round(_LEADS[-3:], handicap=0.3),
-)
-_LEAD_SCATTER = 0.5
-"""Cells trail by up to this share more, so that a fault's wrong answer does not rest on a tie."""
+_MARGINAL = 0.04
+"""An output within this share of V_ref of the threshold is read either way on other boards. That
+of a neuron whose capacitor is shorted rests right on it."""
 
 _LIMIT_SIGMAS = 5
 """Limits on volts are at least this many σ from the mean of the healthy boards."""
@@ -58,10 +50,16 @@ _DECIMALS = 6
 """Volts are given to the microvolt."""
 
 
+def as_bits(levels: Floats) -> Floats:
+    """Return 1 for each output that is read as on and 0 for the others, from levels of 0 to 1."""
+    return (levels > 0.5).astype(float)
+
+
 class Fixture(ABC):
     """The connections between a tester and a board."""
 
-    reads_bits: ClassVar[bool] = False
+    bits = 0
+    """How many of the first outputs are comparators' bits."""
     guard_band: ClassVar[float] = 1.0
     """Limits are set on healthy boards with this many times the design's tolerances."""
 
@@ -76,9 +74,21 @@ class Fixture(ABC):
     def read(self, boards: Circuit, endings: Endings) -> Floats:
         """Return each board's outputs at the end of its run, whether or not it is at rest."""
 
+    def span(self, boards: Circuit, endings: Endings) -> tuple[Floats, Floats]:
+        """Return the least and the most that boards like these read, where a threshold decides."""
+        readings = self.read(boards, endings)
+        return readings, readings
+
     @abstractmethod
     def candidates(self, workload: Sequence[Circuit], draws: Draws) -> Iterator[Candidate]:
         """Yield inputs to try, the most promising first. There may be no end to them."""
+
+    def timed(self, candidate: Floats, settling_time: Callable[[Circuit], float]) -> Floats | None:
+        """Return a candidate's inputs with any times at which it is read, or None if it is unfit.
+
+        `settling_time` gives that of the slowest healthy board, or NaN if one does not settle.
+        """
+        return candidate
 
     def limited(self, applied: Floats, healthy: Floats) -> Vector | None:
         """Return a test that boards with these readings pass, or None if there is none."""
@@ -90,7 +100,7 @@ class Fixture(ABC):
 
     def vector_set(self, vectors: Sequence[Vector]) -> VectorSet:
         """Return some vectors as a set for this fixture."""
-        return VectorSet(self.inputs, self.outputs, self.reads_bits, tuple(vectors))
+        return VectorSet(self.inputs, self.outputs, self.bits, tuple(vectors))
 
     def require_applicable(self, applied: Floats) -> None:
         """Raise `InputError` unless the board can be given these inputs."""
@@ -110,7 +120,6 @@ class Fixture(ABC):
 class HostFixture(Fixture):
     """A board with run-time inputs, seen only through its converters and its comparators."""
 
-    reads_bits = True
     guard_band = 2.0  # a bit has no limits to widen, so the boards are made worse instead
     circuit: ProgrammableCircuit
 
@@ -120,6 +129,7 @@ class HostFixture(Fixture):
             for parts in (circuit.converters, circuit.comparators)
         )
         super().__init__(circuit, inputs, outputs)
+        self.bits = len(outputs)
 
     def require_applicable(self, applied: Floats) -> None:
         top = self.circuit.inputs.top_code
@@ -128,12 +138,27 @@ class HostFixture(Fixture):
                 f"a code is not a whole number from 0 to {top}; run testgen on this design"
             )
 
-    def applying(self, applied: Floats) -> Circuit:
+    def applying(self, applied: Floats) -> ProgrammableCircuit:
         return self.circuit.with_codes(applied.astype(np.int64))
 
     def read(self, boards: Circuit, endings: Endings) -> Floats:
-        levels = boards.read(endings.readings).reshape(len(endings.runs), -1)
-        return (levels > 0.5).astype(float)
+        return self._kept(as_bits(self._levels(boards, endings)))
+
+    def span(self, boards: Circuit, endings: Endings) -> tuple[Floats, Floats]:
+        levels = self._levels(boards, endings)
+        return self._kept(as_bits(levels - _MARGINAL)), self._kept(as_bits(levels + _MARGINAL))
+
+    def _levels(self, boards: Circuit, endings: Endings) -> Floats:
+        """Return what the comparators see, by reading, board and comparator."""
+        volts = endings.readings.swapaxes(0, 1)
+        return boards.comparators.seen(volts, boards.v_ref, self.circuit.inputs)
+
+    def _kept(self, bits: Floats) -> Floats:
+        """Return what the host keeps of all the bits that it has read."""
+        return np.asarray(bits[-1])
+
+    def timed(self, candidate: Floats, settling_time: Callable[[Circuit], float]) -> Floats | None:
+        return None if np.isnan(settling_time(self.applying(candidate))) else candidate
 
     def limited(self, applied: Floats, healthy: Floats) -> Vector | None:
         bits = healthy[0]
@@ -141,11 +166,12 @@ class HostFixture(Fixture):
 
     def candidates(self, workload: Sequence[Circuit], draws: Draws) -> Iterator[Candidate]:
         if self.circuit.problem.kind == Assignment.kind:
-            yield from self._planted_answers(draws)
+            for costs in planted_costs(self.circuit.problem.shape[0], draws):
+                yield [self._codes(cost * self.circuit.program.low) for cost in costs]
             return
         for circuit in workload:
             yield [as_programmable(circuit).codes.astype(float)]
-        program, channels = self.circuit.program, np.arange(len(self.inputs))
+        program, channels = self.circuit.program, np.arange(self.circuit.neurons)
         for number in count():
             shares = replace(draws, trial=number).uniform(Purpose.TEST_VECTOR, channels)
             yield [
@@ -153,25 +179,62 @@ class HostFixture(Fixture):
                 for levels in (shares, shares.round())
             ]
 
-    def _planted_answers(self, draws: Draws) -> Iterator[Candidate]:
-        """Yield costs with one best assignment. In each round, every neuron is on once."""
-        size, cells = self.circuit.problem.shape[0], np.arange(len(self.inputs))
-        row, column = np.divmod(cells, size)
-        for number, (leads, handicap, level) in enumerate(cycle(_ROUNDS)):
-            own = replace(draws, trial=number)
-            order = own.shuffled(Purpose.TEST_VECTOR, np.arange(2 * size))
-            latin_square = (order[order < size][row] + order[order >= size][column]) % size
-            for shift in range(size):
-                scatter = own.uniform(Purpose.TEST_VECTOR, (shift + 1) * cells.size + cells)
-                trail = (latin_square != shift) * (1 + _LEAD_SCATTER * scatter)
-                is_outsider = (latin_square - shift) % size > 1
-                shapes = [np.minimum(lead * trail + handicap * is_outsider, 1) for lead in leads]
-                costs = [shape + level * (1 - shape.max()) for shape in shapes]
-                yield [self._codes(cost * self.circuit.program.low) for cost in costs]
-
     def _codes(self, added_biases: Floats) -> Floats:
         biases = self.circuit.program.soldered.I + added_biases
         return self.circuit.codes_for(biases).astype(float)
+
+
+class PolledFixture(HostFixture):
+    """The same board, with a host that reads the comparators again and again after the reset.
+
+    It keeps the last bits, and for each comparator the count of the polls at which it was on. That
+    tells when a neuron has switched, and whether it stays so.
+    """
+
+    def __init__(self, circuit: ProgrammableCircuit, deadline: float | None) -> None:
+        super().__init__(circuit)
+        self.inputs += POLLING
+        self.outputs += tuple(f"{comparator} count" for comparator in self.outputs)
+        self._deadline = deadline or np.inf
+
+    def require_applicable(self, applied: Floats) -> None:
+        super().require_applicable(applied[:-2])
+        polls, interval = applied[-2:]
+        if polls % 1 or not 1 <= polls <= _MOST_POLLS_IN_A_FILE:
+            raise InputError(
+                f"polls is {polls:g}; give a whole number from 1 to {_MOST_POLLS_IN_A_FILE:,}"
+            )
+        if not 0 < interval <= _LONGEST_INTERVAL:
+            raise InputError(f"interval is {interval:g}; give the seconds between two polls")
+
+    def applying(self, applied: Floats) -> ProgrammableCircuit:
+        board, (polls, interval) = super().applying(applied[:-2]), applied[-2:]
+        return replace(board, poll_times=board.release + interval * np.arange(1, polls + 1))
+
+    def _kept(self, bits: Floats) -> Floats:
+        return np.hstack([bits[-1], bits.sum(axis=0)])
+
+    def timed(self, candidate: Floats, settling_time: Callable[[Circuit], float]) -> Floats | None:
+        board = super().applying(candidate)
+        needed = settling_time(board) - board.release
+        if np.isnan(needed):
+            return None
+        length = min(max(_SETTLING_TIMES_POLLED * needed, _SHORTEST_INTERVAL), self._deadline)
+        polls = np.clip(length // _SHORTEST_INTERVAL, 1, _MOST_POLLS)
+        return np.append(candidate, [polls, float(f"{length / polls:.2g}")])
+
+    def limited(self, applied: Floats, healthy: Floats) -> Vector | None:
+        (bits, counts), polls = np.hsplit(healthy, 2), applied[-2]
+        if (bits != bits[0]).any():
+            return None
+
+        def slack(count: Floats) -> Floats:
+            switched_after = np.where(bits[0], polls - count, count)
+            return np.asarray(_SPARE_POLLS + np.ceil(_TIMING_SHARE * switched_after))
+
+        least, most = counts.min(axis=0), counts.max(axis=0)
+        limits = np.median(counts, axis=0).round(), least - slack(least), most + slack(most)
+        return Vector("", applied, *(np.append(bits[0], row.clip(0, polls)) for row in limits))
 
 
 class PatternFixture(Fixture):
@@ -218,10 +281,10 @@ class ProbeFixture(Fixture):
         yield [np.empty(0)]
 
 
-def fixture_for(circuit: Circuit) -> Fixture:
-    """Return the fixture that suits a circuit."""
+def fixture_for(circuit: Circuit, deadline: float | None, *, polling: bool) -> Fixture:
+    """Return the fixture that suits a circuit, with a host that does `polling` if it has a host."""
     if isinstance(circuit, ProgrammableCircuit):
-        return HostFixture(circuit)
+        return PolledFixture(circuit, deadline) if polling else HostFixture(circuit)
     if isinstance(circuit, NetworkCircuit):
         return PatternFixture(circuit)
     return ProbeFixture(circuit)

@@ -9,6 +9,7 @@ import numpy as np
 
 from hopwire.arrays import Floats, Ints
 from hopwire.campaigns.study import Study
+from hopwire.circuits.circuit import Circuit
 from hopwire.draws import Draws, Purpose
 from hopwire.engines.solve import Engine
 from hopwire.errors import InputError
@@ -80,6 +81,7 @@ def generate_tests(
     max_vectors: int = 24,
     sample: int | None = None,
     boards: int = 1000,
+    polling: bool = True,
     engine: Engine = "fast",
     progress: Callable[[int, int], None] | None = None,
 ) -> GeneratedTests:
@@ -93,6 +95,8 @@ def generate_tests(
         max_vectors: The most vectors to choose.
         sample: Simulate about this many faults, drawn by their rates, and not every one.
         boards: How many fresh healthy boards to count false alarms on.
+        polling: Whether the host of a board with run-time inputs reads the comparators many times
+            in each test. If not, it reads them once, at rest, which detects and tells less.
         engine: The solver. It takes thousands of runs, so use ngspice only with a small `sample`.
         progress: Is called with the number of steps that are done, and the number in all.
 
@@ -107,7 +111,7 @@ def generate_tests(
     for name, number in {"max_vectors": max_vectors, "sample": sample, "boards": boards}.items():
         if number is not None and number < 1:
             raise InputError(f"{name}: is {number}; give 1 or more")
-    tester, draws = Tester(study, engine), Draws(study.campaign.seed)
+    tester, draws = Tester(study, engine, polling=polling), Draws(study.campaign.seed)
     report = progress or (lambda done, total: None)
     vectors, for_detecting, unused = _choice(tester, max_vectors, sample)
     report(1, _STEPS)
@@ -155,7 +159,7 @@ def _choice(
             "healthy boards agree on no test vector; "
             "run `hopwire check`, and tighten campaign.tolerance"
         )
-    chosen, added = _best_of_pool(tester.hurried(), pool, sample, max_vectors)
+    chosen, added = _best_of_pool(tester, pool, sample, max_vectors)
     vectors = [pool[k]._replace(name=str(n)) for n, k in enumerate([*chosen, *added], start=1)]
     unused = [vector for k, vector in enumerate(pool) if k not in (*chosen, *added)]
     return vectors, len(chosen), unused
@@ -179,16 +183,22 @@ def _valid_vectors(tester: Tester, draws: Draws, tries: int) -> Iterator[Vector]
     """Yield the tightest form of each candidate that all the healthy boards pass."""
     fixture = tester.fixture
     lot = tester.lot(np.arange(_LIMIT_BOARDS), spread=fixture.guard_band)
+    few = lot[np.arange(_QUICK_LOOK)]
+
+    def settling_time(circuit: Circuit) -> float:
+        times, _ = tester.run(few, circuit, 1, lambda batch: batch.endings.settling_time[:, None])
+        return float(times.max())
 
     def limited(applied: Floats, boards: Lot) -> Vector | None:
         readings, settled = tester.response(boards, applied)
-        if not (settled.all() if fixture.reads_bits else settled.any()):
+        if not (settled.all() if fixture.bits else settled.any()):
             return None
         return fixture.limited(applied, readings[settled])
 
     for candidate in islice(fixture.candidates(tester.workload, draws), tries):
-        for applied in candidate:
-            if limited(applied, lot[np.arange(_QUICK_LOOK)]) and (vector := limited(applied, lot)):
+        for inputs in candidate:
+            applied = fixture.timed(inputs, settling_time)
+            if applied is not None and limited(applied, few) and (vector := limited(applied, lot)):
                 yield vector
                 break
 
@@ -200,11 +210,11 @@ def _best_of_pool(
     draws = Draws(tester.study.campaign.seed)
     entries, fit = sampled_by_rate(tester.universe.fit, sample, draws)
     lot = tester.lot(_LIMIT_BOARDS + entries, entries)
-    spoils = tester.harms(lot, min_share=1).found
+    spoils = np.logical_or(*tester.hurried().harms(lot, min_share=1))  # slow runs rarely end well
     chosen = for_detection(tester, pool, lot[spoils], fit[spoils], most)
     few, few_fit = sampled_by_rate(fit[spoils], _DIAGNOSED_FAULTS, draws)
     exact = tester.lot(np.zeros(len(few), int), entries[spoils][few], spread=0)
-    return chosen, for_diagnosis(tester, pool, chosen, exact, few_fit, most)
+    return chosen, for_diagnosis(tester.hurried(), pool, chosen, exact, few_fit, most)
 
 
 def _escapes(
@@ -217,8 +227,8 @@ def _escapes(
             reason = "only a vector that was not chosen detects it"
         elif not settles[board]:
             reason = "it does not come to rest, but reads right when it is sampled"
-        elif tester.fixture.reads_bits:
-            reason = "it gives the right bits for every vector that was tried"
+        elif tester.fixture.bits:
+            reason = "it reads right for every vector that was tried"
         else:
             reason = "its readings stay within the limits that healthy boards need"
         yield Escape(*tester.describe(entry), reason)

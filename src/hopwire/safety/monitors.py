@@ -15,6 +15,7 @@ from hopwire.campaigns.safety_settings import Safety
 from hopwire.campaigns.survival import is_good_enough
 from hopwire.circuits.circuit import Answer, Circuit
 from hopwire.circuits.simulation_settings import Simulation
+from hopwire.safety.fixtures import as_bits
 from hopwire.safety.tester import Lot, Tester
 from hopwire.safety.vectors import Vector
 
@@ -98,7 +99,7 @@ class MonitoredBoard:
 
 def sampled_answers(batch: SolvedBatch, settings: Simulation) -> list[Answer]:
     """Return what the host makes of each board's bits, whether or not the board is at rest."""
-    bits = (batch.boards.read(batch.endings.readings) > 0.5).astype(float)
+    bits = as_bits(batch.boards.read(batch.endings.readings))
     return batch.boards.answers(bits, settings)
 
 

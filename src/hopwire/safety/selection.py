@@ -21,23 +21,32 @@ def for_detection(
 ) -> list[int]:
     """Return the vectors that detect the most of a lot's `fit`."""
     chosen: list[int] = []
-    detected = np.zeros(len(lot), bool)
+    hurried, detected = tester.hurried(), np.zeros(len(lot), bool)
     for index, vector in enumerate(pool):
         left = np.flatnonzero(~detected)
         if len(left) <= _FEW_FAULTS or len(chosen) >= most // 2:
             break
-        found = left[tester.detects(lot[left], [vector]).found]
+        found = left[hurried.detects(lot[left], [vector]).found]
         if fit[found].sum() >= _WORTH_A_VECTOR * fit[left].sum():
             chosen.append(index)
             detected[found] = True
 
     left = np.flatnonzero(~detected)
-    finds = np.zeros((len(pool), len(lot)), bool)
+    finds, is_slow = np.zeros((2, len(pool), len(lot)), bool)
     for index in np.setdiff1d(np.arange(len(pool)), chosen):
-        finds[index, left] = tester.detects(lot[left], [pool[index]]).found
+        finds[index, left], is_slow[index, left] = hurried.detects(lot[left], [pool[index]])
     while len(chosen) < most and (gains := finds @ (fit * ~detected)).any():
         chosen.append(int(gains.argmax()))
         detected |= finds[chosen[-1]]
+
+    # Boards that oscillate take long, so each is run only until some vector has detected it.
+    left = np.flatnonzero(~detected & is_slow.any(axis=0))
+    left = left[~tester.detects(lot[left], [pool[index] for index in chosen]).found]
+    for index in np.setdiff1d(np.arange(len(pool)), chosen).tolist():
+        due = left[is_slow[index, left]]
+        if len(chosen) < most and (found := due[tester.detects(lot[due], [pool[index]]).found]).size:
+            chosen.append(index)
+            left = np.setdiff1d(left, found)
     return chosen or [0]
 
 

@@ -25,7 +25,7 @@ class FailedReading(NamedTuple):
     output: str
     """Its comparator or its node."""
     value: float
-    """The bit or the volts that were read."""
+    """The bit, the count or the volts that were read."""
     low: float
     """The least reading that passes."""
     high: float
@@ -39,7 +39,7 @@ class Measurement:
     tests: VectorSet
     """The tests that were applied."""
     readings: Floats = field(repr=False)
-    """Bits or volts, with a row for each vector and a column for each output."""
+    """Bits, counts or volts, with a row for each vector and a column for each output."""
 
     @property
     def failures(self) -> list[FailedReading]:
@@ -72,7 +72,7 @@ def self_test(
     A board that does not come to rest is read all the same, as a real one would be.
 
     Args:
-        study: The board's design. If it has a `deadline`, the outputs are read then.
+        study: The board's design. If it has a `deadline`, a test without polls is read then.
         tests: What `generate_tests` or `read_tests` gave for its design.
         *faults: What is wrong with the board.
         corner: The name of one of the design's corners.
@@ -89,7 +89,8 @@ def self_test(
         False
     """
     settings, rows = study.simulation, []
-    fixture = fixture_for(study.circuit(seed=seed))
+    circuit = study.first_circuit.restarted(Draws(seed)) if seed else study.first_circuit
+    fixture = fixture_for(circuit, settings.deadline, polling=tests.is_polled)
     fixture.require_own(tests)
     for vector in tests.vectors:
         healthy = at_corner(fixture.applying(vector.applied), study.corner(corner), Draws(seed))

@@ -25,10 +25,12 @@ from hopwire.netlist.waveforms import Status
 from hopwire.problems.assignment import Assignment
 from hopwire.problems.placed import as_remap
 from hopwire.safety.fixtures import fixture_for
-from hopwire.safety.vectors import Vector
+from hopwire.safety.vectors import Vector, VectorSet
 from hopwire.scoring.scores import score
 
 _REMAPS_AT_HAND = 2048
+_HURRIED_BATCH = 64
+"""In a larger batch the fast engine also puts off quick runs, if many need its implicit solver."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +87,7 @@ class FaultFacts(NamedTuple):
 class Tester:
     """A design's board on its fixture, with every fault that it can have."""
 
-    def __init__(self, study: Study, engine: Engine = "fast") -> None:
+    def __init__(self, study: Study, engine: Engine = "fast", *, polling: bool = True) -> None:
         if study.variants:
             raise InputError("sweep: tests are for one board; remove the section")
         if study.instances > 1 and not study.shares_boards:
@@ -93,9 +95,9 @@ class Tester:
                 "the design has a board for each of its problems, and tests are for one board; "
                 "name one problem, or add inputs = { bits = 8 } to [hardware]"
             )
-        self.study, self.engine, self.circuit = study, engine, study.circuit()
+        self.study, self.engine, self.circuit = study, engine, study.first_circuit
         require_engine(engine, self.circuit.netlist)
-        self.fixture = fixture_for(self.circuit)
+        self.fixture = fixture_for(self.circuit, study.simulation.deadline, polling=polling)
         self.corners = list(dict.fromkeys([NOMINAL, *study.corners]))
         self._is_patient = True
         self._remapped = lru_cache(maxsize=_REMAPS_AT_HAND)(ProgrammableCircuit.remapped)
@@ -103,10 +105,17 @@ class Tester:
     def hurried(self) -> "Tester":
         """Return a tester that leaves the fast engine's slow runs unsolved, if it reads bits.
 
-        Most of those boards oscillate. They take most of the time, and chance decides their bits.
+        Most of those boards oscillate, and each takes as long as some hundreds of others.
         """
         tester = copy(self)
-        tester.universe, tester._is_patient = self.universe, not self.fixture.reads_bits
+        tester.universe, tester._is_patient = self.universe, not self.fixture.bits
+        return tester
+
+    def for_tests(self, tests: VectorSet) -> "Tester":
+        """Return a tester that polls if these tests do. Raise `InputError` unless they fit."""
+        tester, deadline = copy(self), self.study.simulation.deadline
+        tester.fixture = fixture_for(self.circuit, deadline, polling=tests.is_polled)
+        tester.fixture.require_own(tests)
         return tester
 
     def with_universe(self, universe: Universe) -> "Tester":
@@ -215,7 +224,9 @@ class Tester:
         found, settled = np.full((len(lot), width), np.nan), np.zeros(len(lot), bool)
         is_due, size = np.ones(len(lot), bool), batch_size(circuit, self.engine)
         # Quick runs go first, then the slow ones together, and last each that needs ngspice.
-        passes = [(False, size), (True, size), (True, 1)] if self._is_patient else [(False, size)]
+        passes = [(False, size), (True, size), (True, 1)]
+        if not self._is_patient:
+            passes = [(False, min(size, _HURRIED_BATCH))]
         for waits, most in passes:
             for batch in self._batches(lot, np.flatnonzero(is_due), circuit, most, waits):
                 rows = zip(batch.members, batch.endings.runs, read(batch), strict=True)

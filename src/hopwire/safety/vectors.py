@@ -14,13 +14,18 @@ class Vector(NamedTuple):
     name: str
     """What the files call it."""
     applied: Floats
-    """The code of each converter, or the volts on each input of a network."""
+    """The code of each converter, and then any polls and their interval; or a network's volts."""
     expected: Floats
-    """The bit of each comparator, or the typical volts at each test point."""
+    """The bit of each comparator, and then any typical counts; or the typical volts."""
     low: Floats
     """The least reading that passes."""
     high: Floats
     """The greatest reading that passes."""
+
+    @property
+    def polls(self) -> float:
+        """How often the comparators are read, if its set `is_polled`."""
+        return float(self.applied[-2])
 
     def outside(self, readings: Floats) -> Bools:
         """Tell which readings are outside the limits. One that is NaN is not."""
@@ -32,13 +37,18 @@ class VectorSet:
     """The tests of one design. A board passes if every reading is within its limits."""
 
     inputs: tuple[str, ...]
-    """The converters, or a network's input nodes. A board with soldered costs has none."""
+    """The converters, and then any ``polls`` and ``interval``; or a network's input nodes."""
     outputs: tuple[str, ...]
-    """The comparators, or the nodes whose volts are measured."""
-    reads_bits: bool
-    """Whether the outputs are comparators."""
+    """The comparators, and then any counts of theirs; or the nodes whose volts are measured."""
+    bits: int
+    """How many of the first outputs are comparators' bits. The others have limits of their own."""
     vectors: tuple[Vector, ...]
     """The tests, in the order in which they are applied."""
+
+    @property
+    def is_polled(self) -> bool:
+        """Whether the comparators are read many times in each test, and give counts."""
+        return 0 < self.bits < len(self.outputs)
 
     def __len__(self) -> int:
         return len(self.vectors)
