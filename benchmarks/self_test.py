@@ -9,6 +9,7 @@ boards and other problems. Faults are drawn by their rates.
 import argparse
 import time
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 from scipy.stats import binomtest
@@ -86,11 +87,14 @@ def diagnosis(tester, dictionary, lot):
     hits = {"first": [], "first, or in a first group of at most five": [], "in the first five": []}
     hits |= {"in the first group, of any size": [], "in the first five groups": []}
     hits |= {"first suspect is of the same neuron or block": [], "called a single fault": []}
-    group_sizes = []
+    group_sizes, is_dead, seconds = [], [], []
     for entry, readings in zip(
         lot.faults[:, 0], tester.readings(lot, dictionary.tests.vectors), strict=True
     ):
+        began = time.process_time()
         found, truth = look_up(dictionary, readings), tester.describe(entry)
+        seconds.append(time.process_time() - began)
+        is_dead.append(not readings.any())
         parts = [suspect.part for suspect in found.suspects]
         group = [suspect.part for suspect in found.suspects if suspect.group == 1]
         is_first = parts[:1] == [truth.part]
@@ -109,24 +113,41 @@ def diagnosis(tester, dictionary, lot):
     for name, flags in hits.items():
         say(f"{name}: {share(flags)}")
     say(f"  quartiles of the first group's size: {np.percentile(group_sizes, [25, 50, 75])}")
-    say(f"  not in the first five: {kinds(tester, lot[~np.array(hits['in the first five'])])}")
+    missed, is_dead = ~np.array(hits["in the first five"]), np.array(is_dead)
+    say(f"  not in the first five, and every reading is 0: {kinds(tester, lot[missed & is_dead])}")
+    say(f"  the others: {kinds(tester, lot[missed & ~is_dead])}")
+    say(f"  seconds for the first board: {seconds[0]:.0f}, and for all: {sum(seconds):.0f}")
 
 
 def audit(tester, tests, lot, name):
     """Run each board's first failing vector in ngspice. Those that pass take vectors in turn."""
     ngspice, same_verdict, same_bits = Tester(tester.study, "ngspice"), [], []
+    count_errors = []
     for board, readings in enumerate(tester.readings(lot, tests.vectors)):
         failing = np.flatnonzero(tests.outside(readings).any(axis=1))
         index = failing[0] if failing.size else board % len(tests)
         vector = tests.vectors[index]
-        (bits,) = ngspice.response(lot[np.array([board])], vector.applied).readings
-        if not np.isnan(bits).any():
-            same_verdict.append(vector.outside(bits).any() == bool(failing.size))
-            same_bits.append((bits == readings[index]).all())
+        (found,) = ngspice.response(lot[np.array([board])], vector.applied).readings
+        if not np.isnan(found).any():
+            of_bits, of_counts = np.split(np.abs(found - readings[index]), [tests.bits])
+            same_verdict.append(vector.outside(found).any() == bool(failing.size))
+            same_bits.append(not of_bits.any())
+            count_errors.append(int(of_counts.max(initial=0)))
     say(
         f"ngspice on {len(lot)} {name} boards: {len(same_bits)} solved, "
         f"{sum(same_verdict)} with the same verdict, {sum(same_bits)} with the same bits"
     )
+    say(f"  boards by their largest difference in a count: {sorted(Counter(count_errors).items())}")
+
+
+def made_tests(study, sample):
+    made = generate_tests(study, sample=sample, boards=100)
+    say(
+        f"{len(made.tests)} vectors, {made.for_detection} of them for detection, from {made.faults} "
+        f"faults; testgen's own coverage is {made.coverage:.2%} of {made.harmful_fit:.0f} FIT"
+    )
+    say(f"  escapes: {Counter(escape.reason for escape in made.escapes).most_common()}")
+    return made.tests
 
 
 def main():
@@ -135,19 +156,21 @@ def main():
     parser.add_argument("--sample", type=int, help="faults for testgen; by default all")
     parser.add_argument("--faulty", type=int, default=1600, help="boards for the coverage")
     parser.add_argument("--healthy", type=int, default=4000, help="boards for false alarms")
-    parser.add_argument("--diagnosed", type=int, default=150, help="harmful boards to diagnose")
+    parser.add_argument("--diagnosed", type=int, help="harmful boards to diagnose; by default all")
+    parser.add_argument("--tests", type=Path, help="a CSV that keeps the tests between runs")
     parser.add_argument("--audited", type=int, default=20, help="of each kind, for ngspice")
     options = parser.parse_args()
 
     study = design(options.size, MAKING_SEED)
-    made = generate_tests(study, sample=options.sample, boards=100)
-    tests = made.tests
+    if options.tests and options.tests.exists():
+        tests = hw.read_tests(study, options.tests)
+    else:
+        tests = made_tests(study, options.sample)
+        if options.tests:
+            hw.write_tests(tests, options.tests)
     say(
-        f"{len(tests)} vectors, {made.for_detection} of them for detection, from {made.faults} "
-        f"faults; testgen's own coverage is {made.coverage:.2%} of {made.harmful_fit:.0f} FIT"
+        f"  they poll for {sum(vector.applied[-2:].prod() for vector in tests.vectors):.3f} s in all"
     )
-
-    say(f"  escapes: {Counter(escape.reason for escape in made.escapes).most_common()}")
 
     fresh = Tester(design(options.size, FRESH_SEED))
     healthy, faulty = fresh.lot(np.arange(options.healthy)), faulty_boards(fresh, options.faulty)
@@ -155,14 +178,14 @@ def main():
     alarms = fresh.detects(healthy, tests.vectors)
     say(f"healthy boards that fail: {share(alarms.found[~alarms.unsolved])}")
 
-    dictionary = FaultDictionary(Tester(study), tests)
-    diagnosis(fresh, dictionary, harmful[np.arange(len(harmful))[: options.diagnosed]])
-
     audit(fresh, tests, healthy[np.arange(options.audited)], "healthy")
     audit(fresh, tests, harmful[np.flatnonzero(detected)[: options.audited]], "detected")
 
     half = faulty[np.arange(len(faulty) // 2)]
     detection(fresh, tests, half, "any of 10 answers spoiled", min_share=1)
+
+    if diagnosed := harmful[np.arange(len(harmful))[: options.diagnosed]]:
+        diagnosis(fresh, FaultDictionary(Tester(study), tests), diagnosed)
 
 
 if __name__ == "__main__":

@@ -47,7 +47,13 @@ def generate(
     check_outputs([tests_file, escapes_file])
     with at(design), progress("steps") as update:
         made = hw.generate_tests(
-            study, max_vectors=vectors, sample=sample, boards=boards, polling=polling, engine=engine, progress=update
+            study,
+            max_vectors=vectors,
+            sample=sample,
+            boards=boards,
+            polling=polling,
+            engine=engine,
+            progress=update,
         )
     hw.write_tests(made.tests, tests_file)
     if escapes_file:

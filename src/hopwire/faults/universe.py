@@ -177,6 +177,10 @@ class Universe:
         places = [name_of(self.circuit, site) for site in self._sites(entry)]
         return mode.kind(*places, value=mode.value, start=mode.start)
 
+    def is_of_kind(self, kind: type[Fault]) -> Bools:
+        """Tell for each entry whether it is a fault of one kind."""
+        return np.array([mode.kind is kind for mode in self._modes], bool)[self._mode]
+
     def keeps_wiring(self, draw: Ints) -> Bools:
         """Tell for each trial of a draw whether its faults change nothing but values."""
         return np.asarray(self._is_edit[draw].all(axis=1))

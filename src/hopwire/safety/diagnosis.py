@@ -49,7 +49,7 @@ class Diagnosis:
     failed_readings: int
     """How many readings are outside their limits."""
     unexplained_readings: int
-    """How many readings the best of the likeliest faults does not give."""
+    """How many readings are not given by the likeliest fault that fits, or else by the nearest."""
 
 
 def diagnose(study: Study, measurement: Measurement, engine: Engine = "fast") -> Diagnosis:
@@ -86,8 +86,11 @@ def look_up(dictionary: FaultDictionary, readings: Floats) -> Diagnosis:
         return Diagnosis("healthy", (), 0, 0)
     if not len(tester.universe):
         raise InputError("campaign.rates: every rate is 0, so no part can be suspected; give some")
-    entries, chance = dictionary.fits(readings)
-    unexplained = min(dictionary.unexplained(readings, k) for k in entries[:_TRIED_FOR_A_FIT])
+    entries, chance, cases = dictionary.fits(readings)
+    unexplained = dictionary.unexplained(readings, cases[0])
+    for case in cases[1:_TRIED_FOR_A_FIT]:
+        if unexplained > _MOST_UNEXPLAINED * failed:
+            unexplained = min(unexplained, dictionary.unexplained(readings, case))
 
     _, firsts, part_of = np.unique(
         tester.universe.part[entries], return_index=True, return_inverse=True
@@ -95,8 +98,9 @@ def look_up(dictionary: FaultDictionary, readings: Floats) -> Diagnosis:
     of_part = np.bincount(part_of, chance)
     order = np.argsort(-of_part, kind="stable")
     order = order[of_part[order] >= _LEAST_CHANCE * of_part.max()]
-    likeliest = entries[firsts[order]]
-    rows = zip(likeliest, of_part[order].tolist(), dictionary.groups(likeliest), strict=True)
+    likeliest = firsts[order]
+    groups = dictionary.groups(cases[likeliest])
+    rows = zip(entries[likeliest], of_part[order].tolist(), groups, strict=True)
     return Diagnosis(
         outcome="single-fault" if unexplained <= _MOST_UNEXPLAINED * failed else "unexplained",
         suspects=tuple(

@@ -1,151 +1,120 @@
-"""What each single fault makes of a set of tests, simulated only when it is asked for."""
+"""Find the faults whose signatures match a board's readings, with as few runs as will do."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
 
-from hopwire.arrays import Floats, Ints
-from hopwire.campaigns.batches import SolvedBatch
+from hopwire.arrays import Bools, Floats, Ints
 from hopwire.safety.likelihood import is_near, log_likelihood
+from hopwire.safety.signatures import Signatures, is_unsolved
 from hopwire.safety.tester import Tester
 from hopwire.safety.vectors import VectorSet
 
-EXACT = -1
-"""The number of the board whose parts have no errors, at the nominal corner."""
-
-_BEAM = 15.0
-"""A fault is dropped once the log of its chance is this far below that of the likeliest."""
-_REFINED_FAULTS, _DRAWN_BOARDS = 40, 5
-"""The likeliest faults are also tried on drawn boards, since tolerances decide marginal tests."""
-_SLOW_FAULTS = 12
-"""This many of the likeliest that make the board oscillate are run to the end, which takes long."""
+_BEAM = 10.0
+"""A case is dropped once the log of its chance is this far below that of the likeliest."""
+_SLOW_CASES = 32
+"""Of the cases that make the board oscillate, this many of the likeliest are run to the end."""
+_REFINED_CASES = 40
+"""Unless the tests are polled, this many of the likeliest are also tried on drawn boards."""
 
 
 class Fits(NamedTuple):
-    """The faults that may explain some readings, with the likeliest first."""
+    """The faults that may explain some readings, with the likeliest first.
+
+    A short between pins may come twice, once for each sign of its op-amps' offsets.
+    """
 
     entries: Ints
     """Their entries in the tester's universe."""
     chance: Floats
     """The probability of each, given that the board has exactly one of the universe's faults."""
+    cases: Ints
+    """What the dictionary's other methods know them by."""
+
+
+class _Screened(NamedTuple):
+    """Cases with the likeliest first, the logs of their chances, and which have unsolved runs."""
+
+    cases: Ints
+    scores: Floats
+    is_open: Bools
 
 
 class FaultDictionary:
-    """Remembers every run, so that each further board is diagnosed with fewer of them.
-
-    What a run gives is a *span*: the least and the most of each reading, as in `Fixture.span`.
-    """
+    """The signatures of a design's faults for some tests. It serves any number of boards."""
 
     def __init__(self, tester: Tester, tests: VectorSet) -> None:
         self.tester, self.tests = tester.for_tests(tests), tests
-        self._hurried = self.tester.hurried()
-        self._known: dict[tuple[int, int, int, bool], Floats] = {}
-        """Spans by vector, entry, board, and whether a slow run was waited for."""
+        self._signatures = Signatures(self.tester, tests)
 
     def fits(self, measured: Floats) -> Fits:
         """Rank the faults by their rates, and by how well they match one board's readings."""
-        prior = np.log(self.tester.universe.fit)
-        entries = self._screened(measured, np.arange(len(prior)), waits=False)
-        is_slow = np.array([self._is_slow(entry) for entry in entries.tolist()])
-        entries = entries[~is_slow | (is_slow.cumsum() <= _SLOW_FAULTS)]
-        entries = self._screened(measured, entries, waits=True)
-
-        scores = prior[entries]
-        for index, readings in enumerate(measured):
-            for some, boards in (
-                (slice(_REFINED_FAULTS), self._boards),
-                (slice(_REFINED_FAULTS, None), [EXACT]),
-            ):
-                spans = self._spans(index, entries[some], boards)
-                each = log_likelihood(self.tests, index, spans, readings)
-                scores[some] += logsumexp(each, axis=1) - np.log(len(boards))
+        every_case = np.arange(len(self._signatures.entry))
+        cases, _, is_slow = self._screened(measured, every_case, waits=False)
+        affordable = cases[~is_slow | (is_slow.cumsum() <= _SLOW_CASES)]
+        cases, scores, _ = self._screened(measured, affordable, waits=True)
+        # Polled tests tell so much that the errors of a few drawn boards would only blur them.
+        if not self.tests.is_polled:
+            scores[:_REFINED_CASES] = self._over_boards(measured, cases[:_REFINED_CASES])
         order = np.argsort(-scores, kind="stable")
-        return Fits(entries[order], np.exp(scores[order] - logsumexp(scores)))
+        chance = np.exp(scores[order] - logsumexp(scores))
+        return Fits(self._signatures.entry[cases[order]], chance, cases[order])
 
-    def groups(self, entries: Ints) -> list[int]:
-        """Put each fault in the group of the first with the same readings on an exact board."""
-        spans = [self._spans(index, entries, [EXACT])[:, 0] for index in range(len(self.tests))]
-        groups = np.zeros(len(entries), int)
-        for place in range(len(entries)):
+    def groups(self, cases: Ints) -> list[int]:
+        """Put each case in the group of the first that gives the same readings on an exact board."""
+        spans = [self._signatures.exact(index, cases) for index in range(len(self.tests))]
+        groups = np.zeros(len(cases), int)
+        for place in range(len(cases)):
             if groups[place]:
                 continue
-            is_alike = groups == 0
+            alike = np.flatnonzero(groups == 0)
             for index, own in enumerate(spans):
-                is_alike &= is_near(self.tests, index, own[place], own.swapaxes(0, 1)).all(axis=(0, 2))
-            is_alike[place] = True  # even if it is unsolved
-            groups[is_alike] = groups.max() + 1
+                alike = alike[is_near(self.tests, index, own[place], own[alike]).all(axis=(1, 2))]
+            groups[[place, *alike]] = groups.max() + 1
         return list(groups.tolist())
 
-    def unexplained(self, measured: Floats, entry: int) -> int:
-        """Count the readings that a fault gives on none of the boards that are tried."""
-        count = 0
+    def unexplained(self, measured: Floats, case: int) -> int:
+        """Count the readings that a case gives on none of the boards that are tried."""
+        cases, count = np.array([case]), 0
         for index, readings in enumerate(measured):
-            (spans,) = self._spans(index, np.array([entry]), self._boards)
-            count += int((~is_near(self.tests, index, spans, readings).any(axis=0)).sum())
+            if not is_near(self.tests, index, self._signatures.exact(index, cases), readings).all():
+                (spans,) = self._signatures.on_several_boards(index, cases)
+                count += int((~is_near(self.tests, index, spans, readings).any(axis=0)).sum())
         return count
 
-    @property
-    def _boards(self) -> list[int]:
-        return [EXACT, *range(_DRAWN_BOARDS)]
+    def _screened(self, measured: Floats, cases: Ints, *, waits: bool) -> _Screened:
+        """Return the cases that keep up with the likeliest through all vectors, on an exact board.
 
-    def _screened(self, measured: Floats, entries: Ints, *, waits: bool) -> Ints:
-        """Return the faults that keep up with the likeliest on an exact board, in order.
-
-        Unless it `waits` for a slow run, that is taken to fit as well as any other.
+        Unless it `waits`, a slow run is given the benefit of the doubt.
         """
-        order = np.argsort(-self.tests.outside(measured).sum(axis=1), kind="stable")
-        scores, tried = np.log(self.tester.universe.fit[entries]), np.zeros(len(entries), int)
-        best_fits = np.full(len(order), -np.inf)
-        # A vector can only lower a score, so a fault that falls behind need not be run further.
-        while (due := (tried < len(order)) & (scores >= scores.max() - _BEAM)).any():
+        signatures = self._signatures.exact if waits else self._signatures.quick
+        worst_first = np.argsort(-self.tests.outside(measured).sum(axis=1), kind="stable").tolist()
+        scores, tried = np.log(self._signatures.fit[cases]), np.zeros(len(cases), int)
+        is_open = np.zeros(len(cases), bool)
+        # A vector can only lower a score, so a case that falls behind need not be run further.
+        while True:
+            keeps_up = scores >= scores.max(where=~is_open, initial=-np.inf) - _BEAM
+            due = keeps_up & (tried < len(worst_first))
+            if not due.any():
+                break
             turn = tried[due].min()
-            index, some = int(order[turn]), np.flatnonzero(due & (tried == turn))
-            spans = self._runs(index, entries[some], EXACT, waits=waits)
-            fit = log_likelihood(self.tests, index, spans, measured[index])
-            best_fits[turn] = max(best_fits[turn], fit.max())
-            if not waits:
-                fit[np.isnan(spans).any(axis=(1, 2))] = best_fits[turn]
-            scores[some] += fit
+            index, some = worst_first[turn], np.flatnonzero(due & (tried == turn))
+            spans = signatures(index, cases[some])
+            is_put_off = is_unsolved(spans) & (not waits)
+            matches = log_likelihood(self.tests, index, spans, measured[index])
+            scores[some] += np.where(is_put_off, 0, matches)
+            is_open[some] |= is_put_off
             tried[some] += 1
-        kept = np.flatnonzero(tried == len(order))
-        return entries[kept[np.argsort(-scores[kept], kind="stable")]]
+        kept = np.flatnonzero(tried == len(worst_first))
+        kept = kept[np.argsort(-scores[kept], kind="stable")]
+        return _Screened(cases[kept], scores[kept], is_open[kept])
 
-    def _is_slow(self, entry: int) -> bool:
-        runs = (self._known[index, entry, EXACT, False] for index in range(len(self.tests)))
-        return any(np.isnan(span).any() for span in runs)
-
-    def _spans(self, index: int, entries: Ints, boards: list[int]) -> Floats:
-        """Return a vector's spans by fault and board. The exact board stands in for a slow one."""
-        exact = self._runs(index, entries, EXACT, waits=True)
-        spans = np.repeat(exact[:, None], len(boards), axis=1)
-        is_quick = ~np.isnan(self._runs(index, entries, EXACT, waits=False)).any(axis=(1, 2))
-        drawn = np.array(boards[1:], int)
-        found = self._runs(index, np.repeat(entries[is_quick], len(drawn)), np.tile(drawn, is_quick.sum()), waits=False)
-        found = found.reshape(is_quick.sum(), len(drawn), *exact.shape[1:])
-        spans[is_quick, 1:] = np.where(np.isnan(found), exact[is_quick, None], found)
-        return spans
-
-    def _runs(self, index: int, entries: Ints, boards: Ints | int, *, waits: bool) -> Floats:
-        """Return a vector's span for each fault on its board, or NaN if the run is unsolved."""
-        numbers, width = np.broadcast_to(boards, len(entries)), len(self.tests.outputs)
-        if waits:
-            spans = self._runs(index, entries, numbers, waits=False)
-            due = np.flatnonzero(np.isnan(spans).any(axis=(1, 2)))
-        else:
-            spans, due = np.empty((len(entries), 2, width)), np.arange(len(entries))
-        keys = [(index, *pair, waits) for pair in zip(entries[due].tolist(), numbers[due].tolist())]
-        if new := [key for key in keys if key not in self._known]:
-            _, faults, own, _ = np.array(new).T
-            tester, fixture = self.tester if waits else self._hurried, self.tester.fixture
-
-            def read(batch: SolvedBatch) -> Floats:
-                return np.hstack(fixture.span(batch.boards, batch.endings))
-
-            lot = tester.lot(own.clip(min=0), faults, spread=0 if own[0] == EXACT else 1)
-            circuit = fixture.applying(self.tests.vectors[index].applied)
-            found, _ = tester.run(lot, circuit, 2 * width, read)
-            self._known.update(zip(new, found.astype(np.float32).reshape(-1, 2, width), strict=True))
-        if keys:
-            spans[due] = [self._known[key] for key in keys]
-        return spans
+    def _over_boards(self, measured: Floats, cases: Ints) -> Floats:
+        """Return the scores of some cases, on average over boards with their own tolerances."""
+        scores = np.log(self._signatures.fit[cases])
+        for index, readings in enumerate(measured):
+            spans = self._signatures.on_several_boards(index, cases)
+            matches = log_likelihood(self.tests, index, spans, readings)
+            scores += logsumexp(matches, axis=1) - np.log(matches.shape[1])
+        return np.asarray(scores)

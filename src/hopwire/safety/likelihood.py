@@ -20,8 +20,10 @@ _LEAST_SIGMA = 1e-6
 """In volts. It stands in where a user has made both limits the same."""
 _EFFECT_ERROR = 0.03
 """What a fault does to a voltage differs among boards by about this share of it."""
-_TIMING_ERROR, _LEAST_POLLS = 0.1, 0.5
+_TIMING_ERROR, _LEAST_POLLS = 0.2, 1.0
 """The time at which a neuron switches differs by about this share, and by this many polls."""
+_COUNT_SIGMAS = 2
+"""A count may be this far off, which is less than a voltage, since its σ is generous."""
 
 
 def log_likelihood(tests: VectorSet, index: int, spans: Floats, readings: Floats) -> Floats:
@@ -36,7 +38,9 @@ def log_likelihood(tests: VectorSet, index: int, spans: Floats, readings: Floats
 
 def is_near(tests: VectorSet, index: int, spans: Floats, readings: Floats) -> Bools:
     """Tell which of a vector's readings a board with the fault of each span may well give."""
-    return np.asarray(_misses(tests, index, spans, readings) <= _NEAR_SIGMAS)
+    return np.asarray(
+        _misses(tests, index, spans, readings) <= (_COUNT_SIGMAS if tests.bits else _NEAR_SIGMAS)
+    )
 
 
 def _misses(tests: VectorSet, index: int, spans: Floats, readings: Floats) -> Floats:

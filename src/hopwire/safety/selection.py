@@ -44,7 +44,10 @@ def for_detection(
     left = left[~tester.detects(lot[left], [pool[index] for index in chosen]).found]
     for index in np.setdiff1d(np.arange(len(pool)), chosen).tolist():
         due = left[is_slow[index, left]]
-        if len(chosen) < most and (found := due[tester.detects(lot[due], [pool[index]]).found]).size:
+        if (
+            len(chosen) < most
+            and (found := due[tester.detects(lot[due], [pool[index]]).found]).size
+        ):
             chosen.append(index)
             left = np.setdiff1d(left, found)
     return chosen or [0]

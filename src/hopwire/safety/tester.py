@@ -47,13 +47,16 @@ class Lot:
     """All tolerances and offsets are this many times the design's. At 0 the parts are exact."""
     remaps: Ints | None = None
     """The rows and columns that each board's host has set aside, if not the last ones."""
+    offset: float = 0.0
+    """Volts that are added to the offset of every amplifier."""
 
     def __len__(self) -> int:
         return len(self.number)
 
     def __getitem__(self, which: Ints | Bools) -> "Lot":
         remaps = None if self.remaps is None else self.remaps[which]
-        return Lot(self.number[which], self.corner[which], self.faults[which], self.spread, remaps)
+        rows = self.number[which], self.corner[which], self.faults[which]
+        return Lot(*rows, self.spread, remaps, self.offset)
 
     def without_faults(self) -> "Lot":
         """Return the same boards as they were when new."""
@@ -264,6 +267,9 @@ class Tester:
             boards = campaign.varied(circuit, draws)
         if lot.spread != 1:
             boards = _with_errors_scaled(circuit, boards, lot.spread)
+        if lot.offset:
+            amplifiers = boards.amplifiers
+            boards = boards.with_parts(amplifiers.changed(offset=amplifiers.offset + lot.offset))
         return at_corner(boards, self.study.corner(self.corners[lot.corner[members[0]]]), draws)
 
     def _on_own_lines(self, circuit: ProgrammableCircuit, remaps: Ints) -> Circuit:
