@@ -143,8 +143,8 @@ def audit(tester, tests, lot, name):
 def made_tests(study, sample):
     made = generate_tests(study, sample=sample, boards=100)
     say(
-        f"{len(made.tests)} vectors, {made.for_detection} of them for detection, from {made.faults} "
-        f"faults; testgen's own coverage is {made.coverage:.2%} of {made.harmful_fit:.0f} FIT"
+        f"{len(made.tests)} vectors, {made.for_detection} for detection; on {made.faults} "
+        f"faults testgen finds a coverage of {made.coverage:.2%} of {made.harmful_fit:.0f} FIT"
     )
     say(f"  escapes: {Counter(escape.reason for escape in made.escapes).most_common()}")
     return made.tests
@@ -168,9 +168,8 @@ def main():
         tests = made_tests(study, options.sample)
         if options.tests:
             hw.write_tests(tests, options.tests)
-    say(
-        f"  they poll for {sum(vector.applied[-2:].prod() for vector in tests.vectors):.3f} s in all"
-    )
+    seconds = sum(vector.applied[-2:].prod() for vector in tests.vectors)
+    say(f"  they poll for {seconds:.3f} s in all")
 
     fresh = Tester(design(options.size, FRESH_SEED))
     healthy, faulty = fresh.lot(np.arange(options.healthy)), faulty_boards(fresh, options.faulty)

@@ -100,9 +100,9 @@ def test_the_expected_bits_are_the_best_assignment_and_ngspice_gives_them(board)
     study, made = board
     assert len(made.tests) <= 9
     for vector in made.tests.vectors:
-        codes = vector.applied.reshape(3, 3)  # a higher code is a lower cost
+        codes = vector.applied[:9].reshape(3, 3)  # a higher code is a lower cost
         best = max(permutations(range(3)), key=lambda p, codes=codes: codes[range(3), p].sum())
-        assert (vector.expected == np.eye(3)[list(best)].ravel()).all()
+        assert (vector.expected[:9] == np.eye(3)[list(best)].ravel()).all()
     assert hw.self_test(study, made.tests, corner="hot").passed
     assert (made.false_alarms, made.healthy_boards) == (0, 100)
     assert made.coverage > 0.95

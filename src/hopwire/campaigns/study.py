@@ -235,6 +235,9 @@ class Study:
 
     def circuit(self, instance: int = 0, seed: int = 0) -> Circuit:
         """Build the healthy circuit of one instance, with the start noise of a seed."""
+        return self._built(instance, seed) if instance or seed else self._first_circuit
+
+    def _built(self, instance: int, seed: int) -> Circuit:
         if self.hardware.netlist and self.instances > 1 and not self.hardware.inputs:
             raise InputError(
                 "hardware.netlist: its costs are soldered in, so it solves one problem; "
@@ -243,7 +246,7 @@ class Study:
         problem = self.instance(instance)
         if instance and self.hardware.inputs and isinstance(problem, Problem):
             with at(self.instance_name(instance)):
-                return with_problem(self.first_circuit, problem).restarted(Draws(seed))
+                return with_problem(self._first_circuit, problem).restarted(Draws(seed))
         circuit = build(problem, self.hardware, self.tuning, seed, measured=self.library)
         return circuit.prepared_for(self.simulation)
 
@@ -291,9 +294,13 @@ class Study:
         return predict(self.circuit(instance), handbook, celsius, self.simulation)
 
     @cached_property
-    def first_circuit(self) -> Circuit:
-        """The first instance's circuit, built once. With run-time inputs all instances share it."""
-        return self.circuit()
+    def _first_circuit(self) -> Circuit:
+        """Most commands need it several times. With run-time inputs all instances share it."""
+        return self._built(0, 0)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the circuit out of what is sent to workers, since it may be large."""
+        return {name: value for name, value in vars(self).items() if name != "_first_circuit"}
 
 
 def _swept_variants(study: Study) -> _SweptVariants:

@@ -44,7 +44,7 @@ def selftest(
     study = hw.load(design)
     with at("--corner"):
         study.corner(corner)
-    injected = with_named_faults(study.first_circuit, faults).faults
+    injected = with_named_faults(study.circuit(), faults).faults
     readings_file = named_output(csv, TABLE_SUFFIXES, (*study.files, tests))
     check_outputs([readings_file])
     vectors = hw.read_tests(study, tests)

@@ -62,7 +62,7 @@ class FaultDictionary:
         return Fits(self._signatures.entry[cases[order]], chance, cases[order])
 
     def groups(self, cases: Ints) -> list[int]:
-        """Put each case in the group of the first that gives the same readings on an exact board."""
+        """Put each case in the group of the first with the same readings on an exact board."""
         spans = [self._signatures.exact(index, cases) for index in range(len(self.tests))]
         groups = np.zeros(len(cases), int)
         for place in range(len(cases)):

@@ -32,7 +32,7 @@ def read_tests(study: Study, path: str | PathLike[str]) -> VectorSet:
         >>> len(hw.read_tests(study, "tests.csv"))
         1
     """
-    circuit, vectors = study.first_circuit, []
+    circuit, vectors = study.circuit(), []
     with at(path):
         text = read_problem(path)
         polling = tables.has_column(text, POLLING)

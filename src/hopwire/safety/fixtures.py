@@ -23,6 +23,11 @@ from hopwire.safety.vectors import Vector, VectorSet
 
 Candidate = Sequence[Floats]
 """Inputs that make the same test, from the tightest to the easiest."""
+Runner = Callable[[Circuit], Floats]
+"""Gives the level of each output of a circuit with exact parts, from 0 to 1."""
+
+_PUSHES = (0.0, 0.1, 0.3, 1.0)
+"""If healthy boards disagree, codes go this share of the way to those that force one's answer."""
 
 POLLING = "polls", "interval"
 """The last two inputs of a polled test: how often the comparators are read, and the seconds from
@@ -80,7 +85,9 @@ class Fixture(ABC):
         return readings, readings
 
     @abstractmethod
-    def candidates(self, workload: Sequence[Circuit], draws: Draws) -> Iterator[Candidate]:
+    def candidates(
+        self, workload: Sequence[Circuit], draws: Draws, run: Runner
+    ) -> Iterator[Candidate]:
         """Yield inputs to try, the most promising first. There may be no end to them."""
 
     def timed(self, candidate: Floats, settling_time: Callable[[Circuit], float]) -> Floats | None:
@@ -164,20 +171,27 @@ class HostFixture(Fixture):
         bits = healthy[0]
         return Vector("", applied, bits, bits, bits) if (healthy == bits).all() else None
 
-    def candidates(self, workload: Sequence[Circuit], draws: Draws) -> Iterator[Candidate]:
+    def candidates(
+        self, workload: Sequence[Circuit], draws: Draws, run: Runner
+    ) -> Iterator[Candidate]:
         if self.circuit.problem.kind == Assignment.kind:
             for costs in planted_costs(self.circuit.problem.shape[0], draws):
                 yield [self._codes(cost * self.circuit.program.low) for cost in costs]
             return
+        program = self.circuit.program
+        for codes in self._any_codes(workload, draws):
+            is_on = as_bits(run(self.circuit.with_codes(codes.astype(np.int64))))
+            forcing = self._codes(np.where(is_on, program.high, program.low))
+            yield [np.rint(codes + push * (forcing - codes)) for push in _PUSHES]
+
+    def _any_codes(self, workload: Sequence[Circuit], draws: Draws) -> Iterator[Floats]:
+        """Yield the codes of the design's problems, and then random ones."""
         for circuit in workload:
-            yield [as_programmable(circuit).codes.astype(float)]
+            yield as_programmable(circuit).codes.astype(float)
         program, channels = self.circuit.program, np.arange(self.circuit.neurons)
         for number in count():
             shares = replace(draws, trial=number).uniform(Purpose.TEST_VECTOR, channels)
-            yield [
-                self._codes(program.low + levels * (program.high - program.low))
-                for levels in (shares, shares.round())
-            ]
+            yield self._codes(program.low + shares * (program.high - program.low))
 
     def _codes(self, added_biases: Floats) -> Floats:
         biases = self.circuit.program.soldered.I + added_biases
@@ -253,7 +267,9 @@ class PatternFixture(Fixture):
     def read(self, boards: Circuit, endings: Endings) -> Floats:
         return endings.readings[:, -1]
 
-    def candidates(self, workload: Sequence[Circuit], draws: Draws) -> Iterator[Candidate]:
+    def candidates(
+        self, workload: Sequence[Circuit], draws: Draws, run: Runner
+    ) -> Iterator[Candidate]:
         """Yield the network's own patterns, and between them mixtures of their inputs."""
         volts = np.round(self.circuit.stimulus.patterns * self._volts_per_unit, _DECIMALS)
         inputs = np.arange(len(self.inputs))
@@ -277,7 +293,9 @@ class ProbeFixture(Fixture):
     def read(self, boards: Circuit, endings: Endings) -> Floats:
         return endings.volts[:, _test_points(boards)[self._distinct]]
 
-    def candidates(self, workload: Sequence[Circuit], draws: Draws) -> Iterator[Candidate]:
+    def candidates(
+        self, workload: Sequence[Circuit], draws: Draws, run: Runner
+    ) -> Iterator[Candidate]:
         yield [np.empty(0)]
 
 

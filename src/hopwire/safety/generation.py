@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hopwire.arrays import Floats, Ints
+from hopwire.campaigns.batches import SolvedBatch
 from hopwire.campaigns.study import Study
 from hopwire.circuits.circuit import Circuit
 from hopwire.draws import Draws, Purpose
@@ -189,13 +190,20 @@ def _valid_vectors(tester: Tester, draws: Draws, tries: int) -> Iterator[Vector]
         times, _ = tester.run(few, circuit, 1, lambda batch: batch.endings.settling_time[:, None])
         return float(times.max())
 
+    def levels(circuit: Circuit) -> Floats:
+        def read(batch: SolvedBatch) -> Floats:
+            return batch.boards.read(batch.endings.readings).reshape(1, -1)
+
+        exact = tester.lot(np.zeros(1, int), spread=0)
+        return tester.run(exact, circuit, len(circuit.outputs), read).readings.ravel()
+
     def limited(applied: Floats, boards: Lot) -> Vector | None:
         readings, settled = tester.response(boards, applied)
         if not (settled.all() if fixture.bits else settled.any()):
             return None
         return fixture.limited(applied, readings[settled])
 
-    for candidate in islice(fixture.candidates(tester.workload, draws), tries):
+    for candidate in islice(fixture.candidates(tester.workload, draws, levels), tries):
         for inputs in candidate:
             applied = fixture.timed(inputs, settling_time)
             if applied is not None and limited(applied, few) and (vector := limited(applied, lot)):

@@ -89,7 +89,7 @@ def self_test(
         False
     """
     settings, rows = study.simulation, []
-    circuit = study.first_circuit.restarted(Draws(seed)) if seed else study.first_circuit
+    circuit = study.circuit().restarted(Draws(seed)) if seed else study.circuit()
     fixture = fixture_for(circuit, settings.deadline, polling=tests.is_polled)
     fixture.require_own(tests)
     for vector in tests.vectors:

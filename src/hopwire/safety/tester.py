@@ -98,7 +98,7 @@ class Tester:
                 "the design has a board for each of its problems, and tests are for one board; "
                 "name one problem, or add inputs = { bits = 8 } to [hardware]"
             )
-        self.study, self.engine, self.circuit = study, engine, study.first_circuit
+        self.study, self.engine, self.circuit = study, engine, study.circuit()
         require_engine(engine, self.circuit.netlist)
         self.fixture = fixture_for(self.circuit, study.simulation.deadline, polling=polling)
         self.corners = list(dict.fromkeys([NOMINAL, *study.corners]))
