@@ -18,10 +18,11 @@ import hopwire as hw
 from hopwire.circuits.populations import part_class
 from hopwire.safety.diagnosis import look_up
 from hopwire.safety.dictionary import FaultDictionary
-from hopwire.safety.generation import generate_tests, sampled_by_rate
+from hopwire.safety.generation import choose_tests, sampled_by_rate
 from hopwire.safety.tester import Tester
 
 MAKING_SEED, FRESH_SEED = 1, 2
+MOST_VECTORS = 24
 LARGEST_GROUP = SHORT_LIST = 5
 
 
@@ -140,16 +141,6 @@ def audit(tester, tests, lot, name):
     say(f"  boards by their largest difference in a count: {sorted(Counter(count_errors).items())}")
 
 
-def made_tests(study, sample):
-    made = generate_tests(study, sample=sample, boards=100)
-    say(
-        f"{len(made.tests)} vectors, {made.for_detection} for detection; on {made.faults} "
-        f"faults testgen finds a coverage of {made.coverage:.2%} of {made.harmful_fit:.0f} FIT"
-    )
-    say(f"  escapes: {Counter(escape.reason for escape in made.escapes).most_common()}")
-    return made.tests
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=6)
@@ -165,11 +156,11 @@ def main():
     if options.tests and options.tests.exists():
         tests = hw.read_tests(study, options.tests)
     else:
-        tests = made_tests(study, options.sample)
+        tests = choose_tests(Tester(study), MOST_VECTORS, options.sample)
         if options.tests:
             hw.write_tests(tests, options.tests)
     seconds = sum(vector.applied[-2:].prod() for vector in tests.vectors)
-    say(f"  they poll for {seconds:.3f} s in all")
+    say(f"{len(tests)} vectors, which poll for {seconds:.3f} s in all")
 
     fresh = Tester(design(options.size, FRESH_SEED))
     healthy, faulty = fresh.lot(np.arange(options.healthy)), faulty_boards(fresh, options.faulty)

@@ -94,8 +94,7 @@ def monitored_board(study: Study, tests: VectorSet | None = None) -> MonitoredBo
     if "self-test" not in safety.monitors:
         return MonitoredBoard(tester, safety, ())
     tests = tests or choose_tests(tester, safety.max_vectors, safety.sample)
-    tester.fixture.require_own(tests)
-    return MonitoredBoard(tester, safety, tests.vectors)
+    return MonitoredBoard(tester.for_tests(tests), safety, tests.vectors)
 
 
 def assessable(study: Study) -> tuple[Tester, Safety]:

@@ -81,11 +81,13 @@ class Host:
         """Return as many remaps as the board has neurons, which with one spare is all of them.
 
         A wrong answer has wrong bits in several lines, but those of the fault are in all of them.
+        The counts stand in for the bits if only they are wrong.
         A neuron that is never on comes last as a pair, since its lines would compete with the rest.
         """
         size, spares = self._board.problem.shape[0], self._board.hardware.spares
-        wrong_bits = self.tests.outside(readings).reshape(-1, size, size).sum(axis=0)
-        is_dead = ~(readings == 1).reshape(-1, size, size).any(axis=0)
+        of_bits, of_counts = np.hsplit(self.tests.outside(readings), [self.tests.bits])
+        wrong_bits = (of_bits if of_bits.any() else of_counts).reshape(-1, size, size).sum(axis=0)
+        is_dead = ~(readings[:, : self.tests.bits] == 1).reshape(-1, size, size).any(axis=0)
         of_rows, of_columns = ((wrong_bits**2).sum(axis=axis) for axis in (1, 0))
         rows, columns = (
             islice(combinations(np.argsort(-suspicion, kind="stable"), spares), size)
