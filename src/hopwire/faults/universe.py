@@ -179,7 +179,7 @@ class Universe:
 
     def is_of_kind(self, kind: type[Fault]) -> Bools:
         """Tell for each entry whether it is a fault of one kind."""
-        return np.array([mode.kind is kind for mode in self._modes], bool)[self._mode]
+        return np.isin(self._mode, [k for k, mode in enumerate(self._modes) if mode.kind is kind])
 
     def keeps_wiring(self, draw: Ints) -> Bools:
         """Tell for each trial of a draw whether its faults change nothing but values."""
