@@ -25,10 +25,12 @@ from hopwire.netlist.waveforms import Status
 from hopwire.problems.assignment import Assignment
 from hopwire.problems.placed import as_remap
 from hopwire.safety.fixtures import fixture_for
-from hopwire.safety.vectors import Vector
+from hopwire.safety.vectors import Vector, VectorSet
 from hopwire.scoring.scores import score
 
 _REMAPS_AT_HAND = 2048
+_HURRIED_BATCH = 64
+"""In a larger batch the fast engine also puts off quick runs, if many need its implicit solver."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +47,16 @@ class Lot:
     """All tolerances and offsets are this many times the design's. At 0 the parts are exact."""
     remaps: Ints | None = None
     """The rows and columns that each board's host has set aside, if not the last ones."""
+    offset: float = 0.0
+    """Volts that are added to the offset of every amplifier."""
 
     def __len__(self) -> int:
         return len(self.number)
 
     def __getitem__(self, which: Ints | Bools) -> "Lot":
         remaps = None if self.remaps is None else self.remaps[which]
-        return Lot(self.number[which], self.corner[which], self.faults[which], self.spread, remaps)
+        rows = self.number[which], self.corner[which], self.faults[which]
+        return Lot(*rows, self.spread, remaps, self.offset)
 
     def without_faults(self) -> "Lot":
         """Return the same boards as they were when new."""
@@ -85,7 +90,7 @@ class FaultFacts(NamedTuple):
 class Tester:
     """A design's board on its fixture, with every fault that it can have."""
 
-    def __init__(self, study: Study, engine: Engine = "fast") -> None:
+    def __init__(self, study: Study, engine: Engine = "fast", *, polling: bool = True) -> None:
         if study.variants:
             raise InputError("sweep: tests are for one board; remove the section")
         if study.instances > 1 and not study.shares_boards:
@@ -95,7 +100,7 @@ class Tester:
             )
         self.study, self.engine, self.circuit = study, engine, study.circuit()
         require_engine(engine, self.circuit.netlist)
-        self.fixture = fixture_for(self.circuit)
+        self.fixture = fixture_for(self.circuit, study.simulation.deadline, polling=polling)
         self.corners = list(dict.fromkeys([NOMINAL, *study.corners]))
         self._is_patient = True
         self._remapped = lru_cache(maxsize=_REMAPS_AT_HAND)(ProgrammableCircuit.remapped)
@@ -103,10 +108,17 @@ class Tester:
     def hurried(self) -> "Tester":
         """Return a tester that leaves the fast engine's slow runs unsolved, if it reads bits.
 
-        Most of those boards oscillate. They take most of the time, and chance decides their bits.
+        Most of those boards oscillate, and each takes as long as some hundreds of others.
         """
         tester = copy(self)
-        tester.universe, tester._is_patient = self.universe, not self.fixture.reads_bits
+        tester.universe, tester._is_patient = self.universe, not self.fixture.bits
+        return tester
+
+    def for_tests(self, tests: VectorSet) -> "Tester":
+        """Return a tester that polls if these tests do. Raise `InputError` unless they fit."""
+        tester, deadline = copy(self), self.study.simulation.deadline
+        tester.fixture = fixture_for(self.circuit, deadline, polling=tests.is_polled)
+        tester.fixture.require_own(tests)
         return tester
 
     def with_universe(self, universe: Universe) -> "Tester":
@@ -215,7 +227,9 @@ class Tester:
         found, settled = np.full((len(lot), width), np.nan), np.zeros(len(lot), bool)
         is_due, size = np.ones(len(lot), bool), batch_size(circuit, self.engine)
         # Quick runs go first, then the slow ones together, and last each that needs ngspice.
-        passes = [(False, size), (True, size), (True, 1)] if self._is_patient else [(False, size)]
+        passes = [(False, size), (True, size), (True, 1)]
+        if not self._is_patient:
+            passes = [(False, min(size, _HURRIED_BATCH))]
         for waits, most in passes:
             for batch in self._batches(lot, np.flatnonzero(is_due), circuit, most, waits):
                 rows = zip(batch.members, batch.endings.runs, read(batch), strict=True)
@@ -253,6 +267,9 @@ class Tester:
             boards = campaign.varied(circuit, draws)
         if lot.spread != 1:
             boards = _with_errors_scaled(circuit, boards, lot.spread)
+        if lot.offset:
+            amplifiers = boards.amplifiers
+            boards = boards.with_parts(amplifiers.changed(offset=amplifiers.offset + lot.offset))
         return at_corner(boards, self.study.corner(self.corners[lot.corner[members[0]]]), draws)
 
     def _on_own_lines(self, circuit: ProgrammableCircuit, remaps: Ints) -> Circuit:
