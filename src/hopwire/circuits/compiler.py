@@ -1,10 +1,11 @@
 """From a problem or a network to its circuit."""
 
-from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.circuit import C, Circuit
 from hopwire.circuits.feedforward.compiler import compile_network
 from hopwire.circuits.hardware import Hardware
 from hopwire.circuits.hopfield.compiler import compile_energy, compile_programmable
 from hopwire.circuits.imported.compiler import compile_netlist, has_own_start
+from hopwire.circuits.imported.network import compile_network_netlist
 from hopwire.circuits.library import Library, library
 from hopwire.circuits.packaging import with_packages
 from hopwire.circuits.redundancy import with_redundancy
@@ -49,33 +50,36 @@ def build(
     """
     hardware, tuning = hardware or Hardware(), tuning or Tuning()
     amplifiers = measured or library(hardware)
-    if amplifiers.drawing:
-        return _imported(problem, tuning, hardware, amplifiers.drawing, seed)
-    circuit: Circuit
     if isinstance(problem, Network):
         if tuning != Tuning():
             raise SettingError(("energy",), "a network has none; remove this section")
-        circuit = compile_network(problem, hardware, amplifiers)
-    elif hardware.read_out == "median":
+        network = _finished(compile_network(problem, hardware, amplifiers.stated or amplifiers))
+        if amplifiers.drawing:
+            return with_strays(compile_network_netlist(network, amplifiers.drawing))
+        return with_strays(network)
+    if amplifiers.drawing:
+        return _imported(problem, tuning, hardware, amplifiers.drawing, seed)
+    circuit: Circuit
+    if hardware.read_out == "median":
         reason = "is for networks; the threshold on a mean of copies already votes, so remove it"
         raise SettingError(("hardware", "read_out"), reason)
-    elif hardware.inputs:
+    if hardware.inputs:
         circuit = compile_programmable(problem, tuning, hardware, amplifiers)
     elif isinstance(problem, WrittenProblem) and problem.start_state is not None:
         reason = "a start state reaches a board through its inputs; add inputs = { bits = 8 }"
         raise SettingError(("hardware",), reason)
     else:
         circuit = compile_energy(problem, problem.energy(tuning), hardware, amplifiers)
-    circuit = with_protected_supplies(with_packages(with_redundancy(circuit)))
-    return with_strays(circuit).restarted(Draws(seed))
+    return with_strays(_finished(circuit)).restarted(Draws(seed))
+
+
+def _finished(circuit: C) -> C:
+    return with_protected_supplies(with_packages(with_redundancy(circuit)))
 
 
 def _imported(
-    problem: Problem | Network, tuning: Tuning, hardware: Hardware, drawing: Drawing, seed: int
+    problem: Problem, tuning: Tuning, hardware: Hardware, drawing: Drawing, seed: int
 ) -> Circuit:
     """With the seed 0, a netlist that breaks ties by its own start gets no noise."""
-    if isinstance(problem, Network):
-        reason = "is compared with an energy, and a network has none; remove it"
-        raise SettingError(("hardware", "netlist"), reason)
     circuit = with_strays(compile_netlist(problem, tuning, hardware, drawing))
     return circuit if seed == 0 and has_own_start(circuit) else circuit.restarted(Draws(seed))

@@ -30,6 +30,7 @@ MIN_VOTERS = 3
 """A median of fewer copies cannot outvote one of them."""
 REDUNDANCY_KEYS = ("parallel", "in_series", "copies", "read_out", "backup_supplies", "fuses")
 """The keys that guard against faults."""
+NO_PARTS_ADDED = "adds no parts to a netlist; draw them, and remove this"
 
 _MIN_RESISTANCE_RATIO = 100
 """Two decades are the least in which a weight, a bias and a leak can all find their values."""
@@ -167,7 +168,7 @@ class Hardware(Settings):
     @property
     def is_redundant(self) -> bool:
         """Whether any parts are added against faults."""
-        return bool(self._redundancy_keys)
+        return bool(self.redundancy_keys)
 
     @property
     def output_copies(self) -> int:
@@ -175,7 +176,8 @@ class Hardware(Settings):
         return self.copies.get("outputs", 1) * self.copies.get("networks", 1)
 
     @property
-    def _redundancy_keys(self) -> list[str]:
+    def redundancy_keys(self) -> list[str]:
+        """Those of the keys that guard against faults which add any parts."""
         changed = self.model_dump(include=set(REDUNDANCY_KEYS), exclude_defaults=True)
         return [key for key, value in changed.items() if value]
 
@@ -204,15 +206,9 @@ class Hardware(Settings):
 
     @model_validator(mode="after")
     def _suits_a_netlist(self) -> Self:
-        if self.netlist is None:
-            return self
-        for key in self._redundancy_keys:
-            raise SettingError((key,), "adds no parts to a netlist; draw them, and remove this")
-        if self.netlist.inputs and not self.inputs:
-            raise SettingError(("inputs",), "is needed for netlist.inputs; add { bits = 8 }")
-        if self.inputs and not self.netlist.inputs:
-            reason = 'is needed for the converters; name their nodes, as in "in{row}_{column}"'
-            raise SettingError(("netlist", "inputs"), reason)
+        for key in ("backup_supplies", "fuses"):
+            if self.netlist and getattr(self, key):
+                raise SettingError((key,), NO_PARTS_ADDED)
         return self
 
     @model_validator(mode="after")

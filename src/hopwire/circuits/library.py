@@ -12,15 +12,9 @@ from hopwire.vendors.datasheets import model_figures, note_borrowed_name, part_f
 from hopwire.vendors.measure import NEURON_PINS, OPAMP_PINS
 from hopwire.vendors.model_file import ModelFile
 from hopwire.vendors.netlists.reader import Drawing, read_netlist
-from hopwire.vendors.notes import note
 from hopwire.vendors.part import Part, part_data
 from hopwire.vendors.part_file import PartData, recognised_part
 from hopwire.vendors.vetting import vet
-
-_ONLY_FOR_COMPILING = (
-    *("neuron", "wiring", "time_constant", "reset", "switch_resistance"),
-    *("min_resistance", "max_resistance"),
-)
 
 
 @dataclass(frozen=True)
@@ -35,6 +29,8 @@ class Library:
     """The data file that the op-amp takes figures from."""
     drawing: Drawing | None = None
     """The user's own netlist, whose files are among `files`."""
+    stated: "Library | None" = None
+    """Beside a netlist, which has amplifiers of its own, those that the hardware names."""
 
 
 def library(hardware: Hardware) -> Library:
@@ -42,16 +38,13 @@ def library(hardware: Hardware) -> Library:
     chosen = _chosen_amplifiers(hardware)
     if hardware.netlist is None:
         return chosen
-    unused = [key for key in _ONLY_FOR_COMPILING if key in hardware.model_fields_set]
-    if unused:
-        note(f"hardware: the netlist has its own parts, so {', '.join(unused)} can be removed")
     drawing = read_netlist(hardware.netlist, hardware.max_load, datasheet(chosen.opamp))
     models = drawing.netlist.amplifiers.models
     opamp = next((model for model in models if isinstance(model, OpAmp | VendorOpAmp)), None)
     figures = datasheet(opamp)
     part = chosen.part if opamp == chosen.opamp else None
     part = part or (recognised_part(figures.name or "") if figures else None)
-    return Library(opamp, None, chosen.files + drawing.files, part, drawing)
+    return Library(opamp, None, chosen.files + drawing.files, part, drawing, chosen)
 
 
 def _chosen_amplifiers(hardware: Hardware) -> Library:

@@ -39,6 +39,7 @@ def check(
     """Test the design rules and give the margins. A quick circuit is run once for that."""
     import hopwire as hw
     from hopwire.cli.amplifier_summary import amplifier_facts, amplifier_lines
+    from hopwire.rules.imported import mistakes
 
     study, circuit = load_circuit(design, faults=faults, corner=corner)
     picture = named_output(plot, PICTURE_SUFFIXES, study.files)
@@ -72,7 +73,7 @@ def check(
         **amplifier_facts(study.hardware, study.library),
     }
     if study.hardware.netlist:
-        facts["mistakes"] = [asdict(mistake) for mistake in hw.compare_weights(circuit).mistakes]
+        facts["mistakes"] = [asdict(mistake) for mistake in mistakes(circuit)]
     show(as_json, facts, lines)
     return Exit.MISSED if missed else Exit.DONE
 

@@ -18,6 +18,7 @@ from hopwire.devices.roles import Role, Signal
 from hopwire.errors import InputError
 from hopwire.faults.fault import Fault, FaultOhms, with_fault_resistor
 from hopwire.netlist.stimulus import Pulse
+from hopwire.networks.network import Network
 from hopwire.settings import Seconds
 
 _USUAL_UPSET_START = 30
@@ -148,7 +149,7 @@ class _Upset(_Loading):
     value_type = Annotated[Seconds, Field(ge=1e-12, le=1e6)]
 
     def apply(self, circuit: C, sites: list[Site]) -> C:
-        if not len(circuit.capacitors):
+        if isinstance(circuit.problem, Network):
             raise InputError("a network keeps no state to upset; use a lasting fault")
         row, tau = sites[0].row, circuit.time_constant
         on = circuit.release + (_USUAL_UPSET_START * tau if self.start is None else self.start)

@@ -111,6 +111,8 @@ def repair(
     if not dead or circuit.hardware.is_redundant:
         raise InputError("needs dead neurons, on a board with no redundant parts; name some")
     old_board = as_network(circuit)
+    if circuit.hardware.netlist:
+        raise InputError("hardware.netlist: only a compiled circuit can be repaired; remove it")
     network = old_board.problem
     errors = redistribution.errors_of(network, dead)
     fitted, unseen = network.split(held_out)

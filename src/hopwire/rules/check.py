@@ -4,7 +4,7 @@ from functools import singledispatch
 
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.hopfield.circuit import HopfieldCircuit
-from hopwire.circuits.imported.circuit import ImportedCircuit
+from hopwire.circuits.imported.circuit import DrawnCircuit, ImportedCircuit
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.rules import hopfield, imported, networks, ratings
 from hopwire.rules.finding import Finding, Findings
@@ -38,7 +38,7 @@ def check(
         offset = opamp.offset
     run = nominal_run(circuit, settings or Simulation())
     found = [*ratings.findings(circuit, run), *_findings(circuit, offset, run)]
-    if isinstance(circuit, ImportedCircuit):
+    if isinstance(circuit, DrawnCircuit):
         return Findings(map(imported.with_remedy_for_a_netlist, found))
     return Findings(found)
 
@@ -61,3 +61,4 @@ def _findings(circuit: Circuit, sigma: float | None, run: Trace | None) -> list[
 _findings.register(hopfield.findings)
 _findings.register(imported.findings)
 _findings.register(networks.findings)
+_findings.register(networks.findings_of_a_netlist)

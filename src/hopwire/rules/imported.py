@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
-from hopwire.circuits.imported.circuit import ImportedCircuit
+from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.imported.circuit import ImportedCircuit, ImportedNetworkCircuit
 from hopwire.circuits.stand_ins import with_stand_ins
 from hopwire.engines.solve import unknown_to_the_fast_engine
 from hopwire.rules import board, hopfield, nominal, stability
 from hopwire.rules.finding import Finding
 from hopwire.rules.weights.comparison import compare_weights
+from hopwire.rules.weights.mistake import Mistake
+from hopwire.rules.weights.network import PartComparison
 from hopwire.simulation.trace import Trace
 
 _REMEDIES = {
@@ -28,6 +31,13 @@ def findings(circuit: ImportedCircuit, sigma: float | None, run: Trace | None) -
         found += hopfield.findings_of_any_netlist(circuit, sigma)
     found += stability.findings(circuit, run) if has_poles(circuit) else stability.unknown(circuit)
     return [*found, board.run_time(circuit), nominal.answer(circuit, run)]
+
+
+def mistakes(circuit: Circuit) -> list[Mistake]:
+    """Return what the rule `weights` finds in a netlist of either kind."""
+    if isinstance(circuit, ImportedNetworkCircuit):
+        return PartComparison(circuit).mistakes
+    return list(compare_weights(circuit).mistakes)
 
 
 def with_remedy_for_a_netlist(finding: Finding) -> Finding:

@@ -9,13 +9,14 @@ import numpy as np
 from hopwire.arrays import Floats
 from hopwire.circuits.feedforward.circuit import NetworkCircuit
 from hopwire.circuits.feedforward.scaling import centred, is_varied, noise_gains, voltage_gains
+from hopwire.circuits.imported.circuit import ImportedNetworkCircuit
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.devices import diode
 from hopwire.devices.model import AmplifierModel
 from hopwire.devices.parts import ROOM_TEMPERATURE
 from hopwire.devices.vendor import datasheet
 from hopwire.draws import Draws
-from hopwire.engines.solve import solve_batch
+from hopwire.engines.solve import solve_batch, unknown_to_the_fast_engine
 from hopwire.faults.variation import Variation
 from hopwire.networks.layers import LayerSignals
 from hopwire.networks.layers import run as run_layers
@@ -23,6 +24,7 @@ from hopwire.networks.network import Network
 from hopwire.rules import board
 from hopwire.rules.finding import Finding
 from hopwire.rules.nominal import NO_RUN_REMEDY
+from hopwire.rules.weights.network import PartComparison
 from hopwire.settings import engineering
 from hopwire.simulation.trace import Trace
 
@@ -47,6 +49,23 @@ def findings(circuit: NetworkCircuit, sigma: float | None, run: Trace | None) ->
         board.floating(circuit),
         board.run_time(circuit),
     ]
+
+
+def findings_of_a_netlist(
+    circuit: ImportedNetworkCircuit, sigma: float | None, run: Trace | None
+) -> list[Finding]:
+    """Return `weights`, and the finding of every rule that needs no compiler's plan."""
+    answer = replace(_rounding(circuit, run), rule="answer", what="largest output error")
+    if run is not None:
+        remedy = "correct what the rule weights names, or use the scales that hopwire build prints"
+        answer = replace(answer, remedy=remedy)
+    found = [PartComparison(circuit).finding(), answer, *_shape(circuit)]
+    has_equations = not unknown_to_the_fast_engine(_with_datasheet_models(circuit).netlist)
+    if has_equations and (circuit.opamp or sigma is not None):
+        found.append(_offset(circuit, sigma))
+    if len(circuit.amplifiers):
+        found.append(board.load(circuit))
+    return [*found, board.run_time(circuit)]
 
 
 def _resistor_range(circuit: NetworkCircuit) -> Finding:

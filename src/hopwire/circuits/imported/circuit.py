@@ -1,4 +1,4 @@
-"""How a user's own netlist is started and run. It is read and scored as any Hopfield circuit is."""
+"""How a user's own netlist is started and run. It is read and scored as a compiled circuit is."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,25 +6,65 @@ from typing import Self
 
 import numpy as np
 
-from hopwire.arrays import Floats
-from hopwire.circuits.circuit import WeightMap
+from hopwire.arrays import Floats, Ints
+from hopwire.circuits.circuit import Circuit, WeightMap
+from hopwire.circuits.feedforward.circuit import NetworkCircuit, Synapses
 from hopwire.circuits.hopfield.circuit import RUN_LENGTHS, HopfieldCircuit
 from hopwire.circuits.hopfield.programmable import ProgrammableCircuit
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.devices.black_box import BlackBoxes
 from hopwire.devices.capacitor import Capacitors
+from hopwire.devices.parts import GROUND, Parts
 from hopwire.devices.roles import Role
 from hopwire.devices.vendor import datasheet
 from hopwire.draws import Draws, Purpose
+from hopwire.errors import InputError
 from hopwire.labels import first_few
 from hopwire.netlist.analysis import Transient
+from hopwire.netlist.netlist import Netlist
 from hopwire.settings import engineering
 
 _NAMED_ELEMENTS = 8
+_OWN_PARTS = "parts: those of a user's netlist, each with its own designator after the underscore"
+
+
+def supplies_of(netlist: Netlist, otherwise: float) -> tuple[float, dict[int, float]]:
+    """Return a netlist's `supply`, which is its greatest if it has any, and its `rail_shares`."""
+    sources = netlist.sources
+    supply = float(np.abs(sources.value[sources.rows(Role.SUPPLY)]).max(initial=0)) or otherwise
+    shares = zip(sources.node.tolist(), (sources.value / supply).tolist(), strict=True)
+    return supply, {GROUND: 0.0, **dict(shares)}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ImportedCircuit(HopfieldCircuit):
+class DrawnCircuit(Circuit):
+    """What every circuit that a user has drawn may have: black boxes, and any supplies."""
+
+    rail_shares: Mapping[int, float]
+    """The voltage of ground and of each source's node, as a share of `supply`."""
+
+    def approximations(self) -> list[str]:
+        names = [name for box in self.table(BlackBoxes).boxes for name in box.elements]
+        if not names:
+            return super().approximations()
+        named = first_few(names, _NAMED_ELEMENTS)
+        boxes = f"These are black boxes, which have no faults and hide the power: {named}."
+        return [*super().approximations(), boxes]
+
+    def output_range(self, amplifier: int) -> tuple[float, float]:
+        """An op-amp's supplies need not be those of the others, or lie either side of ground."""
+        opamp, shares = datasheet(self.amplifiers.model_of(amplifier)), self.rail_shares
+        high, low = int(self.amplifiers.high[amplifier]), int(self.amplifiers.low[amplifier])
+        if opamp is None or not {high, low} <= shares.keys():
+            return super().output_range(amplifier)
+        return (
+            self.supply * shares[low] + opamp.headroom_low,
+            self.supply * shares[high] - opamp.headroom_high,
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ImportedCircuit(DrawnCircuit, HopfieldCircuit):
     """A Hopfield circuit that a user has drawn. Its `sizing` is what was recovered from it."""
 
     drawn_volts: Floats
@@ -32,8 +72,6 @@ class ImportedCircuit(HopfieldCircuit):
     """The netlist's own start: the volts on each capacitor, and what each switch resets to."""
     places: Mapping[str, str]
     """The file and the line of each designator, and of the first part on each node."""
-    rail_shares: Mapping[int, float]
-    """The voltage of ground and of each source's node, as a share of `supply`."""
     run_length: float
     """The seconds of a first run, after the reset."""
     last_change: float
@@ -98,7 +136,7 @@ class ImportedCircuit(HopfieldCircuit):
     def _reading_notes(self) -> tuple[str, ...]:
         first, last = (self.netlist.deck_nodes[node] for node in self.outputs[[0, -1]])
         return (
-            "parts: those of a user's netlist, each with its own designator after the underscore",
+            _OWN_PARTS,
             f"outputs: {first} to {last}, where 0 V is off and {self.v_ref:.4g} V is on",
         )
 
@@ -108,24 +146,6 @@ class ImportedCircuit(HopfieldCircuit):
             return [*lines, f"Its time constant is {engineering(self.time_constant, 's')}."]
         return lines
 
-    def approximations(self) -> list[str]:
-        names = [name for box in self.table(BlackBoxes).boxes for name in box.elements]
-        if not names:
-            return []
-        named = first_few(names, _NAMED_ELEMENTS)
-        return [f"These are black boxes, which have no faults and hide the power: {named}."]
-
-    def output_range(self, amplifier: int) -> tuple[float, float]:
-        """An op-amp's supplies need not be those of the others, or lie either side of ground."""
-        opamp, shares = datasheet(self.amplifiers.model_of(amplifier)), self.rail_shares
-        high, low = int(self.amplifiers.high[amplifier]), int(self.amplifiers.low[amplifier])
-        if opamp is None or not {high, low} <= shares.keys():
-            return super().output_range(amplifier)
-        return (
-            self.supply * shares[low] + opamp.headroom_low,
-            self.supply * shares[high] - opamp.headroom_high,
-        )
-
     def weight_map(self) -> WeightMap:
         return super().weight_map()._replace(columns="from neuron, then reference, as recovered")
 
@@ -133,3 +153,31 @@ class ImportedCircuit(HopfieldCircuit):
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ImportedProgrammableCircuit(ImportedCircuit, ProgrammableCircuit):
     """A user's own board, with converters on the nodes that the design names as its inputs."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ImportedNetworkCircuit(DrawnCircuit, NetworkCircuit):
+    """A network's circuit that a user has drawn. It has the scales of the `compiled` one."""
+
+    compiled: NetworkCircuit
+    """The board that the rest of its hardware compiles to."""
+    compiled_nodes: Ints
+    """The node of that board which each of its own stands for, or −1."""
+    is_alike: bool
+    """Whether it is drawn as that board is, but for a few mistakes. If not, only its inputs and
+    its outputs are known for what they are."""
+
+    def _reading_notes(self) -> tuple[str, ...]:
+        _, *scales = super()._reading_notes()
+        return _OWN_PARTS, *scales
+
+    def error_class(self, table: type[Parts], row: int) -> str:
+        return super().error_class(table, row) if self.is_alike else "unknown"
+
+    def synapses(self) -> Synapses:
+        if not self.is_alike:
+            raise InputError(
+                "the netlist is not drawn as the compiled board is, so its weights are not known; "
+                "name its parts by their designators"
+            )
+        return super().synapses()

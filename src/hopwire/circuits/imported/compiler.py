@@ -7,13 +7,21 @@ import numpy as np
 from scipy import sparse
 
 from hopwire.arrays import Floats, Ints
-from hopwire.circuits.hardware import Hardware
+from hopwire.circuits.hardware import NO_PARTS_ADDED, Hardware
 from hopwire.circuits.hopfield.circuit import RUN_LENGTHS, Sizing
 from hopwire.circuits.hopfield.programmable import InputScale
 from hopwire.circuits.hopfield.stability import Loop
 from hopwire.circuits.hopfield.wiring import WeightPlan
-from hopwire.circuits.imported.circuit import ImportedCircuit, ImportedProgrammableCircuit
-from hopwire.circuits.imported.connections import named_nodes, require_sound_wiring
+from hopwire.circuits.imported.circuit import (
+    ImportedCircuit,
+    ImportedProgrammableCircuit,
+    supplies_of,
+)
+from hopwire.circuits.imported.connections import (
+    named_nodes,
+    require_outputs_that_can_move,
+    require_sound_wiring,
+)
 from hopwire.circuits.imported.packages import with_named_packages
 from hopwire.circuits.imported.roles import with_roles
 from hopwire.circuits.imported.stages import NONE
@@ -29,10 +37,16 @@ from hopwire.problems.problem import Problem, Tuning
 from hopwire.settings import SettingError
 from hopwire.vendors.netlists.keys import NetlistFile, node_names
 from hopwire.vendors.netlists.reader import Drawing
+from hopwire.vendors.notes import note
 
 MAX_NEURONS = 1024
 """The response of the network is a dense matrix, which then takes a few hundred megabytes."""
 
+_USUAL_OUTPUTS = "v{row}_{column}"
+_ONLY_FOR_COMPILING = (
+    *("neuron", "wiring", "time_constant", "reset", "switch_resistance"),
+    *("min_resistance", "max_resistance"),
+)
 _GUESSED_UNIT_OHMS = 1e4
 _NEGLIGIBLE_WEIGHT = 1e-4
 """A recovered weight under this share of the largest comes of the op-amps' finite gain."""
@@ -50,6 +64,7 @@ def compile_netlist(
     """
     keys = hardware.netlist
     assert keys is not None
+    high = _require_suitable(hardware, keys)
     program = None
     if hardware.inputs:
         problem = placed(problem, hardware.inputs.size, hardware.spares)
@@ -59,19 +74,18 @@ def compile_netlist(
         reason = f"takes up to {MAX_NEURONS:,} neurons, not {energy.size:,}; use a smaller problem"
         raise SettingError(("hardware", "netlist"), reason)
 
-    outputs = named_nodes(drawing, keys, "outputs", node_names(keys.outputs, energy.shape))
+    names = node_names(keys.outputs or _USUAL_OUTPUTS, energy.shape)
+    outputs = named_nodes(drawing, keys, "outputs", names)
     netlist, lines = _with_converters(drawing, hardware, energy.shape)
     require_sound_wiring(netlist, drawing.places)
-    _require_outputs_that_can_move(netlist, drawing, outputs, energy)
-    survey = Survey.of(netlist, drawing.stimulus, outputs, energy, keys.high)
+    require_outputs_that_can_move(netlist, drawing.places, outputs[~energy.off])
+    survey = Survey.of(netlist, drawing.stimulus, outputs, energy, high)
     reset = int(named_nodes(drawing, keys, "reset", [keys.reset])[0]) if keys.reset else None
     netlist, stimulus = with_roles(survey.stages, survey.neurons, energy.shape, reset)
 
     time_constant, run_length = _times(survey, drawing, keys)
-    sizing, states = _sizing(survey, netlist, energy, keys.high), survey.neurons.states
-    volts = dict(zip(netlist.sources.node.tolist(), netlist.sources.value.tolist(), strict=True))
-    supplies = np.abs(netlist.sources.value[netlist.sources.rows(Role.SUPPLY)])
-    supply = float(supplies.max(initial=0)) or hardware.supply
+    sizing, states = _sizing(survey, netlist, energy, high), survey.neurons.states
+    supply, rail_shares = supplies_of(netlist, hardware.supply)
     fields: dict[str, Any] = {
         "problem": problem,
         "hardware": hardware,
@@ -79,10 +93,10 @@ def compile_netlist(
         "stimulus": stimulus,
         "outputs": outputs,
         "states": np.where(states == NONE, outputs, states),
-        "v_ref": keys.high,
+        "v_ref": high,
         "v_ref_follows_reference": bool(netlist.diodes.rows(Role.RECTIFIER).size),
         "supply": supply,
-        "rail_shares": {GROUND: 0.0} | {node: level / supply for node, level in volts.items()},
+        "rail_shares": rail_shares,
         "time_constant": time_constant,
         "energy": energy,
         "sizing": sizing,
@@ -92,7 +106,7 @@ def compile_netlist(
         "run_length": run_length,
         "last_change": _last_change(netlist, drawing, keys),
         "is_understood": survey.figures is not None,
-        "decides_at_0_volts": _decides_at_0_volts(survey, keys.high),
+        "decides_at_0_volts": _decides_at_0_volts(survey, high),
     }
     if program is None:
         return with_named_packages(ImportedCircuit(**fields))
@@ -110,6 +124,23 @@ def compile_netlist(
     return with_named_packages(board.running(program))
 
 
+def _require_suitable(hardware: Hardware, keys: NetlistFile) -> float:
+    """Refuse the keys that only suit a network, and return the volts of an output that is on."""
+    for key in hardware.redundancy_keys:
+        raise SettingError(("hardware", key), NO_PARTS_ADDED)
+    if keys.inputs and not hardware.inputs:
+        raise SettingError(("hardware", "inputs"), "is needed for netlist.inputs; add { bits = 8 }")
+    if hardware.inputs and not keys.inputs:
+        reason = 'is needed for the converters; name their nodes, as in "in{row}_{column}"'
+        raise SettingError(("hardware", "netlist", "inputs"), reason)
+    if keys.high is None:
+        reason = 'is missing; give the voltage of an output that is on, as in high = "5V"'
+        raise SettingError(("hardware", "netlist", "high"), reason)
+    if unused := [key for key in _ONLY_FOR_COMPILING if key in hardware.model_fields_set]:
+        note(f"hardware: the netlist has its own parts, so {', '.join(unused)} can be removed")
+    return keys.high
+
+
 def _with_converters(
     drawing: Drawing, hardware: Hardware, shape: tuple[int, int]
 ) -> tuple[Netlist, Ints]:
@@ -125,17 +156,6 @@ def _with_converters(
         netlist.sources.extended(node=inside, value=0, role=role, neuron=neuron),
         netlist.resistors.extended(a=lines, b=inside, value=ohms, role=role, neuron=neuron),
     ), lines
-
-
-def _require_outputs_that_can_move(
-    netlist: Netlist, drawing: Drawing, outputs: Ints, energy: Energy
-) -> None:
-    for node in outputs[np.isin(outputs, netlist.sources.node) & ~energy.off].tolist():
-        name = netlist.nodes[node]
-        raise InputError(
-            f"{drawing.places[name]}: a source holds the output {name!r:.60}; "
-            "remove it, or correct hardware.netlist.outputs"
-        )
 
 
 def _times(survey: Survey, drawing: Drawing, keys: NetlistFile) -> tuple[float, float]:

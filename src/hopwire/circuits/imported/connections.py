@@ -53,6 +53,18 @@ def require_sound_wiring(netlist: Netlist, places: Mapping[str, str]) -> None:
     _note_loose_ends(netlist, places)
 
 
+def require_outputs_that_can_move(
+    netlist: Netlist, places: Mapping[str, str], outputs: Ints
+) -> None:
+    """Raise `InputError` if a source holds one of `outputs`."""
+    for node in outputs[np.isin(outputs, netlist.sources.node)].tolist():
+        name = netlist.nodes[node]
+        raise InputError(
+            f"{places[name]}: a source holds the output {name!r:.60}; "
+            "remove it, or correct hardware.netlist.outputs"
+        )
+
+
 def _require_one_driver_each(netlist: Netlist, places: Mapping[str, str]) -> None:
     amplifiers, sources = netlist.amplifiers, netlist.sources
     driver_of = {GROUND: "ground"}

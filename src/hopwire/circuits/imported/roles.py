@@ -162,7 +162,7 @@ class _Blocks:
 def _resistors(plan: _Blocks) -> Parts:
     stages, drawn = plan.stages, plan.stages.netlist.resistors
     is_fed = stages.is_free & ~np.isin(np.arange(len(stages.is_free)), plan.neurons.outputs)
-    resistors = _turned(drawn, is_fed[drawn.b] & ~is_fed[drawn.a])
+    resistors = turned(drawn, is_fed[drawn.b] & ~is_fed[drawn.a])
     a, b = resistors.a, resistors.b
 
     stage, signal = plan.role_at(a), plan.signal[b]
@@ -198,7 +198,7 @@ def _across_a_neuron(plan: _Blocks, parts: P) -> tuple[P, Ints]:
     ends = list(zip(parts.column("a").tolist(), parts.column("b").tolist(), strict=True))
     is_turned = np.array([(b, a) in pairs for a, b in ends], bool)
     is_across = is_turned | np.array([pair in pairs for pair in ends], bool)
-    return _turned(parts, is_turned), np.flatnonzero(is_across)
+    return turned(parts, is_turned), np.flatnonzero(is_across)
 
 
 def _capacitors(plan: _Blocks) -> Parts:
@@ -211,7 +211,7 @@ def _capacitors(plan: _Blocks) -> Parts:
 def _switches(plan: _Blocks, sources: Parts) -> Parts:
     drawn = plan.stages.netlist.switches
     switches, across = _across_a_neuron(plan, drawn)
-    switches = _turned(switches, (switches.a == GROUND) & (switches.b != GROUND))
+    switches = turned(switches, (switches.a == GROUND) & (switches.b != GROUND))
     level = np.where(switches.a == drawn.a, drawn.level, -drawn.level)
     resets = sources.column("node")[sources.rows(Role.RESET)]
     is_reset = np.isin(switches.control, resets) | np.isin(np.arange(len(switches)), across)
@@ -255,17 +255,22 @@ def _sources(plan: _Blocks, reset: int | None) -> Parts:
     return sources.changed(role=role, block=blocks)
 
 
-def _turned(parts: P, is_turned: Any) -> P:
+def turned(parts: P, is_turned: Any) -> P:
     """Return some parts with the ends `a` and `b` of some exchanged, and a record of which."""
     a, b = parts.column("a"), parts.column("b")
-    turned = parts.labels.turned ^ set(np.flatnonzero(is_turned).tolist())
+    rows = parts.labels.turned ^ set(np.flatnonzero(is_turned).tolist())
     parts = parts.changed(a=np.where(is_turned, b, a), b=np.where(is_turned, a, b))
-    return replace(parts, labels=replace(parts.labels, turned=turned))
+    return replace(parts, labels=replace(parts.labels, turned=rows))
 
 
 def _sorted(parts: P) -> tuple[P, Ints]:
     """Return a table by role and neuron, with its labels, and the old row of each new one."""
     order = np.lexsort((parts.neuron, parts.role))
+    return in_order(parts, order), order
+
+
+def in_order(parts: P, order: Ints) -> P:
+    """Return a table of these rows in this order, with their labels."""
     names = [parts.labels.names[row] for row in order.tolist() if row < len(parts.labels.names)]
-    turned = np.flatnonzero(np.isin(order, list(parts.labels.turned))).tolist()
-    return replace(parts.take(order), labels=Labels(tuple(names), frozenset(turned))), order
+    rows = np.flatnonzero(np.isin(order, list(parts.labels.turned))).tolist()
+    return replace(parts.take(order), labels=Labels(tuple(names), frozenset(rows)))

@@ -9,6 +9,7 @@ import numpy as np
 
 from hopwire.arrays import Floats
 from hopwire.circuits.circuit import Circuit
+from hopwire.circuits.feedforward.circuit import NetworkCircuit
 from hopwire.circuits.imported.circuit import ImportedCircuit, ImportedProgrammableCircuit
 from hopwire.circuits.imported.figures import Figures
 from hopwire.circuits.imported.response import Unsolvable
@@ -93,8 +94,10 @@ def compare_weights(circuit: Circuit) -> WeightComparison:
         not be analysed.
 
     Raises:
-        InputError: The circuit is a compiled one.
+        InputError: The circuit is a compiled one, or a network's.
     """
+    if isinstance(circuit, NetworkCircuit):
+        raise InputError("a network has no energy to compare with; use the rule weights of check")
     if not isinstance(circuit, ImportedCircuit):
         raise InputError("only a netlist is compared with its energy; add netlist to [hardware]")
     energy, tolerance = soldered_energy(circuit), _tolerance(circuit.hardware.series)

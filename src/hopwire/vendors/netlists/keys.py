@@ -39,12 +39,15 @@ class NetlistFile(Settings):
 
     file: Path
     """The netlist. The files that it includes must be in its folder, or below that."""
-    outputs: _NodePattern = "v{row}_{column}"
-    """The node of each neuron's output, by its ``{row}`` and ``{column}`` or its ``{index}``."""
-    high: Annotated[Volts, Field(ge=1e-3, le=1000)]
-    """The voltage of an output that is on. One that is off is at 0 V."""
+    outputs: _NodePattern | None = None
+    """The node of each output, by its ``{row}`` and ``{column}`` or its ``{index}``.
+
+    By default they are named as in a compiled circuit.
+    """
+    high: Annotated[Volts, Field(ge=1e-3, le=1000)] | None = None
+    """The voltage of an output that is on, while one that is off is at 0 V. A network has none."""
     inputs: _NodePattern | None = None
-    """The node that each neuron's converter drives, on a board with run-time inputs."""
+    """The node that each converter drives on a board with run-time inputs, or a network's input."""
     rails: dict[str, _Level] = Field(default_factory=dict)
     """The volts of each node that is supplied from outside, and has no source in the netlist."""
     reset: str | None = None

@@ -74,8 +74,10 @@ def _opamp(outline: _Outline, stated: OpAmp | None) -> OpAmp | None:
     if outline.lines != _outline_of(OpAmp().spice_definition, "opamp").lines:
         return None
     for opamp in _candidates(outline, stated):
-        if outline.matches(_outline_of(opamp.spice_definition, "opamp")):
-            return opamp
+        # The deck of a network is a DC sweep, which has these limits lifted.
+        for written in (opamp, opamp.without_limits("slew_rate", "current_limit")):
+            if outline.matches(_outline_of(written.spice_definition, "opamp")):
+                return opamp
     return None
 
 
