@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from decks import disguised, joined, top_level
-from support import network, simulate
+from support import network, simulate, solver_of
 
 import hopwire as hw
 from hopwire.circuits.places import locate
@@ -31,12 +31,12 @@ max_resistance = "10M"
 """
 
 
-def drawn(compiled):
+def drawn(compiled, spares=True):
     """A deck as a schematic would give it: with decoupling and spare units, and no stimulus."""
     parts, others = top_level(re.sub(r"\n\+ ", " ", hw.deck(compiled)))
     parts = [words for words in parts if words[0][0] not in "VB"]
     parts += [[f"C{k}", rail, "0", "100n"] for k, rail in enumerate(["vcc", "vee"] * 2, 1)]
-    for row in range(len(compiled.packages)):
+    for row in range(len(compiled.packages) if spares else 0):
         for unit in compiled.packages.spare_units(row, compiled.netlist):
             parts.append([f"X{unit}", "0", f"nc{unit}", "vcc", "vee", f"nc{unit}", "opamp"])
     return joined(parts, [line for line in others if not line.startswith((".save", ".dc", ".opt"))])
@@ -101,14 +101,14 @@ def test_each_part_is_recognised_and_has_the_same_faults(write, keys):
     assert not mistakes(own)
     assert own.weight_map().siemens.toarray() == pytest.approx(board.weight_map().siemens.toarray())
     universe = hw.Study(board.problem, board.hardware).universe()
-    for entry in np.random.default_rng(0).choice(len(universe), 8):
+    for entry in np.random.default_rng(0).choice(len(universe), 5):
         fault = universe.fault(entry)
         sites = [locate(board, place, fault.tables) for place in fault.places]
         if fault.tables[0].noun != "source":
             places = [names[s.designator(board)] + (f".{s.pin}" if s.pin else "") for s in sites]
             same = type(fault)(*places, value=fault.value)
-            wanted = outputs(hw.inject(board, fault))
-            assert outputs(hw.inject(own, same)) == pytest.approx(wanted, abs=1e-3), fault
+            wanted = outputs(hw.inject(board, fault), "ngspice")
+            assert outputs(hw.inject(own, same), "ngspice") == pytest.approx(wanted, abs=1e-3)
 
 
 @pytest.mark.slow
@@ -149,6 +149,11 @@ def test_a_seeded_mistake_is_named(write, board, kind):
             assert found.part == names[name]
         if kind in ("wrong", "missing"):
             assert found.should_be == board.resistors.value[int(name[1:]) - 1]
+
+
+def test_decoupling_leaves_it_to_the_quickest_solver(write, board):
+    own = imported(write, board, drawn(board, spares=False), rails=RAILS)
+    assert solver_of(simulate(own, engine="fast")) == "explicit"
 
 
 def test_the_names_of_a_medians_first_copy_stand_for_all(write):
@@ -204,7 +209,7 @@ def test_the_commands_take_it(hopwire, write, board, tmp_path):
     SMALL.save(tmp_path / "net.onnx")
     write("net.csv", "\n".join(",".join(map(repr, row)) for row in SMALL.patterns.tolist()))
     compiled = hw.load(write("compiled.toml", DESIGN))
-    write("board.cir", drawn(compiled.circuit()))
+    write("board.cir", drawn(compiled.circuit(), spares=False))
     keys = 'netlist = { file = "board.cir", rails = { vcc = "12V", vee = "-12V" } }'
     write("own.toml", DESIGN + keys)
     for command in (

@@ -1,9 +1,13 @@
 """A sweep over patterns on the fast engine: of one board with every node, or of a batch."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hopwire.arrays import Floats, Ints
+from hopwire.devices.capacitor import Capacitors
 from hopwire.devices.equations import Accuracy
+from hopwire.devices.parts import GROUND
 from hopwire.devices.stray import Strays
 from hopwire.engines.fast import feed_forward
 from hopwire.engines.fast.arrays import by_board, floats, indices
@@ -70,8 +74,11 @@ def _feed_forward(
         loads=Loads._make(np.zeros(shape) for _ in Loads._fields),
     )
     netlist = netlist.with_parts(Strays.empty())  # they carry no steady current
-    if len(netlist.capacitors) or stimulus.events:
+    capacitors = netlist.capacitors
+    is_decoupling = np.isin([capacitors.a, capacitors.b], [GROUND, *netlist.sources.node])
+    if not is_decoupling.all() or stimulus.events:
         return outcomes
+    netlist, stimulus = netlist.with_parts(Capacitors.empty()), replace(stimulus, initial={})
     found = signal_flow(netlist, stimulus, IN_A_SWEEP, optional=np.empty(0, int))
     if found and feed_forward.takes(found.flow):
         goal = SweepGoal(
