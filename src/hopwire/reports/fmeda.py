@@ -119,12 +119,13 @@ def remarks(fmeda: Fmeda) -> list[str]:
 def assumptions(fmeda: Fmeda) -> list[str]:
     """Return all that the figures rest on."""
     safety = fmeda.settings
+    answers = f"one of {fmeda.problems} answers" if fmeda.problems > 1 else "the answer"
     lines = [
         "This is evidence for an assessment, and no certification. The formulas and the limits "
         "come from secondary sources. A SIL's rules on architecture are not judged.",
         "Rates are constant. Decoupling capacitors, the host and common causes are left out.",
-        f"A fault is dangerous if it spoils one of {fmeda.problems} answers that its board gets "
-        "right when new. More problems may show more faults to be so.",
+        f"A fault is dangerous if it spoils {answers} that its board gets right when new. "
+        "More problems or patterns may show more faults to be so.",
         "No failure counts as safe. One that spoils no answer has no effect, even if it shows.",
         f"Latent faults were sought in {fmeda.pairs:,} pairs. Their upper bound is every fault "
         f"that never shows. The PMHF is for {duration(fmeda.lifetime)}.",

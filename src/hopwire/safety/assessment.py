@@ -12,7 +12,7 @@ from hopwire.campaigns.replay import require_same_study
 from hopwire.campaigns.results import Results
 from hopwire.campaigns.safety_settings import Safety
 from hopwire.campaigns.study import Study
-from hopwire.circuits.hopfield.circuit import HopfieldCircuit
+from hopwire.circuits.feedforward.circuit import NetworkCircuit
 from hopwire.draws import Draws, Purpose
 from hopwire.errors import InputError
 from hopwire.safety import metrics
@@ -61,7 +61,7 @@ def run_fmeda(
         progress: Is called with the number of steps that are done, and the number in all.
 
     Raises:
-        InputError: The design has no `safety`, is a network, or is of several boards.
+        InputError: The design has no `safety`, cannot have its monitors, or is of several boards.
 
     Example:
         >>> safety = hw.Safety(monitors=["validity"], sample=20, pairs=20)
@@ -104,9 +104,13 @@ def assessable(study: Study) -> tuple[Tester, Safety]:
     if safety is None:
         raise InputError('there is no [safety] section; add one with monitors = ["validity"]')
     tester = Tester(study)
-    if not isinstance(tester.circuit, HopfieldCircuit):
-        raise InputError("safety: a host cannot check a network's answers; remove the section")
-    if "self-test" in safety.monitors and not study.hardware.inputs:
+    is_network = isinstance(tester.circuit, NetworkCircuit)
+    if is_network and "validity" in safety.monitors:
+        raise InputError(
+            "safety.monitors: a network's answers have no constraints for a host to check; "
+            "remove validity"
+        )
+    if "self-test" in safety.monitors and not (is_network or study.hardware.inputs):
         raise InputError(
             "safety.monitors: a board tests itself through its inputs; "
             "add inputs = { bits = 8 } to [hardware], or remove self-test"

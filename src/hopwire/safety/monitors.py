@@ -1,6 +1,7 @@
 """What a board's faults do to its answers, and whether the host notices.
 
-The host has only the bits of the comparators, when it samples them.
+The host has only the bits of the comparators, when it samples them. Of a network it has the
+volts of the outputs, and those for all the patterns together are one answer.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from hopwire.campaigns.batches import SolvedBatch
 from hopwire.campaigns.safety_settings import Safety
 from hopwire.campaigns.survival import is_good_enough
 from hopwire.circuits.circuit import Answer, Circuit
+from hopwire.circuits.feedforward.circuit import NetworkCircuit
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.safety.tester import Lot, Tester
 from hopwire.safety.vectors import Vector
@@ -98,8 +100,10 @@ class MonitoredBoard:
 
 def sampled_answers(batch: SolvedBatch, settings: Simulation) -> list[Answer]:
     """Return what the host makes of each board's bits, whether or not the board is at rest."""
-    bits = (batch.boards.read(batch.endings.readings) > 0.5).astype(float)
-    return batch.boards.answers(bits, settings)
+    outputs = batch.boards.read(batch.endings.readings)
+    if not isinstance(batch.boards, NetworkCircuit):
+        outputs = (outputs > 0.5).astype(float)
+    return batch.boards.answers(outputs, settings)
 
 
 def read_answers(tester: Tester, lot: Lot, circuit: Circuit) -> tuple[Ints, Bools]:
