@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 
 from hopwire.arrays import Bools, Ints
+from hopwire.circuits.imported.matching import value_steps
 from hopwire.circuits.imported.stages import NONE, Stages
 from hopwire.devices.amplifier import Amplifiers
 from hopwire.devices.diode import Diodes
@@ -38,25 +39,35 @@ class Counterparts:
     @classmethod
     def of(cls, own: Netlist, compiled: Netlist, nodes: Ints) -> Self:
         """Pair the parts of two netlists whose nodes have been paired."""
-        rows = {}
-        for table in KNOWN_BY:
-            waiting = defaultdict(list)
-            for row, ends in _by_value(compiled.table(table), np.arange(len(compiled.nodes))):
-                waiting[ends].append(row)
-            rows[table] = np.full(len(own.table(table)), NONE)
-            for row, ends in _by_value(own.table(table), nodes):
-                if waiting[ends]:
-                    rows[table][row] = waiting[ends].pop(0)
-        return cls(nodes, rows)
+        return cls(
+            nodes, {t: _paired_rows(own.table(t), compiled.table(t), nodes) for t in KNOWN_BY}
+        )
 
 
-def _by_value(parts: Parts, nodes: Ints) -> list[tuple[int, tuple[int, ...]]]:
-    """Return each row with its ends among `nodes`. Resistors go lowest first, either way round."""
-    ends = np.column_stack([nodes[parts.column(pin)] for pin in KNOWN_BY[type(parts)]])
-    order = np.arange(len(parts))
-    if isinstance(parts, Resistors):
-        ends, order = np.sort(ends), np.argsort(parts.value, kind="stable")
-    return [(row, tuple(ends[row].tolist())) for row in order.tolist()]
+def _paired_rows(own: Parts, compiled: Parts, nodes: Ints) -> Ints:
+    """Pair the parts that have the same ends. Of several resistors, those of one value go first."""
+    pins = KNOWN_BY[type(own)]
+    ours, theirs = (
+        np.column_stack([parts.column(pin) for pin in pins]) for parts in (own, compiled)
+    )
+    keys = [(nodes[ours], theirs)]
+    if isinstance(own, Resistors) and isinstance(compiled, Resistors):
+        ours, theirs = np.sort(nodes[ours]), np.sort(theirs)
+        valued = (
+            np.column_stack([ours, value_steps(own)]),
+            np.column_stack([theirs, value_steps(compiled)]),
+        )
+        keys = [valued, (ours, theirs)]
+
+    rows = np.full(len(own), NONE)
+    for own_keys, compiled_keys in keys:
+        waiting = defaultdict(list)
+        for row in np.setdiff1d(np.arange(len(compiled)), rows).tolist():
+            waiting[tuple(compiled_keys[row])].append(row)
+        for row in np.flatnonzero(rows == NONE).tolist():
+            if alike := waiting[tuple(own_keys[row])]:
+                rows[row] = alike.pop(0)
+    return rows
 
 
 def acting_parts(netlist: Netlist, outputs: Ints) -> dict[type[Parts], Bools]:

@@ -11,6 +11,7 @@ from scipy import sparse
 from hopwire.arrays import Floats, Ints
 from hopwire.circuits.imported.stages import NONE
 from hopwire.devices.parts import GROUND
+from hopwire.devices.resistor import Resistors
 from hopwire.netlist.netlist import Netlist
 
 _LEAST_LIKENESS = 0.1
@@ -52,11 +53,16 @@ def paired_nodes(own: Netlist, compiled: Netlist, known: dict[int, int]) -> Ints
         partner[left[rows]] = others[columns]
 
 
+def value_steps(resistors: Resistors) -> Ints:
+    """Return a whole number for each resistor, which is the same for those of one value."""
+    return np.asarray(np.round(_STEPS_PER_DECADE * np.log10(resistors.value)) % _RANGE, int)
+
+
 def _links(netlist: Netlist) -> Ints:
     """Return four rows: a node, one that a part joins it to, the kind of link, and its value."""
     resistors, diodes = netlist.resistors, netlist.diodes
     amplifiers, sources = netlist.amplifiers, netlist.sources
-    steps = np.round(_STEPS_PER_DECADE * np.log10(resistors.value)).astype(int) % _RANGE
+    steps = value_steps(resistors)
     kinds = [
         (
             np.append(resistors.a, resistors.b),

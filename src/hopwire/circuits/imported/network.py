@@ -72,6 +72,11 @@ def compile_network_netlist(compiled: NetworkCircuit, drawing: Drawing) -> Impor
     node_of = {theirs: ours for ours, theirs in enumerate(nodes.tolist())}
     states = [node_of[node] for node in compiled.states.tolist() if node in node_of]
     supply, rail_shares = supplies_of(netlist, compiled.supply)
+    if supply != compiled.supply:
+        note(
+            f"hardware.supply: the netlist runs on {supply:g} V, and gets the scales of a board "
+            f"for {compiled.supply:g} V; give the supply that it was drawn for"
+        )
     circuit = ImportedNetworkCircuit(
         problem=compiled.problem,
         hardware=compiled.hardware,
