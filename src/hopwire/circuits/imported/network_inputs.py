@@ -35,8 +35,8 @@ def with_input_sources(drawing: Drawing, inputs: Ints) -> Netlist:
     is_function &= amplifiers.each(lambda model: isinstance(model, Behavioural)).astype(bool)
     _require_steady_sources(drawing, inputs, is_plain)
 
-    replaced = [sources.designator(row) for row in np.flatnonzero(is_plain)]
-    replaced += [amplifiers.designator(row) for row in np.flatnonzero(is_function)]
+    replaced = [sources.designator(row) for row in np.flatnonzero(is_plain).tolist()]
+    replaced += [amplifiers.designator(row) for row in np.flatnonzero(is_function).tolist()]
     if replaced:
         names = first_few(replaced, _NAMED)
         note(f"{drawing.places[replaced[0]]}: the network's patterns take the place of {names}")
