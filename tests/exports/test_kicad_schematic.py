@@ -98,6 +98,18 @@ def test_ngspice_gives_the_same_answer_for_the_spice_netlist(exported, name):
     assert np.ptp(ours) > 0.9
 
 
+@pytest.mark.parametrize("engine", ["fast", "ngspice"])
+def test_a_networks_spice_netlist_comes_back_as_the_same_circuit(exported, engine):
+    assembly, project = exported("wine")
+    compiled, keys = assembly.circuit, netlist_keys(assembly)
+    keys["file"] = kicad.exported_netlist(project, "spice", keys["file"])
+    hardware = compiled.hardware.model_copy(update={"netlist": hw.NetlistFile(**keys)})
+    imported = hw.build(compiled.problem, hardware)
+    assert next(rule for rule in hw.check(imported) if rule.rule == "weights").passed
+    ours, theirs = (simulate(each, engine=engine).outputs for each in (compiled, imported))
+    assert theirs == pytest.approx(ours, abs=1e-6)
+
+
 def test_a_networks_spice_netlist_runs_in_plain_ngspice(exported):
     assembly, project = exported("wine")
     circuit, keys, pattern = assembly.circuit, netlist_keys(assembly), 7
