@@ -156,7 +156,7 @@ class _Cache(FunctionCache):
         with suppress(OSError):
             found = super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         if found is None:
-            log.warning("compiling a solver of the fast engine, once: this takes 10 to 30 s")
+            log.warning("compiling a solver, once: this takes up to 30 s")
         return found
 
     def save_overload(self, sig: Any, data: Any) -> None:

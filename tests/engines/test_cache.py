@@ -30,7 +30,7 @@ SOURCES = {
     ),
     "reports.py": "from tiny.solver import solve\nTITLE = 1\n",
 }
-COMPILING = "compiling a solver of the fast engine, once: this takes 10 to 30 s"
+COMPILING = "compiling a solver, once: this takes up to 30 s"
 SOLVE = """
 import json
 from tiny.reports import solve
