@@ -26,7 +26,7 @@ MOST_VECTORS = 24
 LARGEST_GROUP = SHORT_LIST = 5
 
 
-def design(size, seed):
+def design(size, seed, tolerance="1%"):
     return hw.Study(
         hw.Instances(lambda index: hw.Assignment.random(size, seed, index), count=200),
         hw.Hardware(
@@ -37,7 +37,7 @@ def design(size, seed):
             series="E96",
             inputs={"bits": 8},
         ),
-        campaign=hw.Campaign(tolerance="1%", seed=seed),
+        campaign=hw.Campaign(tolerance=tolerance, seed=seed),
         corners={
             "hot": hw.Corner(temperature=85, supply="-5%"),
             "cold": hw.Corner(temperature=-40, supply="+5%"),
@@ -167,6 +167,9 @@ def main():
     harmful, detected = detection(fresh, tests, faulty, "2 or more of 10 answers spoiled")
     alarms = fresh.detects(healthy, tests.vectors)
     say(f"healthy boards that fail: {share(alarms.found[~alarms.unsolved])}")
+    as_bought = Tester(design(options.size, FRESH_SEED, {"resistors": "1%", "capacitors": "10%"}))
+    alarms = as_bought.detects(healthy, tests.vectors)
+    say(f"  with 10% capacitors: {share(alarms.found[~alarms.unsolved])}")
 
     audit(fresh, tests, healthy[np.arange(options.audited)], "healthy")
     audit(fresh, tests, harmful[np.flatnonzero(detected)[: options.audited]], "detected")

@@ -97,7 +97,8 @@ def test_spares_are_refused_where_they_cannot_be_used():
 def test_the_host_finds_a_remap_exactly_where_trying_them_all_does():
     safety = hw.Safety(monitors=["self-test"], sample=60, max_vectors=8)
     study = hw.Study(hw.Assignment(COSTS), HARDWARE, safety=safety)
-    host = Host(monitored_board(study))
+    board = monitored_board(study)
+    host = Host(board.tester, board.vectors)
     universe = study.universe(hw.RandomFaults(kind="stuck-high", on="amplifiers", every=True))
     entries = np.arange(len(universe))
     search = host.with_universe(universe).attend(Lot(entries, 0 * entries, entries[:, None]))
@@ -184,6 +185,26 @@ def test_each_trial_is_classed_as_a_run_by_hand_would_class_it(tmp_path, monitor
     longer = replace(study, campaign=study.campaign.model_copy(update={"trials": 70}))
     extended = hw.run_campaign(longer, tmp_path, engine="fast", audit=0, workers=1)
     assert "outcome" not in extended.trial_table()
+
+
+@pytest.mark.slow
+def test_a_diagnosis_names_a_remap_that_mends_the_board(hopwire, write):
+    design = write("design.toml", DESIGN)
+    hopwire("testgen", design, "-o", "tests.csv", "--sample", 40, "--vectors", 8, "--boards", 1)
+    for fault, is_mended in (
+        ("stuck-high:2,3", True),
+        ("stuck-low:2,3", True),
+        ("lost:ref_neg", False),
+    ):
+        broken = "--fault", fault, "--engine", "fast"
+        hopwire("selftest", design, "tests.csv", *broken, "--csv", "measured.csv")
+        remap = hopwire("diagnose", design, "tests.csv", "measured.csv", "--json").json["remap"]
+        assert (remap is not None) == is_mended
+        if remap:
+            ((row, column),) = remap
+            assert row == 2 or column == 3
+            run = hopwire("simulate", design, *broken, "--remap", f"{row},{column}", "--json")
+            assert run.json["gap"] == 0
 
 
 def test_build_and_simulate_take_a_remap(tmp_path, hopwire):

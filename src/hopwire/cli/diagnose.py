@@ -34,6 +34,7 @@ def diagnose(
         "failed_readings": found.failed_readings,
         "unexplained_readings": found.unexplained_readings,
         "suspects": [suspect._asdict() for suspect in found.suspects],
+        "remap": found.remap,
     }
     show(as_json, facts, _lines(found))
 
@@ -55,4 +56,7 @@ def _lines(found: "Diagnosis") -> list[str]:
         lines.append(f"and {len(found.suspects) - len(listed):,} more; --json lists them all.")
     if len({suspect.group for suspect in listed}) < len(listed):
         lines.append("The tests cannot tell the faults of one group apart.")
+    if found.remap:
+        options = " ".join(f"--remap {row},{column}" for row, column in found.remap)
+        lines.append(f"If the first suspect is the fault, this mends the board: {options}")
     return lines

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.feedforward.circuit import NetworkCircuit
+from hopwire.circuits.hardware import REDUNDANCY_KEYS
 from hopwire.circuits.simulation_settings import Simulation
 from hopwire.devices.roles import Role
 from hopwire.devices.source import REFERENCE_CHIP_START
@@ -99,8 +100,15 @@ def bring_up_text(
         is_network=isinstance(circuit, NetworkCircuit),
         instructions=[literal(line) for line in circuit.instructions()],
         netlist_table=tomli_w.dumps({"hardware": {"netlist": netlist_keys}}),
+        removed_keys=[f"`{key}`" for key in _keys_that_a_netlist_refuses(circuit)],
         quantity=lambda value, unit: engineering(value, unit, digits=2),
     )
+
+
+def _keys_that_a_netlist_refuses(circuit: Circuit) -> list[str]:
+    """Return those that the design sets. A network's netlist is compared with its copies."""
+    keys = ("backup_supplies", "fuses") if isinstance(circuit, NetworkCircuit) else REDUNDANCY_KEYS
+    return [key for key in keys if key in circuit.hardware.model_dump(exclude_defaults=True)]
 
 
 def _as_text(text: str) -> str:

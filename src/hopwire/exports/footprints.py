@@ -12,6 +12,8 @@ _SOIC_PITCH, _SOIC_ROW, _SOIC_PAD = 1.27, 2.475, (1.95, 0.6)
 _HEADER_PITCH, _HEADER_PAD, _HEADER_DRILL = 2.54, 1.6, 1.0
 _MARK_GAP = 0.3
 """From a pad to the middle of the line that marks a cathode or a first pin."""
+_END_MARK = 0.8
+"""Half the line at each end of a SOIC. It stops well short of the mark of the first pin."""
 
 Point = tuple[float, float]
 Line = tuple[Point, Point]
@@ -122,7 +124,7 @@ def soic(pins: int) -> Footprint:
     """Return the footprint of a narrow SOIC."""
     pads, length = _two_rows(pins, _SOIC_PITCH, _SOIC_ROW, _SOIC_PAD), _SOIC_LENGTHS[pins]
     body = Box.around(0, 0, 3.9, length)
-    ends = [((-1.4, y), (1.4, y)) for y in (body.top, body.bottom)]
+    ends = [((-_END_MARK, y), (_END_MARK, y)) for y in (body.top, body.bottom)]
     name = f"SOIC-{pins}_3.9x{length}mm_P1.27mm"
     return Footprint(
         name, f"SOIC-{pins}", pads, body, (_first_pin_mark(pads[0]), *ends), "Package_SO"

@@ -51,7 +51,8 @@ class RemappingEvaluator(_MonitoringEvaluator):
     ) -> Floats:
         if not study.hardware.spares:
             return super().failures(study, tried, results, points)
-        host = Host(self._monitored(study))
+        board = self._monitored(study)
+        host = Host(board.tester, board.vectors)
         survivors = survive_with_remapping(host, tried, results.store, list(points))
         return np.transpose([share_of(~survives) for survives in survivors])
 

@@ -80,7 +80,8 @@ def run_fmeda(
     fmeda = _assessed(board, audit, report)
     report(5, _STEPS)
     if study.can_remap:
-        remapping = run_repair_loop(Host(board), safety.repairs, fmeda.lifetime, audit)
+        host = Host(board.tester, board.vectors)
+        remapping = run_repair_loop(host, safety.repairs, fmeda.lifetime, audit)
         fmeda = replace(fmeda, remapping=remapping)
     report(6, _STEPS)
     if results:

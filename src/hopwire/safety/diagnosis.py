@@ -5,11 +5,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hopwire.arrays import Floats
+from hopwire.arrays import Floats, Ints
 from hopwire.campaigns.study import Study
 from hopwire.engines.solve import Engine
 from hopwire.errors import InputError
+from hopwire.problems.placed import Remap, as_remap
 from hopwire.safety.dictionary import FaultDictionary
+from hopwire.safety.remapping import Host
 from hopwire.safety.self_test import Measurement
 from hopwire.safety.tester import Tester
 
@@ -50,6 +52,8 @@ class Diagnosis:
     """How many readings are outside their limits."""
     unexplained_readings: int
     """How many readings are not given by the likeliest fault that fits, or else by the nearest."""
+    remap: Remap | None = None
+    """With spares, the rows and columns to set aside, if any mend the first suspect's fault."""
 
 
 def diagnose(study: Study, measurement: Measurement, engine: Engine = "fast") -> Diagnosis:
@@ -109,4 +113,16 @@ def look_up(dictionary: FaultDictionary, readings: Floats) -> Diagnosis:
         ),
         failed_readings=failed,
         unexplained_readings=unexplained,
+        remap=_remap_round(dictionary, entries[likeliest[:1]]),
     )
+
+
+def _remap_round(dictionary: FaultDictionary, entry: Ints) -> Remap | None:
+    """Return what the host of a board of exact parts would find for one fault."""
+    tester = dictionary.tester
+    if not tester.study.hardware.spares:
+        return None
+    lot = tester.lot(np.zeros(1, int), entry, spread=0)
+    search = Host(tester, dictionary.tests.vectors).attend(lot)
+    assert search.boards.remaps is not None
+    return as_remap(search.boards.remaps[0]) if search.is_confirmed[0] else None

@@ -4,7 +4,7 @@ All of it is within a microcontroller's reach. It needs only the bits of the sel
 problems whose answers it knows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -20,8 +20,9 @@ from hopwire.circuits.host import as_programmable
 from hopwire.draws import Draws, Purpose
 from hopwire.faults.universe import Universe
 from hopwire.problems.assignment import Assignment
-from hopwire.safety.monitors import MonitoredBoard, sampled_answers
-from hopwire.safety.tester import Lot
+from hopwire.safety.monitors import sampled_answers
+from hopwire.safety.tester import Lot, Tester
+from hopwire.safety.vectors import Vector
 
 _ROUNDS = 2
 """The problems that confirm a remap turn each of its neurons on this many times."""
@@ -49,9 +50,9 @@ class Search(NamedTuple):
 class Host:
     """The host of a board with spares."""
 
-    def __init__(self, board: MonitoredBoard) -> None:
-        self.tester, self.tests = board.tester, board.tester.fixture.vector_set(board.vectors)
-        self._board = as_programmable(board.tester.circuit)
+    def __init__(self, tester: Tester, vectors: Sequence[Vector]) -> None:
+        self.tester, self.tests = tester, tester.fixture.vector_set(vectors)
+        self._board = as_programmable(tester.circuit)
 
     def with_universe(self, universe: Universe) -> "Host":
         """Return the host of lots that name their faults by the entries of another universe."""

@@ -45,7 +45,7 @@ _Band = list[_Entry]
 
 def placed(assembly: Assembly) -> tuple[Layout, list[Track]]:
     """Return a board with all its parts, and apart from it the tracks of its two rails."""
-    sections = [("power", [loose_tile(assembly.power)])]
+    sections = [(assembly.power.name, [loose_tile(assembly.power)])]
     sections += [(s.title, section_tiles(s, assembly.rails)) for s in assembly.sections]
     entries = [
         [_Entry(tile, None if place else title) for place, tile in enumerate(tiles)]
