@@ -41,6 +41,7 @@ SECTIONS = {
     "Hardening": ["hardening"],
     "Self-test, diagnosis and FMEDA": ["safety"],
     "Plots and tables": ["reports"],
+    "The bill of materials and the KiCad project": ["exports"],
     "Errors": ["errors"],
 }
 """Each heading, with the packages whose public names go under it."""
