@@ -11,6 +11,7 @@ import hopwire as hw
 from hopwire.safety.diagnosis import look_up
 from hopwire.safety.dictionary import FaultDictionary
 from hopwire.safety.generation import sampled_by_rate
+from hopwire.safety.self_test import Measurement
 from hopwire.safety.tester import Tester as BoardTester
 
 COSTS = [[1, 5, 9], [8, 2, 6], [7, 9, 3]]
@@ -162,6 +163,32 @@ def test_a_soldered_board_from_the_command_line(hopwire, write):
 
     write("other.toml", SOLDERED.replace("size = 3", "size = 3, seed = 5"))
     assert "not its own" in hopwire("diagnose", "other.toml", "t.csv", "m.csv").err
+
+
+@pytest.mark.slow
+def test_each_side_of_a_cut_has_limits_of_its_own(hopwire, write):
+    write("ring.txt", "a b 1\nb c 2\nc d 1\nd a 3\n")
+    hopwire("init", "ring.txt", "--kind=maxcut", "--board")
+    made = hopwire("testgen", "ring.toml", "-o", "t.csv", "--sample=60", "--boards=200", "--json")
+    assert made.json["false_alarms"] == 0
+    assert made.json["coverage"] > 0.8
+
+    study = hw.load("ring.toml")
+    tests = hw.read_tests(study, "t.csv")
+    (vector,) = tests.vectors
+    answers = vector, *vector.alternatives
+    assert {(0, 1, 0, 1), (1, 0, 1, 0)} <= {tuple(each.expected[:4] > 4) for each in answers}
+    for answer in answers:
+        assert (answer.high - answer.low).max() < 2
+        assert Measurement(tests, answer.expected[None]).passed
+    assert not Measurement(tests, (answers[0].expected + answers[1].expected)[None] / 2).passed
+    assert hw.self_test(study, tests).passed
+    assert not hw.self_test(study, tests, hw.parse_fault("lost:vcc")).passed
+
+
+def test_a_soldered_board_with_too_many_answers_is_refused():
+    with pytest.raises(hw.InputError, match="different answers, which is too many to list"):
+        hw.generate_tests(study_of(hw.TSP.random(8)), sample=10, boards=10)
 
 
 @pytest.mark.slow

@@ -18,10 +18,11 @@ _DESIGN_KEY = 'set decimal = "." or "," in [problem], or drop the thousands mark
 """The remedy that the reader of numbers gives for a problem's file, which is none here."""
 
 
-def parse(text: str, headings: Sequence[str]) -> tuple[list[str], Floats]:
+def parse(text: str, headings: Sequence[str], *, repeats: bool = False) -> tuple[list[str], Floats]:
     """Return the names of the vectors, and a row for each with its numbers under `headings`.
 
-    Other columns are passed over. Raises `InputError` if a column or a number is missing.
+    Other columns are passed over. Raises `InputError` if a column or a number is missing, or if a
+    name has several lines, unless it `repeats`.
     """
     rows, header, body = _table(text)
     name_column, *columns = _columns(header, [VECTOR, *headings])
@@ -29,22 +30,23 @@ def parse(text: str, headings: Sequence[str]) -> tuple[list[str], Floats]:
         if row.line > header.line:
             _require_volts(row, columns)
 
-    reader, lines = NumberReader(rows.separator, None), dict[str, int]()
+    reader, names, lines = NumberReader(rows.separator, None), [], dict[str, int]()
     for row in body:
         cell = row.cell(name_column)
         name = cell if as_whole(cell) is None else str(as_whole(cell))
-        if not name or name in lines:
+        if not name or (name in lines and not repeats):
             fault = (
                 f"vector {name!r:.40} is also on line {lines[name]}" if name else "has no vector"
             )
             raise InputError(f"line {row.line}: {fault}; give each vector one line, with its name")
         if len(row.cells) > header.length:
             raise InputError(f"line {row.line}: has more cells than the headings; correct it")
+        names.append(name)
         lines[name] = row.line
         for column in columns:
             reader.add(row.cell(column), row.line, column)
     try:
-        return list(lines), reader.values().reshape(len(lines), len(columns))
+        return names, reader.values().reshape(len(names), len(columns))
     except InputError as error:
         remedy = "write the numbers with one more decimal"
         raise InputError(str(error).replace(_DESIGN_KEY, remedy)) from None

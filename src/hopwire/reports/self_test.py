@@ -17,6 +17,7 @@ def write_tests(tests: VectorSet, path: Target) -> None:
 
     A line has the ``vector``'s name, each input, and each output's expected value. Counts and
     volts are followed by their limits, in columns such as ``v2_1 min`` and ``v2_1 max``.
+    A vector's `alternatives` follow it, under the same name.
 
     Raises:
         InputError: `path` is a file that must be kept, such as a design.
@@ -25,9 +26,11 @@ def write_tests(tests: VectorSet, path: Target) -> None:
         >>> hw.write_tests(hw.generate_tests(study, sample=50, boards=50).tests, "tests.csv")
     """
     rows = []
-    for name, applied, expected, low, high in tests.vectors:
-        limited = np.column_stack([expected, low, high])[tests.bits :].ravel()
-        rows.append([name, *_cells(applied), *_cells(expected[: tests.bits]), *_cells(limited)])
+    for vector in tests.vectors:
+        for answer in (vector, *vector.alternatives):
+            limited = np.column_stack([answer.expected, answer.low, answer.high])[tests.bits :]
+            numbers = vector.applied, answer.expected[: tests.bits], limited.ravel()
+            rows.append([vector.name, *(cell for each in numbers for cell in _cells(each))])
     write_csv(path, [VECTOR, *headings(tests)], rows)
 
 

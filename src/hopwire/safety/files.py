@@ -1,5 +1,6 @@
 """Read the table of a design's tests, and that of what a board gave for them."""
 
+from collections import defaultdict
 from os import PathLike
 
 import numpy as np
@@ -32,12 +33,13 @@ def read_tests(study: Study, path: str | PathLike[str]) -> VectorSet:
         >>> len(hw.read_tests(study, "tests.csv"))
         1
     """
-    circuit, vectors = study.circuit(), []
+    circuit, answers = study.circuit(), defaultdict[str, list[Vector]](list)
     with at(path):
         text = read_problem(path)
         polling = tables.has_column(text, POLLING)
         fixture = fixture_for(circuit, study.simulation.deadline, polling=polling)
-        names, numbers = tables.parse(text, headings(fixture.vector_set(())))
+        columns = headings(fixture.vector_set(()))
+        names, numbers = tables.parse(text, columns, repeats=not fixture.inputs)
         for name, row in zip(names, numbers, strict=True):
             applied, bits, rest = np.split(row, np.cumsum([len(fixture.inputs), fixture.bits]))
             expected, low, high = (np.append(bits, each) for each in rest.reshape(-1, 3).T)
@@ -47,8 +49,10 @@ def read_tests(study: Study, path: str | PathLike[str]) -> VectorSet:
                 if (low > high).any():
                     output = fixture.outputs[int((low > high).argmax())]
                     raise InputError(f"the min of {output} is above its max; swap them")
-            vectors.append(Vector(name, applied, expected, low, high))
-    return fixture.vector_set(vectors)
+            answers[name].append(Vector(name, applied, expected, low, high))
+    return fixture.vector_set(
+        [first._replace(alternatives=tuple(others)) for first, *others in answers.values()]
+    )
 
 
 def read_measurement(tests: VectorSet, path: str | PathLike[str]) -> Measurement:

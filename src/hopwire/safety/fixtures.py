@@ -53,6 +53,9 @@ _METER_SHARE = 0.002
 """They are then widened by this share of V_ref, for the meter and for the solvers."""
 _DECIMALS = 6
 """Volts are given to the microvolt."""
+_MOST_UNLISTED = 0.01
+"""The share of healthy boards that may give an answer for which there are no limits. The share
+whose answer no other board gave is Good's estimate of it."""
 
 
 def as_bits(levels: Floats) -> Floats:
@@ -67,6 +70,8 @@ class Fixture(ABC):
     """How many of the first outputs are comparators' bits."""
     guard_band: ClassVar[float] = 1.0
     """Limits are set on healthy boards with this many times the design's tolerances."""
+    limit_boards: ClassVar[int] = 192
+    """How many of those boards there are. They take the corners in turn."""
 
     def __init__(self, circuit: Circuit, inputs: Sequence[str], outputs: Sequence[str]) -> None:
         self.circuit, self.inputs, self.outputs = circuit, tuple(inputs), tuple(outputs)
@@ -99,7 +104,10 @@ class Fixture(ABC):
 
     def limited(self, applied: Floats, healthy: Floats) -> Vector | None:
         """Return a test that boards with these readings pass, or None if there is none."""
-        mean, reach = healthy.mean(axis=0), _LIMIT_SIGMAS * healthy.std(axis=0)
+        return self._round_the_mean(applied, healthy, healthy.std(axis=0))
+
+    def _round_the_mean(self, applied: Floats, healthy: Floats, sigma: Floats) -> Vector:
+        mean, reach = healthy.mean(axis=0), _LIMIT_SIGMAS * sigma
         slack = _METER_SHARE * self.circuit.v_ref
         low = np.minimum(healthy.min(axis=0), mean - reach) - slack
         high = np.maximum(healthy.max(axis=0), mean + reach) + slack
@@ -248,7 +256,8 @@ class PolledFixture(HostFixture):
 
         least, most = counts.min(axis=0), counts.max(axis=0)
         limits = np.median(counts, axis=0).round(), least - slack(least), most + slack(most)
-        return Vector("", applied, *(np.append(bits[0], row.clip(0, polls)) for row in limits))
+        expected, low, high = (np.append(bits[0], row.clip(0, polls)) for row in limits)
+        return Vector("", applied, expected, low, high)
 
 
 class PatternFixture(Fixture):
@@ -280,7 +289,13 @@ class PatternFixture(Fixture):
 
 
 class ProbeFixture(Fixture):
-    """A board with soldered costs: a meter on its outputs, its states and its summers."""
+    """A board with soldered costs: a meter on its outputs, its states and its summers.
+
+    Tolerances choose among answers that are equally good, or nearly so. Limits round them all would
+    reach from rail to rail, so each answer has its own.
+    """
+
+    limit_boards = 1000  # there is only one vector, and rare answers must be seen
 
     def __init__(self, circuit: Circuit) -> None:
         nodes = _test_points(circuit)
@@ -297,6 +312,22 @@ class ProbeFixture(Fixture):
         self, workload: Sequence[Circuit], draws: Draws, run: Runner
     ) -> Iterator[Candidate]:
         yield [np.empty(0)]
+
+    def limited(self, applied: Floats, healthy: Floats) -> Vector:
+        """Return limits for each answer, the commonest first. Raise `InputError` for too many."""
+        bits = as_bits(healthy[:, : len(self.circuit.outputs)] / self.circuit.v_ref)
+        _, answer, counts = np.unique(bits, axis=0, return_inverse=True, return_counts=True)
+        if np.count_nonzero(counts == 1) > _MOST_UNLISTED * self.limit_boards:
+            raise InputError(
+                f"{len(healthy):,} healthy boards gave {len(counts):,} different answers, which "
+                "is too many to list in a test; compare each board with its own readings when "
+                'new, and leave "self-test" out of safety.monitors'
+            )
+        groups = [healthy[answer.ravel() == k] for k in np.argsort(-counts, kind="stable")]
+        # A rare answer has too few boards to show its own spread.
+        sigma = np.max([group.std(axis=0) for group in groups], axis=0)
+        first, *others = (self._round_the_mean(applied, group, sigma) for group in groups)
+        return first._replace(alternatives=tuple(others))
 
 
 def fixture_for(circuit: Circuit, deadline: float | None, *, polling: bool) -> Fixture:

@@ -18,10 +18,8 @@ from hopwire.safety.selection import for_detection, for_diagnosis
 from hopwire.safety.tester import Lot, Tester
 from hopwire.safety.vectors import Vector, VectorSet
 
-_LIMIT_BOARDS = 192
-"""A vector's limits are set on this many healthy boards, which take the corners in turn."""
 _QUICK_LOOK = 24
-"""Most inputs that make too tight a test are rejected on this many of them."""
+"""Most inputs that make too tight a test of bits are rejected on this many healthy boards."""
 _POOL_PER_VECTOR, _LEAST_POOL = 2, 16
 """The choice is among this many valid vectors for each that is wanted, and in all."""
 _TRIES_PER_VALID_VECTOR = 4
@@ -119,7 +117,7 @@ def generate_tests(
 
     # The figures come from other boards, and another sample, than those the choice was made on.
     entries, fit = sampled_by_rate(tester.universe.fit, sample, replace(draws, trial=1))
-    first_fresh = _LIMIT_BOARDS + len(tester.universe)
+    first_fresh = tester.fixture.limit_boards + len(tester.universe)
     lot = tester.lot(first_fresh + entries, entries)
     harm = tester.harms(lot)
     harmful, harmful_fit = lot[harm.found], fit[harm.found]
@@ -183,7 +181,7 @@ def sampled_by_rate(fit: Floats, count: int | None, draws: Draws) -> tuple[Ints,
 def _valid_vectors(tester: Tester, draws: Draws, tries: int) -> Iterator[Vector]:
     """Yield the tightest form of each candidate that all the healthy boards pass."""
     fixture = tester.fixture
-    lot = tester.lot(np.arange(_LIMIT_BOARDS), spread=fixture.guard_band)
+    lot = tester.lot(np.arange(fixture.limit_boards), spread=fixture.guard_band)
     few = lot[np.arange(_QUICK_LOOK)]
 
     def settling_time(circuit: Circuit) -> float:
@@ -206,7 +204,9 @@ def _valid_vectors(tester: Tester, draws: Draws, tries: int) -> Iterator[Vector]
     for candidate in islice(fixture.candidates(tester.workload, draws, levels), tries):
         for inputs in candidate:
             applied = fixture.timed(inputs, settling_time)
-            if applied is not None and limited(applied, few) and (vector := limited(applied, lot)):
+            if applied is None or (fixture.bits and not limited(applied, few)):
+                continue
+            if vector := limited(applied, lot):
                 yield vector
                 break
 
@@ -217,7 +217,7 @@ def _best_of_pool(
     """Choose for the faults that spoil any answer, since other problems may fare worse."""
     draws = Draws(tester.study.campaign.seed)
     entries, fit = sampled_by_rate(tester.universe.fit, sample, draws)
-    lot = tester.lot(_LIMIT_BOARDS + entries, entries)
+    lot = tester.lot(tester.fixture.limit_boards + entries, entries)
     spoils = np.logical_or(*tester.hurried().harms(lot, min_share=1))  # slow runs rarely end well
     chosen = for_detection(tester, pool, lot[spoils], fit[spoils], most)
     few, few_fit = sampled_by_rate(fit[spoils], _DIAGNOSED_FAULTS, draws)

@@ -46,10 +46,8 @@ class Measurement:
         """The readings that are outside their limits."""
         found = []
         for row, column in np.argwhere(self.tests.outside(self.readings)).tolist():
-            vector = self.tests.vectors[row]
-            numbers = (
-                float(each[column]) for each in (self.readings[row], vector.low, vector.high)
-            )
+            vector, readings = self.tests.vectors[row], self.readings[row]
+            numbers = (float(each[column]) for each in (readings, *vector.limits(readings)))
             found.append(FailedReading(vector.name, self.tests.outputs[column], *numbers))
         return found
 

@@ -21,6 +21,8 @@ class Vector(NamedTuple):
     """The least reading that passes."""
     high: Floats
     """The greatest reading that passes."""
+    alternatives: tuple["Vector", ...] = ()
+    """The limits for each further answer that healthy boards give, if their costs are soldered."""
 
     @property
     def polls(self) -> float:
@@ -28,8 +30,19 @@ class Vector(NamedTuple):
         return float(self.applied[-2])
 
     def outside(self, readings: Floats) -> Bools:
-        """Tell which readings are outside the limits. One that is NaN is not."""
-        return np.asarray((readings < self.low) | (readings > self.high))
+        """Tell which readings are outside their `limits`. One that is NaN is not."""
+        low, high = self.limits(readings)
+        return np.asarray((readings < low) | (readings > high))
+
+    def limits(self, readings: Floats) -> tuple[Floats, Floats]:
+        """Return the limits for each row of readings, which are those of the answer nearest it."""
+        if not self.alternatives:
+            return self.low, self.high
+        answers = self, *self.alternatives
+        low, high = np.array([(answer.low, answer.high) for answer in answers]).swapaxes(0, 1)
+        excess = [np.abs(readings - readings.clip(*ends)) for ends in zip(low, high, strict=True)]
+        nearest = np.nansum(excess, axis=-1).argmin(axis=0)
+        return low[nearest], high[nearest]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
