@@ -190,7 +190,7 @@ def test_each_trial_is_classed_as_a_run_by_hand_would_class_it(tmp_path, monitor
 @pytest.mark.slow
 def test_a_diagnosis_names_a_remap_that_mends_the_board(hopwire, write):
     design = write("design.toml", DESIGN)
-    hopwire("testgen", design, "-o", "tests.csv", "--sample", 40, "--vectors", 8, "--boards", 1)
+    hopwire("testgen", design, "-o", "tests.csv", "--vectors", 8, "--boards", 1)
     for fault, is_mended in (
         ("stuck-high:2,3", True),
         ("stuck-low:2,3", True),
