@@ -109,6 +109,9 @@ def test_the_tables_agree_with_the_circuit_and_with_ngspice(tmp_path):
         '\'=cmd|"${X}", ~{b}',
     ]
 
+    power = [pin["net"] for pin in pins if pin["designator"] == "J1"]
+    assert power == power[::-1] == ["vee", "GND", "vcc", "GND", "vee"]
+
     spare_opamps = 4 * int(line_of["U1"]["Quantity"]) - len(circuit.amplifiers)
     milliamps = 1000 * abs(trace.current("V2")[-1]) + 1.4 * spare_opamps
     sheet = (tmp_path / "bring-up.md").read_text(encoding="utf-8")
@@ -118,6 +121,23 @@ def test_the_tables_agree_with_the_circuit_and_with_ngspice(tmp_path):
     nets = {row["net"]: float(row["capacitance_pF"]) for row in table(tmp_path / "nets.csv")}
     (stray,) = re.findall(r"(?m)^C\S+ v1_1 0 (\S+)", hw.deck(board.circuit))
     assert 1e12 * float(stray) == pytest.approx(nets["v1_1"], abs=0.05)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("weights", "meanings"),
+    [
+        ([[1, -1], [-1, 1]], ["output 1, for class lo", "output 2, for class hi"]),
+        ([[1, -1]], ["output 1, for class hi against lo"]),
+    ],
+)
+def test_the_pins_of_a_classifier_name_its_classes(tmp_path, weights, meanings):
+    layer = hw.Layer(weights, [0] * len(weights), "linear")
+    network = hw.Network([layer], patterns=[[1, 0], [0, 1]], classes=["lo", "hi"])
+    real = hw.Hardware(amplifier="TL074", supply="12V", series="E96")
+    hw.export_board(hw.Study(network, real), tmp_path)
+    pins = table(tmp_path / "pins.csv")
+    assert [pin["meaning"] for pin in pins if pin["direction"] == "out"] == meanings
 
 
 @pytest.mark.slow

@@ -37,6 +37,7 @@ class Expected(NamedTuple):
     amps: dict[str, float]
     """From each supply. For a network it is the most over all the patterns."""
     settling_time: float | None
+    """That of the outputs."""
 
 
 def expected_readings(assembly: Assembly, circuit: Circuit, settings: Simulation) -> Expected:
@@ -93,6 +94,7 @@ def bring_up_text(
         rules=rules,
         notes=map(_as_text, notes),
         expected=expected,
+        power_pins=assembly.connectors[0].component.nets,
         limit_factor=_CURRENT_LIMIT_FACTOR,
         steady_points=[point for point in test_points if point.value in steady],
         start_time=REFERENCE_CHIP_START,

@@ -20,7 +20,9 @@ def connectors(circuit: Circuit) -> tuple[Connector, ...]:
     logic = _names(circuit, sources.node[sources.rows(Role.RESET, Role.DISABLE)])
     inputs = _names(circuit, [*circuit.converters.node, *sources.node[sources.rows(Role.INPUT)]])
 
-    headers = [("power", 1, [*high, GROUND_NET, GROUND_NET, *low])]
+    # The pins read the same from both ends, so a plug that is turned round reverses no supply.
+    to_the_middle = [*low, GROUND_NET, *high]
+    headers = [("power", 1, [*to_the_middle, *reversed(to_the_middle[:-1])])]
     if logic:
         headers.append(("reset", 1, [*logic, GROUND_NET]))
     headers += [("inputs", 2, nets) for nets in _between_grounds(inputs)]

@@ -105,13 +105,23 @@ def _labels(circuit: Circuit) -> tuple[list[str], list[str]]:
     if isinstance(problem, Network):
         count = len(circuit.stimulus.inputs)
         inputs = list(problem.input_names or (f"input {k + 1}" for k in range(count)))
-        width = len(problem.layers[-1].bias)
-        return inputs, [f"output {k % width + 1}" for k in range(len(circuit.outputs))]
+        meanings = _output_meanings(problem)
+        return inputs, [meanings[k % len(meanings)] for k in range(len(circuit.outputs))]
     if circuit.hardware.inputs:  # its problems have labels of their own
         cells = [f"row {row + 1}, column {column + 1}" for row, column in np.ndindex(problem.shape)]
         return cells, cells
     pairs = product(problem.rows, problem.columns)
     return [], [", ".join(filter(None, pair)) for pair in pairs]
+
+
+def _output_meanings(network: Network) -> list[str]:
+    names = [f"output {k + 1}" for k in range(len(network.layers[-1].bias))]
+    if not network.classifies:
+        return names
+    if len(names) == 1:
+        return ["output 1, for class {1} against {0}".format(*network.classes)]
+    pairs = zip(names, network.classes, strict=True)
+    return [f"{name}, for class {label}" for name, label in pairs]
 
 
 def nets_text(layout: Layout, farads: Mapping[str, float]) -> str:

@@ -1,6 +1,6 @@
 """Fold the tiles into bands, between the connectors, on a board that is nearly square."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import ceil
 from typing import NamedTuple
 
@@ -68,7 +68,9 @@ def placed(assembly: Assembly) -> tuple[Layout, list[Track]]:
     for side, x in zip(sides, (_HEADER_X, width - _HEADER_X - _HEADER_PITCH), strict=True):
         top = CORNER
         for connector in side:
-            header, pin_names = _header(connector, x, top + _ABOVE_A_CONNECTOR)
+            header, pin_names = _header(
+                connector, x, top + _ABOVE_A_CONNECTOR, assembly.circuit.rails
+            )
             parts.append(header)
             labels += pin_names
             top += _connector_height(connector)
@@ -150,8 +152,10 @@ def _connector_height(connector: Connector) -> int:
     return _ABOVE_A_CONNECTOR + _HEADER_PITCH * rows
 
 
-def _header(connector: Connector, x: int, y: int) -> tuple[Placed, list[Label]]:
-    """Place a header by its pin 1, with its purpose above it and each pin's net beside that."""
+def _header(
+    connector: Connector, x: int, y: int, supplies: Mapping[str, float]
+) -> tuple[Placed, list[Label]]:
+    """Place a header by its pin 1, under its purpose. Each pin has its net, and any volts."""
     component, left, top = connector.component, GRID * x, GRID * y
     middle = left + component.footprint.pads[-1].x / 2
     header = Placed(component, left, top, 0, Label(component.designator, middle, top - 7 * GRID))
@@ -161,4 +165,7 @@ def _header(connector: Connector, x: int, y: int) -> tuple[Placed, list[Label]]:
             labels.append(Label(str(net), pad.x - _PIN_NAME_GAP, pad.y, justify="right"))
         else:
             labels.append(Label(str(net), pad.x + _PIN_NAME_GAP, pad.y, justify="left"))
+        if net and net in supplies:
+            volts = f"{supplies[net]:+.4g}V"
+            labels.append(Label(volts, pad.x + _PIN_NAME_GAP, pad.y, justify="left"))
     return header, labels
