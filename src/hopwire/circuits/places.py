@@ -166,7 +166,7 @@ def _by_position(circuit: Circuit, row: int, column: int) -> Site:
         if outputs.size:
             return Site(Amplifiers, int(outputs[0]))
     raise InputError(
-        f"there is no such neuron; rows are 1 to {rows} and columns 1 to at most {columns}"
+        f"there is no such neuron; rows are 1 to {rows}, and the longest has {columns} columns"
     )
 
 
