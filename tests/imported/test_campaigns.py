@@ -94,3 +94,15 @@ def test_a_design_that_does_not_suit_its_netlist_is_refused(design, hopwire, cha
     outcome = hopwire("campaign", path, "-o", "results", "--engine", "fast", "--audit", "0")
     assert outcome.code == 2
     assert message in outcome.err
+
+
+@pytest.mark.parametrize("engine", ["fast", "ngspice"])
+def test_a_shorted_decoupling_capacitor_takes_its_rail_and_the_answer(design, tmp_path, engine):
+    deck = tmp_path / "own" / "board.cir"
+    deck.write_text(deck.read_text("utf-8").replace(".global", "C9 +12V 0 100n\n.global"), "utf-8")
+    board = hw.load(design(1)).circuit()
+    assert hw.evaluate(board.problem, hw.simulate(board, engine=engine)).valid
+
+    trace = hw.simulate(hw.inject(board, hw.Short("C9")), engine=engine)
+    assert abs(trace.current("C9")[-1]) == pytest.approx(0.1, rel=0.01)
+    assert not hw.evaluate(board.problem, trace).valid

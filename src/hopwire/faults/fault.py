@@ -11,8 +11,8 @@ from hopwire.circuits.circuit import C, Circuit, InjectedFault
 from hopwire.circuits.places import Place, Site, locate, place_name
 from hopwire.devices.failures import Edit, Shunt, edited
 from hopwire.devices.parts import SHARED, Parts
-from hopwire.devices.roles import Role
 from hopwire.errors import InputError, at
+from hopwire.faults.shorts import with_short
 from hopwire.settings import Ohms, checked, measured_in
 
 _LEAST_OHMS, _MOST_OHMS = 1e-3, 1e12
@@ -141,7 +141,7 @@ class Fault:
         parts, effect = circuit.table(site.table), self.effect(circuit, site)
         if isinstance(effect, Shunt):
             a, b = (int(parts.column(pin)[site.row]) for pin in parts.pins[:2])
-            return with_fault_resistor(circuit, a, b, effect.ohms)
+            return with_short(circuit, a, b, effect.ohms)
         assert effect is not None
         new = edited(parts.column(effect.column)[site.row], effect.scale, effect.shift)
         return circuit.with_parts(parts.changed(site.row, **{effect.column: new}))
@@ -176,12 +176,6 @@ def inject(circuit: C, *faults: Fault) -> C:
             circuit = fault.apply(circuit, sites)
         records[record.part] = record
     return replace(circuit, faults=tuple(records.values()))
-
-
-def with_fault_resistor(circuit: C, a: int, b: int, ohms: float, **columns: int) -> C:
-    """Return the circuit with a resistor between two nodes, which stands for a fault."""
-    resistors = circuit.resistors.extended(role=Role.FAULT, a=a, b=b, value=ohms, **columns)
-    return circuit.with_parts(resistors)
 
 
 def _is_whole_number(value: object) -> bool:

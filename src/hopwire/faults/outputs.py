@@ -16,7 +16,8 @@ from hopwire.devices.opamp import OpAmp
 from hopwire.devices.parts import GROUND, Parts
 from hopwire.devices.roles import Role, Signal
 from hopwire.errors import InputError
-from hopwire.faults.fault import Fault, FaultOhms, with_fault_resistor
+from hopwire.faults.fault import Fault, FaultOhms
+from hopwire.faults.shorts import with_fault_resistor
 from hopwire.netlist.stimulus import Pulse
 from hopwire.networks.network import Network
 from hopwire.settings import Seconds

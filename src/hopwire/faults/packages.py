@@ -9,15 +9,10 @@ from hopwire.circuits.circuit import C, Circuit
 from hopwire.circuits.packages import Packages
 from hopwire.circuits.places import Site
 from hopwire.devices.failures import SHORT_OHMS, edited
-from hopwire.devices.parts import GROUND, Parts
-from hopwire.devices.roles import Role
+from hopwire.devices.parts import Parts
 from hopwire.errors import InputError
-from hopwire.faults.fault import Fault, FaultOhms, with_fault_resistor
-
-_SOURCE_AMPS = 0.1
-"""What a source can put into a short before its voltage collapses, as on a small bench supply."""
-_STRENGTH = {Role.FUSE: 1, Role.ORING: 2, Role.SUPPLY: 2}
-"""Of two sources that are shorted together, the stronger keeps its voltage. Any other has 0."""
+from hopwire.faults.fault import Fault, FaultOhms
+from hopwire.faults.shorts import with_short
 
 
 class _PackageFault(Fault):
@@ -75,24 +70,10 @@ class PinShort(_PackageFault):
         a, b = (nodes[pin - 1] for pin in pair)
         if a is None or b is None or a == b:
             return circuit
-        ohms = self.value or SHORT_OHMS
-        return with_fault_resistor(_with_current_limit(circuit, a, b, ohms), a, b, ohms)
+        return with_short(circuit, a, b, self.value or SHORT_OHMS)
 
 
 def _adjacent_pins(circuit: Circuit, row: int) -> list[tuple[int, int]]:
     """Return each pair of neighbouring pins. Half of a package's pins run down each side."""
     pins = len(circuit.packages.pinout(row))
     return [(pin, pin + 1) for pin in range(1, pins) if pin != pins // 2]
-
-
-def _with_current_limit(circuit: C, a: int, b: int, ohms: float) -> C:
-    """If a short joins two fixed voltages, pull the weaker source towards the other voltage."""
-    sources = circuit.sources
-    rows = np.flatnonzero(np.isin(sources.node, (a, b)))
-    if len(rows) + (GROUND in (a, b)) < 2:
-        return circuit
-    roles = sources.role.tolist()
-    weaker, *stronger = sorted(rows.tolist(), key=lambda row: _STRENGTH.get(roles[row], 0))
-    towards, most = sources.volts[stronger].sum(), _SOURCE_AMPS * ohms
-    volts = np.clip(sources.value[weaker], towards - most, towards + most)
-    return circuit.with_parts(sources.changed(weaker, value=volts))
