@@ -3,7 +3,7 @@
 Usage: python benchmarks/performance.py [speed] [every] [cores] [memory] [size] [agreement]
 
 Times are CPU times, and ngspice is the one on PATH. The vendors' models are read from the folder
-in OPAMP_MODELS, or from ../shared/data/opamps. Everything takes about two hours, nearly all of
+in OPAMP_MODELS, or from ../shared/data/opamps. Everything takes about an hour, most of
 which is ngspice's.
 """
 
