@@ -119,7 +119,8 @@ def _output_meanings(network: Network) -> list[str]:
     if not network.classifies:
         return names
     if len(names) == 1:
-        return ["output 1, for class {1} against {0}".format(*network.classes)]
+        below, above = network.classes
+        return [f"output 1, for class {above} against {below}"]
     pairs = zip(names, network.classes, strict=True)
     return [f"{name}, for class {label}" for name, label in pairs]
 

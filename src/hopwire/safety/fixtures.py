@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from hopwire.arrays import Floats, Ints
+from hopwire.arrays import Floats, Ints, distinct_rows
 from hopwire.circuits.circuit import Circuit
 from hopwire.circuits.feedforward.circuit import NetworkCircuit
 from hopwire.circuits.hopfield.programmable import ProgrammableCircuit
@@ -54,8 +54,8 @@ _METER_SHARE = 0.002
 _DECIMALS = 6
 """Volts are given to the microvolt."""
 _MOST_UNLISTED = 0.01
-"""The share of healthy boards that may give an answer for which there are no limits. The share
-whose answer no other board gave is Good's estimate of it."""
+"""The share of healthy boards that may give an answer for which there are no limits. It is
+estimated as the share whose answer no other board gave, which is the Good-Turing estimate."""
 
 
 def as_bits(levels: Floats) -> Floats:
@@ -104,9 +104,10 @@ class Fixture(ABC):
 
     def limited(self, applied: Floats, healthy: Floats) -> Vector | None:
         """Return a test that boards with these readings pass, or None if there is none."""
-        return self._round_the_mean(applied, healthy, healthy.std(axis=0))
+        return self._limited_by_sigma(applied, healthy, healthy.std(axis=0))
 
-    def _round_the_mean(self, applied: Floats, healthy: Floats, sigma: Floats) -> Vector:
+    def _limited_by_sigma(self, applied: Floats, healthy: Floats, sigma: Floats) -> Vector:
+        """Return limits that hold all these readings, and several σ either side of their mean."""
         mean, reach = healthy.mean(axis=0), _LIMIT_SIGMAS * sigma
         slack = _METER_SHARE * self.circuit.v_ref
         low = np.minimum(healthy.min(axis=0), mean - reach) - slack
@@ -291,8 +292,8 @@ class PatternFixture(Fixture):
 class ProbeFixture(Fixture):
     """A board with soldered costs: a meter on its outputs, its states and its summers.
 
-    Tolerances choose among answers that are equally good, or nearly so. Limits round them all would
-    reach from rail to rail, so each answer has its own.
+    Tolerances choose among answers that are equally good, or nearly so. One set of limits for them
+    all would reach from rail to rail, so each answer has its own.
     """
 
     limit_boards = 1000  # there is only one vector, and rare answers must be seen
@@ -316,17 +317,18 @@ class ProbeFixture(Fixture):
     def limited(self, applied: Floats, healthy: Floats) -> Vector:
         """Return limits for each answer, the commonest first. Raise `InputError` for too many."""
         bits = as_bits(healthy[:, : len(self.circuit.outputs)] / self.circuit.v_ref)
-        _, answer, counts = np.unique(bits, axis=0, return_inverse=True, return_counts=True)
+        _, answer = distinct_rows(bits.astype(bool))
+        counts = np.bincount(answer)
         if np.count_nonzero(counts == 1) > _MOST_UNLISTED * self.limit_boards:
             raise InputError(
                 f"{len(healthy):,} healthy boards gave {len(counts):,} different answers, which "
                 "is too many to list in a test; compare each board with its own readings when "
                 'new, and leave "self-test" out of safety.monitors'
             )
-        groups = [healthy[answer.ravel() == k] for k in np.argsort(-counts, kind="stable")]
+        groups = [healthy[answer == k] for k in np.argsort(-counts, kind="stable")]
         # A rare answer has too few boards to show its own spread.
         sigma = np.max([group.std(axis=0) for group in groups], axis=0)
-        first, *others = (self._round_the_mean(applied, group, sigma) for group in groups)
+        first, *others = (self._limited_by_sigma(applied, group, sigma) for group in groups)
         return first._replace(alternatives=tuple(others))
 
 

@@ -39,10 +39,11 @@ class Vector(NamedTuple):
         if not self.alternatives:
             return self.low, self.high
         answers = self, *self.alternatives
-        low, high = np.array([(answer.low, answer.high) for answer in answers]).swapaxes(0, 1)
-        excess = [np.abs(readings - readings.clip(*ends)) for ends in zip(low, high, strict=True)]
+        excess = [np.abs(readings - readings.clip(answer.low, answer.high)) for answer in answers]
         nearest = np.nansum(excess, axis=-1).argmin(axis=0)
-        return low[nearest], high[nearest]
+        lows = np.array([answer.low for answer in answers])
+        highs = np.array([answer.high for answer in answers])
+        return lows[nearest], highs[nearest]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
