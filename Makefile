@@ -21,7 +21,7 @@ test-slow: ngspice
 test-kicad: ngspice
 	$(BIN)/pytest -q -n auto --dist loadfile -m kicad
 
-# About two hours of CPU time, and 7 GB of memory for each core. It resumes if it is stopped.
+# With one worker it takes about two hours and 7 GB of memory. It resumes if it is stopped.
 paper: ngspice
 	$(BIN)/python analysis/figure6.py out/paper
 	for script in tables start_noise stuck opens allocation beyond boards inputs classics piuri digits; do \

@@ -37,7 +37,7 @@ class Expected(NamedTuple):
     amps: dict[str, float]
     """From each supply. For a network it is the most over all the patterns."""
     settling_time: float | None
-    """That of the outputs."""
+    """How long the outputs take to settle."""
 
 
 def expected_readings(assembly: Assembly, circuit: Circuit, settings: Simulation) -> Expected:

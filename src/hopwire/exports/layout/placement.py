@@ -155,7 +155,7 @@ def _connector_height(connector: Connector) -> int:
 def _header(
     connector: Connector, x: int, y: int, supplies: Mapping[str, float]
 ) -> tuple[Placed, list[Label]]:
-    """Place a header by its pin 1, under its purpose. Each pin has its net, and any volts."""
+    """Place a header by its pin 1, and label it with its purpose, its nets and supply voltages."""
     component, left, top = connector.component, GRID * x, GRID * y
     middle = left + component.footprint.pads[-1].x / 2
     header = Placed(component, left, top, 0, Label(component.designator, middle, top - 7 * GRID))
